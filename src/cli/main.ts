@@ -1,0 +1,49 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { messageOf, UserError } from "../base/problem.js";
+import { VERSION } from "../base/version.js";
+
+const COMMANDS = {
+  demo: "the whole story in a minute, with no set-up",
+  serve: "run the proxy over HTTP",
+  stdio: "run the proxy for one client over standard input and output",
+  init: "draft the files from an mcp.json or a server's command line",
+  check: "validate the files against the tools' real schemas",
+  test: "run the policy tests",
+  explain: "show why a call gets its verdict",
+  backtest: "show what the present policies would have done to stored calls",
+  pin: "record the tools' definitions in readback.lock",
+  approvals: "list and decide holds",
+  incidents: "list and resolve incidents",
+  audit: "verify, export and prune the audit log",
+  store: "back the store up, or copy it to PostgreSQL",
+  trial: "run a workflow many times and report how dependable it is",
+};
+
+const program = new Command("readback")
+  .description("A guard proxy for MCP that reads the system of record back before it reports success.")
+  .version(VERSION)
+  .showHelpAfterError("(add --help for usage)")
+  .exitOverride();
+
+const wanted = process.argv.slice(2).find((word) => Object.hasOwn(COMMANDS, word));
+for (const [name, summary] of Object.entries(COMMANDS)) {
+  const command = program.command(name).description(summary);
+  // Only the command that runs is loaded: a client waits for `stdio` to start.
+  if (name === wanted) ((await import(`./${name}.js`)) as { define(command: Command): void }).define(command);
+}
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
+  const unexpected = !(error instanceof UserError);
+  const text = unexpected && process.env.READBACK_DEBUG && error instanceof Error ? error.stack : messageOf(error);
+  const advice = unexpected ? "\nSet READBACK_DEBUG=1 to see where this came from." : "";
+  process.stderr.write(`${text}${advice}\n`, () => process.exit(2));
+}

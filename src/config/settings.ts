@@ -1,0 +1,138 @@
+import type { Identity } from "../base/receipt.js";
+
+/** readback.yaml, with variables filled in, paths made absolute and defaults applied. */
+export interface Settings {
+  file: string;
+  listen: { host: string; port: number };
+  publicUrl: string | undefined;
+  store: StoreLocation;
+  mode: "enforce" | "shadow";
+  pinnedNowMs: number | undefined;
+  deadlineMs: number;
+  policyPaths: string[];
+  upstreams: ReadonlyMap<string, UpstreamSettings>;
+  identities: ReadonlyMap<string, IdentitySettings>;
+  jwt: JwtSettings | undefined;
+  oidc: OidcSettings | undefined;
+  approvals: { waitMs: number; expireMs: number; maxPending: number };
+  runs: { expireMs: number; idleMs: number };
+  channels: ReadonlyMap<string, ChannelSettings>;
+  audit: { keyFile: string | undefined; checkpointEveryMs: number; retainMs: number | undefined };
+  /** Encrypts the arguments that an adapter names in `secret_args`. */
+  secretKey: string | undefined;
+  /** Origins whose pages may call the proxy, beside its own. */
+  allowedOrigins: string[];
+  bounds: Bounds;
+  logLevel: "debug" | "info" | "warn" | "error" | "silent";
+  /** Every key, token and password above, so that they can be struck from logs and error texts. */
+  secrets: string[];
+}
+
+export type StoreLocation = { kind: "sqlite"; path: string } | { kind: "postgres"; url: string };
+
+export interface Bounds {
+  messageBytes: number;
+  depth: number;
+  /** Per identity. */
+  requestsPerSecond: number | undefined;
+  concurrentCalls: number;
+  sessions: number;
+  lookups: number;
+  steps: number;
+  history: number;
+}
+
+interface UpstreamBase {
+  name: string;
+  /** The adapter's file, if it has one. */
+  adapterPath: string | undefined;
+  timeoutMs: number;
+}
+
+interface McpBase extends UpstreamBase {
+  prefix: string;
+  sampling: boolean;
+}
+
+export interface StdioUpstream extends McpBase {
+  kind: "stdio";
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  cwd: string;
+}
+
+export interface RemoteUpstream extends McpBase {
+  kind: "remote";
+  url: string;
+  headers: Record<string, string>;
+  /** `auto` tries Streamable HTTP, then the older HTTP+SSE. */
+  transport: "auto" | "http" | "sse";
+  oauth: { tokenUrl: string; clientId: string; clientSecret: string; scope: string | undefined } | undefined;
+}
+
+export interface SqlUpstream extends UpstreamBase {
+  kind: "sql";
+  database: StoreLocation;
+  maxRows: number;
+}
+
+export interface HttpUpstream extends UpstreamBase {
+  kind: "http";
+  baseUrl: string;
+  headers: Record<string, string>;
+  maxBytes: number;
+}
+
+export type UpstreamSettings = StdioUpstream | RemoteUpstream | SqlUpstream | HttpUpstream;
+
+export interface IdentitySettings extends Identity {
+  /** SHA-256 of its key, in hex. None for an identity that only signs in through Slack, a JWT or OpenID Connect. */
+  keyHash: string | undefined;
+}
+
+export interface JwtSettings {
+  issuer: string;
+  audience: string;
+  jwksUrl: string;
+  rolesClaim: string;
+  idClaim: string;
+}
+
+export interface OidcSettings {
+  issuer: string;
+  clientId: string;
+  clientSecret: string | undefined;
+  scope: string;
+  rolesClaim: string;
+  idClaim: string;
+}
+
+export const EVENT_TYPES = ["approval.requested", "approval.decided", "incident.opened", "incident.resolved"] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
+
+interface ChannelBase {
+  name: string;
+  events: readonly EventType[];
+  /** If given, the channel hears only of holds that one of these roles can decide. */
+  roles: string[] | undefined;
+}
+
+export interface WebhookChannel extends ChannelBase {
+  kind: "webhook";
+  url: string;
+  /** More than one while a secret is being rotated. */
+  secrets: string[];
+}
+
+export interface SlackChannel extends ChannelBase {
+  kind: "slack";
+  token: string;
+  signingSecret: string;
+  channel: string;
+  /** Slack user id to identity. */
+  users: Record<string, string>;
+  apiUrl: string;
+}
+
+export type ChannelSettings = WebhookChannel | SlackChannel;

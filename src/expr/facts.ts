@@ -1,0 +1,71 @@
+import { canonical, type Json } from "../base/json.js";
+
+export type LookupCall = { upstream: string; name: string; args: Json[] };
+
+/** What an expression may have to wait for. History is one, so that a rule that does not read it never pays for it. */
+export type Need = LookupCall | "history";
+
+export type Fact = { value: Json } | { error: string };
+
+/** Facts by key, such as `desk.ticket("17")`. */
+export type FactTable = Record<string, Fact>;
+
+export function factKey(need: Need): string {
+  return need === "history" ? need : `${need.upstream}.${need.name}(${need.args.map(canonical).join(", ")})`;
+}
+
+/** What is known so far, and what was asked for in vain. */
+export class Facts {
+  private readonly known: Map<string, Fact>;
+  private readonly missing = new Map<string, Need>();
+
+  constructor(table: FactTable = {}) {
+    this.known = new Map(Object.entries(table));
+  }
+
+  /** Undefined if it is not known yet, which is noted. */
+  get(need: Need): Fact | undefined {
+    const key = factKey(need);
+    const fact = this.known.get(key);
+    if (fact === undefined) this.missing.set(key, need);
+    return fact;
+  }
+
+  set(need: Need, fact: Fact): void {
+    this.known.set(factKey(need), fact);
+  }
+
+  get size(): number {
+    return this.known.size;
+  }
+
+  /** What was asked for in vain since the last time. */
+  takeMissing(): Need[] {
+    const needs = [...this.missing.values()];
+    this.missing.clear();
+    return needs;
+  }
+
+  /** The look-ups' answers, for storing. History is left out: the store has it already. */
+  table(): FactTable {
+    return Object.fromEntries([...this.known].filter(([key]) => key !== "history"));
+  }
+}
+
+/** Never rejects: a failure is a fact too. */
+export type FetchFact = (need: Need) => Promise<Fact>;
+
+/**
+ * Runs a pure computation until it has every fact that it asks for; what it returned before that is thrown away.
+ * Past `maxLookups`, further look-ups fail.
+ */
+export async function withFacts<T>(facts: Facts, fetch: FetchFact, maxLookups: number, compute: () => T): Promise<T> {
+  const tooMany: Fact = { error: `more than ${maxLookups} look-ups were needed (bounds.lookups)` };
+  for (;;) {
+    const value = compute();
+    const needs = facts.takeMissing();
+    if (needs.length === 0) return value;
+    const room = maxLookups - facts.size;
+    await Promise.all(needs.map(async (need, index) => facts.set(need, index < room ? await fetch(need) : tooMany)));
+  }
+}

@@ -1,0 +1,29 @@
+import type { JsonObject } from "../base/json.js";
+import type { Peer } from "../base/mcp.js";
+import type { Identity } from "../base/receipt.js";
+import type { RunTerms } from "../config/rulebook.js";
+
+/** An agent, and the run whose token it presented, if it did. */
+export interface Caller {
+  agent: Identity;
+  run?: { id: string; terms: RunTerms };
+}
+
+export interface CallRequest {
+  caller: Caller;
+  /** The tool's name as the agent sees it. */
+  name: string;
+  args: JsonObject;
+  /** The request's `_meta`, less the progress token and the protocol's own keys. It is passed on to the upstream. */
+  meta?: JsonObject | undefined;
+  /** Aborts when the client cancels or disconnects. */
+  signal?: AbortSignal | undefined;
+  peer?: Peer | undefined;
+}
+
+/** A hidden tool and a tool that does not exist get this same answer. */
+export class UnknownTool extends Error {
+  constructor(name: string) {
+    super(`Unknown tool: ${name}`);
+  }
+}

@@ -1,0 +1,189 @@
+import type { Evidence, Preview } from "../base/evidence.js";
+import type { Json, JsonObject } from "../base/json.js";
+import type { ToolResult } from "../base/mcp.js";
+import type {
+  Claims,
+  Effect,
+  ErrorClass,
+  Finding,
+  Identity,
+  Outcome,
+  RejectionReason,
+  Resolution,
+  RuleHit,
+} from "../base/receipt.js";
+
+// These are stored as JSON, so they are a format: a field may be added, never renamed or given another meaning.
+// Times are milliseconds since 1970, on the store's clock.
+
+/** Named for what has already happened. Only from `journaled` on can anything have been sent. */
+export type CallState = "claimed" | "held" | "approved" | "journaled" | "answered";
+
+export type Call = {
+  id: string;
+  run: string;
+  agent: Identity;
+  /** `upstream.tool`, and the name that the agent used. */
+  tool: string;
+  exposedAs: string;
+  /** As rules see them: with the fixed arguments, without the idempotency key. */
+  args: JsonObject;
+  effect: Effect;
+  idempotent: boolean;
+  /** Which of the tool's entries in its adapter applied; null if it is undescribed. */
+  entry: number | null;
+  /** The hash of the files that judged it. */
+  rulebook: string;
+  shadow?: true;
+  /** An isolated run's id, else empty. Repeats, locks and limits never cross from one space to another. */
+  space: string;
+  state: CallState;
+  /** While a call is claimed it is `failed`, and once it is journaled `unknown`: what is true if nothing more happens. */
+  outcome: Outcome;
+  class?: ErrorClass;
+  reason?: RejectionReason;
+  /** Why it has this outcome, where rules and findings do not say. */
+  why?: string;
+  claims: Claims;
+  rules: RuleHit[];
+  findings: Finding[];
+  otherChanges?: string[];
+  attempts: { at: number; tookMs: number; class: ErrorClass; end: string; detail?: string }[];
+  /** Whether some attempt may have taken effect without saying so. */
+  doubtful?: true;
+  /** The upstream's last reply. A read's is kept only if it is small or a policy reads `history`. */
+  reply?: ToolResult;
+  /** What the rules were judged on: `now`, the look-ups' answers and what each limit had used. */
+  judgedAt?: number;
+  facts: Record<string, { value: Json } | { error: string }>;
+  usage?: Record<string, number>;
+  evidence: Evidence[];
+  questions?: { method: string; params: JsonObject; answer: JsonObject }[];
+  rechecks: { at: number; result: "agreed" | "disagreed" | "unreadable"; findings: Finding[]; error?: string }[];
+  approval?: string;
+  incident?: string;
+  resolution?: Resolution;
+  repeatOf?: string;
+  /** The later write that overwrote what this one did. */
+  supersededBy?: string;
+  /** It may yet take effect, so it keeps its locks. */
+  unsettled?: true;
+  /** The agent was told `held` and has not had the final answer. */
+  uncollected?: true;
+  /** Its caller left before anything was sent. */
+  dropped?: true;
+  /** Digests of agent, tool and arguments, and of the caller's idempotency key. Plain reads have none. */
+  fingerprint?: string;
+  callerKey?: string;
+  locks: string[];
+  repeatWindowMs: number;
+  repeatUntil?: number;
+  /** The values of its `secret_args`. A call that has any is stored encrypted, beside a copy without them. */
+  secrets?: Json[];
+  /** Fields that policies redact from what the agent and the channels are told. */
+  redact: string[];
+  createdAt: number;
+  sentAt?: number;
+  answeredAt?: number;
+  /** Who is working on it, and when its lease ends or its next piece of work is due. */
+  owner: string | null;
+  dueAt: number | null;
+};
+
+/** One reason for a hold, and who can lift it. */
+export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number };
+
+export type Vote = {
+  by: string;
+  roles: readonly string[];
+  decision: "approve" | "reject";
+  reason?: string;
+  at: number;
+};
+
+export type ApprovalStatus = "pending" | "approved" | RejectionReason;
+
+/** Holds no secret argument and no redacted field, so all of it may be shown to an approver. */
+export type Approval = {
+  id: string;
+  call: string;
+  run: string;
+  agent: string;
+  tool: string;
+  summary: string;
+  args: JsonObject;
+  requirements: Requirement[];
+  previews: Preview[];
+  /** A digest of the present values in the previews, taken before redaction. */
+  seen: string;
+  votes: Vote[];
+  status: ApprovalStatus;
+  createdAt: number;
+  expiresAt: number;
+  decidedAt?: number;
+};
+
+export type IncidentKind = "mismatch" | "unknown" | "recheck_failed" | "run_failed" | "drift";
+
+/** Holds no secret argument and no redacted field. */
+export type Incident = {
+  id: string;
+  kind: IncidentKind;
+  status: "open" | "resolved";
+  /** A call's id, a run's id, or for drift the tool and a digest of its new definition. */
+  about: string;
+  summary: string;
+  call?: string;
+  run?: string;
+  agent?: string;
+  tool?: string;
+  findings: (Finding | RunFinding)[];
+  createdAt: number;
+  resolvedAt?: number;
+  /** `cleared` if no person was needed: a read, a later write or a new pin closed it. */
+  resolution?: Resolution | "cleared";
+  resolvedBy?: string;
+  reason?: string;
+};
+
+export type RunFinding = {
+  kind: Finding["kind"] | "end_state" | "unknown" | "withdrawn";
+  message: string;
+  rule?: string;
+  error?: string;
+  call?: string;
+  record?: string;
+  path?: string;
+  expected?: Json;
+  actual?: Json;
+};
+
+export type RunChange = {
+  call: string;
+  tool: string;
+  outcome: Outcome;
+  record?: string;
+  path?: string;
+  before?: Json;
+  after?: Json;
+};
+
+export type RunVerdict = { passed: boolean; findings: RunFinding[]; calls: number; changes: RunChange[] };
+
+export type Run = {
+  id: string;
+  agent: Identity;
+  /** Null for an implicit run. */
+  openedBy: string | null;
+  tokenHash: string | null;
+  /** As the orchestrator sent them. */
+  terms: JsonObject;
+  state: "open" | "closed" | "finished";
+  verdict?: RunVerdict;
+  createdAt: number;
+  finishedAt?: number;
+  /** When it is finished without being asked. */
+  dueAt: number | null;
+};
+
+export type Page<T> = { items: T[]; next?: string };
