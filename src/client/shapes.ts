@@ -1,0 +1,219 @@
+import { z } from "zod";
+import type { Json } from "../base/json.js";
+import { ERROR_CLASSES, OUTCOMES } from "../base/receipt.js";
+
+// What routes, webhooks and commands give out. It is a released format: a field may be added, never renamed or removed.
+
+const json = z.custom<Json>();
+const object = z.record(z.string(), json);
+const time = z.iso.datetime();
+const link = z.string().describe("Its page in the console.");
+
+const REJECTIONS = ["refused", "expired", "stale", "withdrawn"] as const;
+const MISMATCHES = ["wrong_value", "extra_effect", "missing_effect"] as const;
+const decision = z.enum(["approve", "reject"]);
+const resolution = z.enum(["applied", "not_applied", "accepted"]);
+const reason = z.string().max(2000).optional();
+
+export const Decision = z.strictObject({ decision, reason: reason.describe("A refusal's reason goes to the agent.") });
+export const Resolution = z.strictObject({ resolution, reason });
+
+export const Finding = z.object({
+  kind: z.enum([...MISMATCHES, "end_state", "unknown", "withdrawn"]),
+  message: z.string().optional(),
+  rule: z.string().optional(),
+  error: z.string().optional().describe("Why the rule could not be evaluated."),
+  call: z.string().optional(),
+  record: z.string().optional().describe("The look-up that was read."),
+  path: z.string().optional().describe("The field, dotted; empty for the whole record."),
+  expected: json.optional(),
+  actual: json.optional(),
+});
+
+export const Approval = z.object({
+  id: z.string(),
+  status: z.enum(["pending", "approved", ...REJECTIONS]),
+  summary: z.string(),
+  agent: z.string(),
+  tool: z.string(),
+  args: object,
+  requirements: z
+    .array(
+      z.object({
+        rule: z.string(),
+        message: z.string(),
+        approvers: z.array(z.string()).optional().describe("Roles or identities; absent if any approver will do."),
+        quorum: z.int(),
+      }),
+    )
+    .describe("Why the call is held. Each one has to be met."),
+  previews: z
+    .array(
+      z.object({
+        record: z.string(),
+        change: z.enum(["update", "add", "delete", "condition", "none"]),
+        now: json,
+        becomes: json,
+      }),
+    )
+    .describe("The present values that the call would change."),
+  votes: z.array(z.object({ by: z.string(), decision, reason: z.string().optional(), at: time })),
+  call: z.string(),
+  run: z.string(),
+  created_at: time,
+  expires_at: time,
+  decided_at: time.optional(),
+  url: link,
+});
+
+export const Incident = z.object({
+  id: z.string(),
+  status: z.enum(["open", "resolved"]),
+  kind: z.enum(["mismatch", "unknown", "recheck_failed", "run_failed", "drift"]),
+  summary: z.string(),
+  agent: z.string().optional(),
+  tool: z.string().optional(),
+  call: z.string().optional(),
+  run: z.string().optional(),
+  findings: z.array(Finding),
+  created_at: time,
+  resolved_at: time.optional(),
+  resolution: z
+    .enum([...resolution.options, "cleared"])
+    .optional()
+    .describe("`cleared` if no person was needed."),
+  resolved_by: z.string().optional(),
+  reason: z.string().optional(),
+  url: link,
+});
+
+const claim = z.boolean().nullable();
+
+export const Call = z.object({
+  id: z.string(),
+  run: z.string(),
+  tool: z.string(),
+  outcome: z.enum(OUTCOMES),
+  attempts: z.int(),
+  class: z.enum(ERROR_CLASSES).optional(),
+  reason: z.enum(REJECTIONS).optional(),
+  claims: z.object({ tried: claim, changed: claim, safe: claim, persists: claim }),
+  findings: z.array(Finding),
+  rules: z.array(
+    z.object({
+      id: z.string(),
+      // oxlint-disable-next-line unicorn/no-thenable -- the word that policies use
+      then: z.enum(["deny", "hold", "auto_approve", "warn"]),
+      message: z.string().optional(),
+      error: z.string().optional(),
+      approvers: z.array(z.string()).optional(),
+      quorum: z.int().optional(),
+    }),
+  ),
+  other_changes: z.array(z.string()).optional(),
+  approval: z.string().optional(),
+  incident: z.string().optional(),
+  repeat_of: z.string().optional(),
+  mode: z.literal("shadow").optional(),
+  agent: z.string(),
+  args: object,
+  effect: z.enum(["read", "write", "irreversible"]),
+  running: z.boolean().describe("While true, `outcome` is what will stand if nothing more happens."),
+  unsettled: z.boolean().describe("It may yet take effect, so other writes under its lock are denied."),
+  why: z.string().optional().describe("Why it has this outcome, where rules and findings do not say."),
+  rulebook: z.string().describe("The hash of the files that judged it."),
+  evidence: z.array(
+    z.object({
+      record: z.string().optional(),
+      before: json.optional(),
+      after: json.optional(),
+      expected: json.optional(),
+      changed: z.array(z.string()),
+    }),
+  ),
+  tries: z.array(
+    z.object({ at: time, took_ms: z.number(), class: z.enum(ERROR_CLASSES), detail: z.string().optional() }),
+  ),
+  rechecks: z.array(
+    z.object({
+      at: time,
+      result: z.enum(["agreed", "disagreed", "unreadable"]),
+      findings: z.array(Finding),
+      error: z.string().optional(),
+    }),
+  ),
+  resolution: resolution.optional(),
+  superseded_by: z.string().optional(),
+  created_at: time,
+  sent_at: time.optional(),
+  answered_at: time.optional(),
+  url: link,
+});
+
+export const Verdict = z.object({
+  passed: z.boolean(),
+  findings: z.array(Finding.extend({ message: z.string() })),
+  calls: z.int().describe("How many calls the run made."),
+  changes: z.array(
+    z.object({
+      call: z.string(),
+      tool: z.string(),
+      outcome: z.enum(OUTCOMES),
+      record: z.string().optional(),
+      path: z.string().optional(),
+      before: json.optional(),
+      after: json.optional(),
+    }),
+  ),
+});
+
+export const Run = z.object({
+  id: z.string(),
+  status: z.enum(["open", "finishing", "passed", "failed"]),
+  agent: z.string(),
+  opened_by: z.string().optional().describe("Absent for an implicit run."),
+  terms: object,
+  verdict: Verdict.optional(),
+  created_at: time,
+  finished_at: time.optional(),
+  url: link,
+});
+
+export const OpenedRun = z.object({ id: z.string(), token: z.string().describe("The agent's credential for /mcp.") });
+
+export const Failure = z.object({
+  error: z.object({
+    code: z.enum(["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "too_large", "internal"]),
+    message: z.string(),
+    problems: z
+      .array(
+        z.object({
+          message: z.string(),
+          hint: z.string().optional(),
+          path: z.string().optional().describe("The field of the request, such as `end_state[0].require`."),
+          line: z.int().optional().describe("Within that field's text, from 1."),
+          column: z.int().optional(),
+        }),
+      )
+      .optional(),
+  }),
+});
+
+export type Decision = z.infer<typeof Decision>;
+export type Resolution = z.infer<typeof Resolution>;
+export type Finding = z.infer<typeof Finding>;
+export type Approval = z.infer<typeof Approval>;
+export type Incident = z.infer<typeof Incident>;
+export type Call = z.infer<typeof Call>;
+export type Verdict = z.infer<typeof Verdict>;
+export type Run = z.infer<typeof Run>;
+export type OpenedRun = z.infer<typeof OpenedRun>;
+export type Failure = z.infer<typeof Failure>;
+
+/** `next` is the `cursor` of the following page. */
+export type Page<T> = { items: T[]; next?: string };
+
+/** The body of a webhook. */
+export type WebhookEvent =
+  | { type: "approval.requested" | "approval.decided"; timestamp: string; data: Approval }
+  | { type: "incident.opened" | "incident.resolved"; timestamp: string; data: Incident };

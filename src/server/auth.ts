@@ -1,0 +1,75 @@
+import { baseUrl } from "../approval/views.js";
+import type { Clock } from "../base/clock.js";
+import type { Identity } from "../base/receipt.js";
+import type { Settings } from "../config/settings.js";
+import type { Caller } from "../guard/request.js";
+import { Credentials } from "./credentials.js";
+import { HttpRefusal } from "./http-refusal.js";
+
+export const RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource";
+
+const LOCAL: Caller = { agent: { id: "local", roles: ["agent"] } };
+const RUN_TOKEN_PREFIX = "rbr_";
+
+interface Guarded {
+  settings: Settings;
+  clock: Clock;
+  callerForToken(token: string): Promise<Caller | undefined>;
+}
+
+function bearer(authorization: string | undefined): string | undefined {
+  return /^bearer +(\S.*)$/i.exec(authorization ?? "")?.[1];
+}
+
+/** Turns an Authorization header into who is asking, and checks their role. */
+export class Auth {
+  readonly #credentials: Credentials;
+  readonly #admitsLocal: boolean;
+
+  constructor(private readonly guard: Guarded) {
+    const { identities, jwt } = guard.settings;
+    this.#credentials = new Credentials(guard.settings, guard.clock);
+    this.#admitsLocal = !jwt && ![...identities.values()].some(({ roles }) => roles.includes("agent"));
+  }
+
+  /** The holder of an API key or a JWT. */
+  async identify(authorization: string | undefined): Promise<Identity | undefined> {
+    const credential = bearer(authorization);
+    const found = credential === undefined ? undefined : await this.#credentials.check(credential);
+    return found && "identity" in found ? found.identity : undefined;
+  }
+
+  /** The same, if they have one of `roles`; otherwise it throws HttpRefusal. */
+  async require(authorization: string | undefined, roles: readonly string[]): Promise<Identity> {
+    const credential = bearer(authorization);
+    if (credential === undefined) throw this.#refusal('Send a credential as "Authorization: Bearer <key>".');
+    const found = await this.#credentials.check(credential);
+    if ("refused" in found) {
+      const why = credential.startsWith(RUN_TOKEN_PREFIX) ? "A run's token works only on /mcp." : found.refused;
+      throw this.#refusal(why, "invalid_token");
+    }
+    if (roles.some((role) => found.identity.roles.includes(role))) return found.identity;
+    throw this.#refusal(`This needs the role ${roles.join(" or ")}.`, "insufficient_scope");
+  }
+
+  /** Who is calling /mcp. A bad credential never falls back to `local`, which may do more than a run's terms allow. */
+  async caller(authorization: string | undefined): Promise<Caller> {
+    if (authorization === undefined && this.#admitsLocal) return LOCAL;
+    const credential = bearer(authorization);
+    if (!credential?.startsWith(RUN_TOKEN_PREFIX)) return { agent: await this.require(authorization, ["agent"]) };
+    const caller = await this.guard.callerForToken(credential);
+    if (!caller) throw this.#refusal("This token belongs to no open run.", "invalid_token");
+    return caller;
+  }
+
+  #refusal(message: string, error?: "invalid_token" | "insufficient_scope"): HttpRefusal {
+    const { settings } = this.guard;
+    const parameters = [
+      'realm="readback"',
+      ...(error ? [`error="${error}"`] : []),
+      ...(settings.jwt ? [`resource_metadata="${baseUrl(settings)}${RESOURCE_METADATA_PATH}/mcp"`] : []),
+    ];
+    const headers = { "www-authenticate": `Bearer ${parameters.join(", ")}` };
+    return new HttpRefusal(error === "insufficient_scope" ? 403 : 401, message, headers);
+  }
+}
