@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { Position } from "../base/problem.js";
 import type { Facts } from "./facts.js";
+import type { Node } from "./tree.js";
 
 /** Turns a range of an expression's or template's text into a place in its file. */
 export type Locate = (offset: number, length: number) => Position;
@@ -11,6 +12,7 @@ export interface Expression {
   readonly locate: Locate | undefined;
   /** The free names and the plain functions in its own text, such as `args`, `history` or a `let`. */
   readonly mentions: ReadonlySet<string>;
+  readonly tree: Node;
 }
 
 /** Data whose strings may hold `${…}`. */
@@ -18,7 +20,16 @@ export interface Template {
   readonly source: Json;
   /** Every expression in it. */
   readonly expressions: readonly Expression[];
+  readonly shape: Shape;
 }
+
+/** A template's data, with each string cut into its plain parts and its expressions. */
+export type Shape =
+  | { kind: "plain"; value: Json }
+  | { kind: "expression"; expression: Expression }
+  | { kind: "text"; parts: (string | Expression)[] }
+  | { kind: "list"; items: Shape[] }
+  | { kind: "map"; entries: [string, Shape][] };
 
 /** A `let`: a named value, or with parameters a function. */
 export interface Definition {

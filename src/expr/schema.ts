@@ -1,0 +1,57 @@
+import { isObject, type Json, type JsonObject } from "../base/json.js";
+
+/** What a JSON Schema says of one place in a value, with `$ref`, `allOf`, `anyOf` and `oneOf` spread out. */
+export class SchemaView {
+  /** Every subschema that may apply here. With none, nothing is known. */
+  readonly parts: readonly JsonObject[];
+
+  constructor(
+    private readonly root: JsonObject | undefined,
+    schemas: readonly (Json | undefined)[] = [root],
+  ) {
+    const parts = new Set(schemas.filter(isObject));
+    // A Set's iterator visits what is added meanwhile, and nothing twice, so a schema may refer to itself.
+    for (const { $ref, allOf, anyOf, oneOf, then, else: otherwise } of parts) {
+      const more = [this.follow($ref), allOf, anyOf, oneOf, then, otherwise].flatMap((part) => part ?? []);
+      for (const part of more) if (isObject(part)) parts.add(part);
+    }
+    this.parts = [...parts];
+  }
+
+  get fieldNames(): string[] {
+    return [...new Set(this.parts.flatMap(({ properties }) => (isObject(properties) ? Object.keys(properties) : [])))];
+  }
+
+  get default(): Json | undefined {
+    return this.parts.find((part) => part.default !== undefined)?.default;
+  }
+
+  /** Undefined if the schema lists the fields and this is not one of them. */
+  field(name: string): SchemaView | undefined {
+    const declared = this.parts.flatMap(({ properties }) =>
+      isObject(properties) && Object.hasOwn(properties, name) ? [properties[name]] : [],
+    );
+    if (declared.length > 0) return new SchemaView(this.root, declared);
+    const others = this.parts.flatMap((part) => part.additionalProperties || (part.patternProperties ? true : []));
+    const listsFields = this.parts.some(({ properties }) => isObject(properties));
+    return others.length > 0 || !listsFields ? new SchemaView(this.root, others) : undefined;
+  }
+
+  item(): SchemaView {
+    return new SchemaView(
+      this.root,
+      this.parts.flatMap(({ items = [], prefixItems = [] }) => [items, prefixItems].flatMap((schema) => schema)),
+    );
+  }
+
+  private follow(reference: Json | undefined): Json | undefined {
+    if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
+    let schema: Json | undefined = this.root;
+    for (const step of reference.split("/").slice(1)) {
+      const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
+      if (Array.isArray(schema)) schema = schema[Number(key)];
+      else schema = isObject(schema) && Object.hasOwn(schema, key) ? schema[key] : undefined;
+    }
+    return schema;
+  }
+}

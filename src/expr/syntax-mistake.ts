@@ -1,0 +1,11 @@
+/** A mistake in an expression's text, with the range that holds it. */
+export class SyntaxMistake extends Error {
+  constructor(
+    message: string,
+    readonly start: number,
+    readonly end: number,
+    readonly hint?: string,
+  ) {
+    super(message);
+  }
+}
