@@ -1,0 +1,34 @@
+import type { ToolEntry } from "../config/rulebook.js";
+import { evaluate } from "../expr/evaluate.js";
+import { targetOf } from "../expr/target.js";
+import type { Context, Evaluated, Names } from "../expr/types.js";
+import { idText } from "./items.js";
+import { gather, instances, type Scope, usesResult } from "./scope.js";
+
+/** The keys under which one write runs at a time, sorted. A `lock` that is null falls back on the checks. */
+export function lockKeys(entry: ToolEntry, names: Names, context: Context): Evaluated<string[]> {
+  const lock = entry.lock ? evaluate(entry.lock, names, context) : { value: null };
+  if ("error" in lock) return lock;
+  if (lock.value !== null) {
+    const keys = (Array.isArray(lock.value) ? lock.value : [lock.value]).filter((key) => key !== null);
+    return { value: sorted(keys.map((key) => `${names.home ?? ""}:${idText(key)}`)) };
+  }
+  for (const check of entry.checks) {
+    const scope = { check, names, context };
+    if (usesResult(scope)) continue;
+    const scopes = instances(scope);
+    const records = "error" in scopes ? scopes : gather(scopes.value.map(recordOf));
+    if ("error" in records) return records;
+    if (records.value.length > 0) return { value: sorted(records.value) };
+  }
+  return { value: [] };
+}
+
+function recordOf({ check, names, context }: Scope): Evaluated<string[]> {
+  const target = targetOf(check.read, names, context);
+  return "error" in target ? target : { value: [target.value.record] };
+}
+
+function sorted(keys: string[]): string[] {
+  return [...new Set(keys)].sort();
+}

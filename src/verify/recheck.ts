@@ -1,0 +1,26 @@
+import type { Finding } from "../base/receipt.js";
+import type { ToolEntry } from "../config/rulebook.js";
+import { evaluate } from "../expr/evaluate.js";
+import type { Context, Evaluated, Names } from "../expr/types.js";
+import { same } from "./compare.js";
+import type { Evidence } from "./evidence.js";
+import { isLive, lapse } from "./lasting.js";
+import { gather, type Scope, scopeOf } from "./scope.js";
+
+export function hasLasting(evidence: Evidence[]): boolean {
+  return evidence.some(({ lasting }) => lasting.some(isLive));
+}
+
+/** Reads again and reports what did not last. A record with nothing left to test is not read. */
+export function recheck(entry: ToolEntry, names: Names, context: Context, evidence: Evidence[]): Evaluated<Finding[]> {
+  const due = evidence.filter((each) => hasLasting([each]));
+  return gather(due.map((each) => lapses(scopeOf(entry, names, context, each), each)));
+}
+
+function lapses({ check, names, context }: Scope, { record, before = null, lasting }: Evidence): Evaluated<Finding[]> {
+  const read = evaluate(check.read, names, context);
+  if ("error" in read) return read;
+  const kind = same(before, read.value) ? "missing_effect" : "wrong_value";
+  const found = lasting.filter(isLive).flatMap((each) => lapse(each, read.value) ?? []);
+  return { value: found.map((finding) => ({ kind, record, ...finding })) };
+}
