@@ -28,6 +28,8 @@ export type Call = {
   exposedAs: string;
   /** As rules see them: with the fixed arguments, without the idempotency key. */
   args: JsonObject;
+  /** Which of them the adapter fixed. */
+  fixed?: string[];
   effect: Effect;
   idempotent: boolean;
   /** Which of the tool's entries in its adapter applied; null if it is undescribed. */
@@ -49,8 +51,11 @@ export type Call = {
   findings: Finding[];
   otherChanges?: string[];
   attempts: { at: number; tookMs: number; class: ErrorClass; end: string; detail?: string }[];
-  /** Whether some attempt may have taken effect without saying so. */
-  doubtful?: true;
+  /** What the attempts, taken together, say about the system behind them. */
+  delivery?: "never_left" | "accepted" | "refused" | "doubtful";
+  /** The upstream's own words on a failure. */
+  words?: string;
+  retryAfterMs?: number;
   /** The upstream's last reply. A read's is kept only if it is small or a policy reads `history`. */
   reply?: ToolResult;
   /** What the rules were judged on: `now`, the look-ups' answers and what each limit had used. */
@@ -68,8 +73,14 @@ export type Call = {
   supersededBy?: string;
   /** It may yet take effect, so it keeps its locks. */
   unsettled?: true;
-  /** The agent was told `held` and has not had the final answer. */
+  /** It was held, and the agent has not had the final answer. */
   uncollected?: true;
+  /** The agent has asked after its hold, so the first request's end no longer withdraws it. */
+  polled?: true;
+  /** Its mismatch or failed recheck was put right by a later write or found right by a later read. */
+  mended?: true;
+  /** When its remaining rechecks are due. */
+  schedule?: number[];
   /** Its caller left before anything was sent. */
   dropped?: true;
   /** Digests of agent, tool and arguments, and of the caller's idempotency key. Plain reads have none. */
@@ -80,6 +91,8 @@ export type Call = {
   repeatUntil?: number;
   /** The values of its `secret_args`. A call that has any is stored encrypted, beside a copy without them. */
   secrets?: Json[];
+  /** It was encrypted under another `secret_key`, so this is the copy without them. It can be neither sent nor judged. */
+  unsealable?: true;
   /** Fields that policies redact from what the agent and the channels are told. */
   redact: string[];
   createdAt: number;
@@ -147,7 +160,7 @@ export type Incident = {
 };
 
 export type RunFinding = {
-  kind: Finding["kind"] | "end_state" | "unknown" | "withdrawn";
+  kind: Finding["kind"] | "end_state" | "unknown" | "held" | "withdrawn";
   message: string;
   rule?: string;
   error?: string;

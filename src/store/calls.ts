@@ -1,0 +1,129 @@
+import { concealCall } from "./conceal.js";
+import type { Call } from "./records.js";
+import type { Db, Tables } from "./schema.js";
+import { insertAll, type Tx } from "./transaction.js";
+import type { Vault } from "./vault.js";
+
+/** The store, or a transaction on it. */
+export interface Reader {
+  db: Db;
+  vault: Vault;
+}
+
+type Row = Tables["calls"];
+
+const PAGE = 200;
+const STORED = ["doc", "sealed", "due_at"] as const;
+
+type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
+
+function changing(call: Call, vault: Vault): Pick<Row, Changing> {
+  // A call that nothing can repeat leaves the index, so that it never hides an earlier one that something can.
+  const repeatable = call.state !== "answered" || call.uncollected || call.unsettled || call.repeatUntil !== undefined;
+  return {
+    effect: call.effect,
+    fingerprint: (repeatable && call.fingerprint) || null,
+    state: call.state,
+    outcome: call.outcome,
+    owner: call.owner,
+    due_at: call.dueAt,
+    doc: JSON.stringify(concealCall(call)),
+    sealed: call.secrets ? vault.seal(JSON.stringify(call)) : null,
+  };
+}
+
+function parse(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
+  const text = row.sealed === null ? row.doc : vault.open(row.sealed);
+  const call = JSON.parse(text ?? row.doc) as Call;
+  if (text === undefined) call.unsealable = true;
+  // Renewing a lease changes only the column.
+  call.dueAt = row.due_at;
+  return call;
+}
+
+export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {
+  const rows = calls.map((call) => ({
+    seq: tx.nextSeq(),
+    id: call.id,
+    run: call.run,
+    agent: call.agent.id,
+    tool: call.tool,
+    caller_key: call.callerKey ?? null,
+    ...changing(call, tx.vault),
+  }));
+  return insertAll(tx.db, "calls", rows);
+}
+
+/** With `owner`, only if the call is still that owner's: false means that its lease was lost to another. */
+export async function saveCall(tx: Tx, call: Call, owner?: string): Promise<boolean> {
+  const update = tx.db.updateTable("calls").set(changing(call, tx.vault)).where("id", "=", call.id);
+  const result = await (owner === undefined ? update : update.where("owner", "=", owner)).executeTakeFirst();
+  return result.numUpdatedRows > 0n;
+}
+
+export async function findCall({ db, vault }: Reader, id: string): Promise<Call | undefined> {
+  const row = await db.selectFrom("calls").select(STORED).where("id", "=", id).executeTakeFirst();
+  return row && parse(row, vault);
+}
+
+export async function latestCall(
+  { db, vault }: Reader,
+  column: "fingerprint" | "caller_key",
+  digest: string,
+): Promise<Call | undefined> {
+  const query = db.selectFrom("calls").select(STORED).where(column, "=", digest);
+  const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
+  return row && parse(row, vault);
+}
+
+/** A run's calls in order, a page at a time, so that a long run is never in memory whole. */
+export async function* callsOfRun({ db, vault }: Reader, run: string, only?: "writes"): AsyncGenerator<Call> {
+  const all = db
+    .selectFrom("calls")
+    .select(["seq", ...STORED])
+    .where("run", "=", run);
+  const query = only === "writes" ? all.where("effect", "!=", "read") : all;
+  for (let after = 0; ;) {
+    const rows = await query.where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
+    for (const row of rows) yield parse(row, vault);
+    after = rows[PAGE - 1]?.seq ?? 0;
+    if (after === 0) return;
+  }
+}
+
+export async function countCalls(db: Db, run: string): Promise<number> {
+  const query = db.selectFrom("calls").select(db.fn.countAll<number>().as("count"));
+  return (await query.where("run", "=", run).executeTakeFirstOrThrow()).count;
+}
+
+/** A run's calls that have no final answer yet. Each has a lease or an expiry, so the search is short. */
+export async function openCalls({ db, vault }: Reader, run: string): Promise<Call[]> {
+  const pending = db
+    .selectFrom("calls")
+    .select(["run", ...STORED])
+    .where("due_at", "is not", null);
+  const rows = await pending.where("state", "!=", "answered").execute();
+  return rows.filter((row) => row.run === run).map((row) => parse(row, vault));
+}
+
+export async function dueCalls({ db, vault }: Reader, nowMs: number, most: number): Promise<Call[]> {
+  const query = db.selectFrom("calls").select(STORED).where("due_at", "<=", nowMs);
+  return (await query.orderBy("due_at").limit(most).execute()).map((row) => parse(row, vault));
+}
+
+export async function renewLeases(
+  tx: Tx,
+  leases: readonly { id: string; owner: string }[],
+  until: number,
+): Promise<void> {
+  for (let from = 0; from < leases.length; from += PAGE) {
+    const some = leases.slice(from, from + PAGE);
+    const [ids, owners] = [some.map(({ id }) => id), some.map(({ owner }) => owner)];
+    await tx.db
+      .updateTable("calls")
+      .set({ due_at: until })
+      .where("id", "in", ids)
+      .where("owner", "in", owners)
+      .execute();
+  }
+}

@@ -1,0 +1,51 @@
+import { isObject, type Json } from "../base/json.js";
+import type { Call } from "./records.js";
+
+const STRUCK = "[secret]";
+const VALUE_BEARING = [
+  "args",
+  "why",
+  "words",
+  "rules",
+  "findings",
+  "attempts",
+  "reply",
+  "facts",
+  "usage",
+  "evidence",
+  "questions",
+  "rechecks",
+] as const;
+
+/** A copy of `value` with every occurrence of the secret arguments struck out, in keys and inside text too. */
+export function conceal<T extends Json>(value: T, secrets: readonly Json[] | undefined): T {
+  if (!secrets?.length) return value;
+  const spellings = secrets
+    .flatMap(leaves)
+    .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())])
+    .filter((text) => text !== "")
+    .sort((a, b) => b.length - a.length);
+  const inText = (text: string): string => spellings.reduce((rest, secret) => rest.replaceAll(secret, STRUCK), text);
+  // Only the keys of facts, such as `desk.user("…")`, can hold a value; striking field names would break the shape.
+  const inKey = (key: string): string => (key.includes("(") ? inText(key) : key);
+  const strike = (node: Json): Json => {
+    if (typeof node === "string") return inText(node);
+    if (typeof node === "number") return spellings.includes(String(node)) ? STRUCK : node;
+    if (Array.isArray(node)) return node.map(strike);
+    return isObject(node) ? Object.fromEntries(Object.entries(node).map(([k, v]) => [inKey(k), strike(v)])) : node;
+  };
+  return strike(value) as T;
+}
+
+/** The copy of a call that routes, pages and the audit log may see. */
+export function concealCall(call: Call): Call {
+  if (!call.secrets) return call;
+  const { secrets, ...open } = call;
+  const parts = JSON.stringify(Object.fromEntries(VALUE_BEARING.map((key) => [key, call[key]])));
+  return { ...open, ...(conceal(JSON.parse(parts) as Json, secrets) as Partial<Call>) };
+}
+
+function leaves(value: Json): string[] {
+  if (typeof value === "string" || typeof value === "number") return [String(value)];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [];
+}

@@ -1,0 +1,118 @@
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql, type SqlBool } from "kysely";
+import { UserError } from "../base/problem.js";
+import { GENESIS } from "./audit-chain.js";
+import type { Db, Engine } from "./schema.js";
+
+type Migration = (db: Db, engine: Engine["kind"]) => Promise<void>;
+
+/** Append only: a store's version is how many of these it has had. */
+const MIGRATIONS: Migration[] = [firstTables];
+
+/** Runs inside the store's exclusive transaction, so processes that start together migrate once, and wholly or not at all. */
+export async function migrate(db: Db, engine: Engine["kind"]): Promise<void> {
+  await db.schema
+    .createTable("head")
+    .ifNotExists()
+    .addColumn("id", "integer", primary)
+    .addColumn("version", "integer", required)
+    .addColumn("last_seq", "bigint", required)
+    .addColumn("audit_seq", "bigint", required)
+    .addColumn("audit_hash", "text", required)
+    .execute();
+  const head = await db.selectFrom("head").select("version").executeTakeFirst();
+  if (!head)
+    await db.insertInto("head").values({ id: 1, version: 0, last_seq: 0, audit_seq: 0, audit_hash: GENESIS }).execute();
+  const version = head?.version ?? 0;
+  if (version > MIGRATIONS.length) {
+    throw new UserError(
+      `it has format ${version}, and this Readback knows up to ${MIGRATIONS.length}. Upgrade Readback`,
+    );
+  }
+  if (version === MIGRATIONS.length) return;
+  for (const migration of MIGRATIONS.slice(version)) await migration(db, engine);
+  await db.updateTable("head").set({ version: MIGRATIONS.length }).execute();
+}
+
+function primary(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder {
+  return column.primaryKey();
+}
+
+function required(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder {
+  return column.notNull();
+}
+
+async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
+  type Table = CreateTableBuilder<string, string>;
+  const texts = (table: Table, names: string[]): Table =>
+    names.reduce((t, name) => t.addColumn(name, "text", required), table);
+  const table = (name: string, ...columns: string[]): Table => texts(db.schema.createTable(name), columns);
+  // On SQLite only a key spelt "integer" is the row's own id; there it has 64 bits.
+  const ordered = (name: string, ...columns: string[]): Table =>
+    texts(db.schema.createTable(name).addColumn("seq", engine === "sqlite" ? "integer" : "bigint", primary), columns);
+
+  const tables = [
+    ordered("calls", "id", "run", "agent", "tool", "effect", "state", "outcome")
+      .addColumn("fingerprint", "text")
+      .addColumn("caller_key", "text")
+      .addColumn("owner", "text")
+      .addColumn("due_at", "bigint")
+      .addColumn("doc", "text", required)
+      .addColumn("sealed", "text"),
+    table("locks", "call").addColumn("key", "text", primary),
+    table("spends", "key", "call")
+      .addColumn("amount", "double precision", required)
+      .addColumn("at", "bigint", required),
+    table("marks", "subject", "call").addPrimaryKeyConstraint("marks_key", ["subject", "call"]),
+    ordered("approvals", "id", "agent", "run", "status", "doc"),
+    ordered("incidents", "id", "about", "status", "doc"),
+    ordered("runs", "id", "agent", "state", "doc")
+      .addColumn("implicit_for", "text")
+      .addColumn("token_hash", "text")
+      .addColumn("due_at", "bigint"),
+    table("rulebooks", "sources").addColumn("hash", "text", primary),
+    ordered("outbox", "channel", "subject", "doc").addColumn("due_at", "bigint"),
+    ordered("audit", "type", "data", "prev", "hash").addColumn("at", "bigint", required),
+    ordered("checkpoints", "hash", "public_key", "signature").addColumn("at", "bigint", required),
+    table("sessions", "doc").addColumn("id", "text", primary).addColumn("expires_at", "bigint", required),
+    table("tallies", "metric", "key")
+      .addColumn("hour", "bigint", required)
+      .addColumn("count", "bigint", required)
+      .addPrimaryKeyConstraint("tallies_key", ["metric", "hour", "key"]),
+  ];
+  for (const each of tables) await each.execute();
+
+  const indexes: [table: string, columns: string[], ...traits: ("unique" | "sparse")[]][] = [
+    ["calls", ["id"], "unique"],
+    ["calls", ["run", "seq"]],
+    // Each of these three holds all the filters, so that any mix of them is answered without reading a row.
+    ["calls", ["agent", "seq", "tool", "outcome"]],
+    ["calls", ["tool", "seq", "agent", "outcome"]],
+    ["calls", ["outcome", "seq", "agent", "tool"]],
+    ["calls", ["fingerprint", "seq"], "sparse"],
+    ["calls", ["caller_key", "seq"], "sparse"],
+    ["calls", ["due_at"], "sparse"],
+    ["locks", ["call"]],
+    ["spends", ["key", "at", "amount"]],
+    ["spends", ["call"]],
+    ["marks", ["call"]],
+    ["approvals", ["id"], "unique"],
+    ["approvals", ["status", "seq"]],
+    ["incidents", ["id"], "unique"],
+    ["incidents", ["status", "seq"]],
+    ["incidents", ["about"]],
+    ["runs", ["id"], "unique"],
+    ["runs", ["agent", "seq"]],
+    ["runs", ["implicit_for"], "unique", "sparse"],
+    ["runs", ["token_hash"], "unique", "sparse"],
+    ["runs", ["due_at"], "sparse"],
+    ["outbox", ["subject", "channel"]],
+    ["outbox", ["due_at"], "sparse"],
+  ];
+  for (const [name, columns, ...traits] of indexes) {
+    const [first = ""] = columns;
+    let index = db.schema.createIndex(`${name}_by_${first}`).on(name).columns(columns);
+    if (traits.includes("unique")) index = index.unique();
+    if (traits.includes("sparse")) index = index.where(sql<SqlBool>`${sql.ref(first)} is not null`);
+    await index.execute();
+  }
+}

@@ -1,0 +1,49 @@
+import type { Run } from "./records.js";
+import type { Db, Tables } from "./schema.js";
+import type { Tx } from "./transaction.js";
+
+function changing(run: Run): Pick<Tables["runs"], "implicit_for" | "token_hash" | "state" | "due_at" | "doc"> {
+  const open = run.state === "open";
+  return {
+    implicit_for: open && run.openedBy === null ? run.agent.id : null,
+    token_hash: open ? run.tokenHash : null,
+    state: run.state,
+    due_at: run.dueAt,
+    doc: JSON.stringify(run),
+  };
+}
+
+export async function insertRun(tx: Tx, run: Run): Promise<void> {
+  await tx.db
+    .insertInto("runs")
+    .values({ seq: tx.nextSeq(), id: run.id, agent: run.agent.id, ...changing(run) })
+    .execute();
+}
+
+export async function saveRun(tx: Tx, run: Run): Promise<void> {
+  await tx.db.updateTable("runs").set(changing(run)).where("id", "=", run.id).execute();
+}
+
+export async function findOpenRun(
+  db: Db,
+  column: "implicit_for" | "token_hash",
+  value: string,
+): Promise<Run | undefined> {
+  const row = await db.selectFrom("runs").select("doc").where(column, "=", value).executeTakeFirst();
+  return row && (JSON.parse(row.doc) as Run);
+}
+
+export async function isOpen(db: Db, id: string): Promise<boolean> {
+  return (await db.selectFrom("runs").select("state").where("id", "=", id).executeTakeFirst())?.state === "open";
+}
+
+export async function dueRuns(db: Db, nowMs: number, most: number): Promise<Run[]> {
+  const rows = await db
+    .selectFrom("runs")
+    .select("doc")
+    .where("due_at", "<=", nowMs)
+    .orderBy("due_at")
+    .limit(most)
+    .execute();
+  return rows.map((row) => JSON.parse(row.doc) as Run);
+}

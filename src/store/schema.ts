@@ -1,0 +1,60 @@
+import type { Kysely } from "kysely";
+
+/**
+ * One schema on SQLite and PostgreSQL. A record lives in `doc` as JSON; the other columns repeat what is searched for.
+ * `seq` is the time of recording in microseconds, made unique, so it both orders rows and answers "since when".
+ */
+export interface Tables {
+  head: { id: number; version: number; last_seq: number; audit_seq: number; audit_hash: string };
+  calls: {
+    seq: number;
+    id: string;
+    run: string;
+    agent: string;
+    tool: string;
+    effect: string;
+    state: string;
+    outcome: string;
+    fingerprint: string | null;
+    caller_key: string | null;
+    owner: string | null;
+    due_at: number | null;
+    doc: string;
+    sealed: string | null;
+  };
+  locks: { key: string; call: string };
+  spends: { key: string; call: string; amount: number; at: number };
+  /** Which calls rest on which records, so that a later write finds the ones that it supersedes. */
+  marks: { subject: string; call: string };
+  approvals: { seq: number; id: string; agent: string; run: string; status: string; doc: string };
+  incidents: { seq: number; id: string; about: string; status: string; doc: string };
+  runs: {
+    seq: number;
+    id: string;
+    agent: string;
+    /** The agent's id while this is its open implicit run. */
+    implicit_for: string | null;
+    token_hash: string | null;
+    state: string;
+    due_at: number | null;
+    doc: string;
+  };
+  rulebooks: { hash: string; sources: string };
+  outbox: { seq: number; channel: string; subject: string; due_at: number | null; doc: string };
+  audit: { seq: number; at: number; type: string; data: string; prev: string; hash: string };
+  checkpoints: { seq: number; at: number; hash: string; public_key: string; signature: string };
+  /** The console's sign-ins. */
+  sessions: { id: string; expires_at: number; doc: string };
+  /** Counts by the hour, so that an overview never reads the calls. */
+  tallies: { hour: number; metric: string; key: string; count: number };
+}
+
+export type Db = Kysely<Tables>;
+
+/** What differs between the two databases. */
+export interface Engine {
+  kind: "sqlite" | "postgres";
+  db: Db;
+  /** Starts a transaction that excludes every other writer, in any process, and returns the store's time. */
+  begin(connection: Db): Promise<number>;
+}

@@ -1,0 +1,46 @@
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+import Database from "better-sqlite3";
+import { CompiledQuery, Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import { LRUCache } from "lru-cache";
+import { type Clock, sleep } from "../base/clock.js";
+import type { Engine, Tables } from "./schema.js";
+
+const BUSY_WAIT_MS = 5000;
+const BEGIN = CompiledQuery.raw("begin immediate");
+
+export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
+  if (path !== ":memory:") {
+    mkdirSync(dirname(path), { recursive: true });
+    // The store holds arguments and records, so it is the owner's alone. SQLite gives its other files the same mode.
+    closeSync(openSync(path, "a", 0o600));
+  }
+  // SQLite's own waiting blocks the whole process, so it is kept short and `whenFree` waits instead.
+  const database = new Database(path, { timeout: 5 });
+  await whenFree(clock, () => {
+    database.pragma("journal_mode = WAL");
+    database.pragma("synchronous = FULL");
+  });
+  const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: (text) => database.prepare(text) });
+  const cached = { prepare: (text: string) => statements.memo(text), close: () => database.close() };
+  return {
+    kind: "sqlite",
+    db: new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) }),
+    async begin(connection) {
+      await whenFree(clock, () => connection.executeQuery(BEGIN));
+      return clock.now();
+    },
+  };
+}
+
+async function whenFree(clock: Clock, action: () => unknown): Promise<void> {
+  for (const until = clock.now() + BUSY_WAIT_MS; ; await sleep(clock, 5)) {
+    try {
+      await action();
+      return;
+    } catch (error) {
+      const busy = error instanceof Database.SqliteError && error.code.startsWith("SQLITE_BUSY");
+      if (!busy || clock.now() >= until) throw error;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { sql } from "kysely";
+import { entryHash } from "./audit-chain.js";
+import type { Db, Tables } from "./schema.js";
+import type { Vault } from "./vault.js";
+
+export const HOUR_MS = 3_600_000;
+
+/** Few enough rows that statements repeat, and so stay prepared. */
+const ROWS_PER_INSERT = 32;
+
+export async function insertAll<T extends keyof Tables>(db: Db, table: T, rows: readonly Tables[T][]): Promise<void> {
+  for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
+    const chunk: readonly Tables[keyof Tables][] = rows.slice(from, from + ROWS_PER_INSERT);
+    await db.insertInto<keyof Tables>(table).values(chunk).execute();
+  }
+}
+
+/** One exclusive transaction. Inside it use only `tx.db`: on SQLite, `store.db` would wait for it forever. */
+export class Tx {
+  private readonly entries: { type: string; data: string }[] = [];
+  private readonly counts: [metric: string, key: string][] = [];
+  private readonly callbacks: (() => void)[] = [];
+
+  constructor(
+    readonly db: Db,
+    /** The store's clock. */
+    readonly now: number,
+    readonly vault: Vault,
+    private readonly head: Tables["head"],
+  ) {}
+
+  nextSeq(): number {
+    return (this.head.last_seq = Math.max(this.head.last_seq + 1, this.now * 1000));
+  }
+
+  /** Adds an entry to the audit log, in the same commit as what it tells of. */
+  audit(type: string, data: object): void {
+    this.entries.push({ type, data: JSON.stringify(data) });
+  }
+
+  count(metric: string, key = ""): void {
+    this.counts.push([metric, key]);
+  }
+
+  afterCommit(callback: () => void): void {
+    this.callbacks.push(callback);
+  }
+
+  /** Returns a way to forget what is noted from here on, for a job that is rolled back. */
+  mark(): () => void {
+    const lengths = [this.entries.length, this.counts.length, this.callbacks.length] as const;
+    return () => ([this.entries.length, this.counts.length, this.callbacks.length] = lengths);
+  }
+
+  /** Writes what was noted, and returns what to run once it is committed. */
+  async finish(startedAtSeq: number): Promise<(() => void)[]> {
+    const { head } = this;
+    const rows = this.entries.map(({ type, data }) => {
+      const entry = { seq: ++head.audit_seq, at: this.now, type, data, prev: head.audit_hash, hash: "" };
+      head.audit_hash = entry.hash = entryHash(entry);
+      return entry;
+    });
+    await insertAll(this.db, "audit", rows);
+    if (this.counts.length > 0) await this.addTallies();
+    if (rows.length > 0 || head.last_seq !== startedAtSeq) await this.db.updateTable("head").set(head).execute();
+    return this.callbacks;
+  }
+
+  private async addTallies(): Promise<void> {
+    const hour = Math.floor(this.now / HOUR_MS) * HOUR_MS;
+    const totals = new Map<string, Tables["tallies"]>();
+    for (const [metric, key] of this.counts) {
+      const row = totals.get(`${metric} ${key}`);
+      if (row) row.count += 1;
+      else totals.set(`${metric} ${key}`, { hour, metric, key, count: 1 });
+    }
+    await this.db
+      .insertInto("tallies")
+      .values([...totals.values()])
+      .onConflict((conflict) =>
+        conflict.columns(["metric", "hour", "key"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
+      )
+      .execute();
+  }
+}
