@@ -1,0 +1,116 @@
+import type { ErrorObject } from "ajv";
+import type { JsonObject } from "../base/json.js";
+import { didYouMean } from "../base/nearest.js";
+import { messageOf } from "../base/problem.js";
+import type { CatalogTool } from "./catalog.js";
+import { mapOf, topLevelParts, withoutProperties } from "./schema-parts.js";
+import { compilePattern, compileValidator, type Validator } from "./validator.js";
+
+const MAX_PROBLEMS = 10;
+const MAX_NAME_CHARS = 80;
+
+interface Gate {
+  validate: Validator;
+  fixed: JsonObject;
+  /** What the agent may send, and the lower-case spelling of every argument that the tool has. */
+  declared: Set<string>;
+  spellings: Set<string>;
+  takesOther(name: string): boolean;
+}
+
+const gates = new WeakMap<CatalogTool, Gate | { broken: string }>();
+
+/** The arguments as rules see them, with the fixed ones added; or what the agent has to mend. */
+export function admitArguments(tool: CatalogTool, sent: JsonObject): { args: JsonObject } | { problems: string[] } {
+  let gate = gates.get(tool);
+  if (!gate) gates.set(tool, (gate = gateFor(tool)));
+  if ("broken" in gate) return { problems: [gate.broken] };
+
+  const strays = Object.keys(sent).filter((name) => !gate.declared.has(name) && !admitsOther(gate, name));
+  const args = { ...sent, ...gate.fixed };
+  const problems = strays.slice(0, MAX_PROBLEMS).map((name) => strayProblem(name, gate));
+  try {
+    const errors = gate.validate(args).filter((error) => !(strays.length > 0 && isTopLevelStray(error)));
+    problems.push(...new Set(errors.map(schemaProblem)));
+  } catch (error) {
+    problems.push(`The arguments could not be checked against the tool's schema: ${messageOf(error)}.`);
+  }
+  if (problems.length === 0) return { args };
+  return {
+    problems: problems.length > MAX_PROBLEMS ? [...problems.slice(0, MAX_PROBLEMS), "There are more."] : problems,
+  };
+}
+
+/** What the proxy sends in the agent's stead. */
+export function hiddenArguments({ entries }: CatalogTool): { fixed: JsonObject; keys: string[]; names: string[] } {
+  const fixed = Object.fromEntries(entries.flatMap((entry) => Object.entries(entry.expose?.fix ?? {})));
+  const keys = entries.flatMap((entry) => entry.idempotencyKey ?? []);
+  return { fixed, keys, names: [...Object.keys(fixed), ...keys] };
+}
+
+function gateFor(tool: CatalogTool): Gate | { broken: string } {
+  const { fixed, keys, names } = hiddenArguments(tool);
+  try {
+    // The idempotency key is filled in when the call is sent, so it is not missed here.
+    const schema = withoutProperties(tool.definition.inputSchema, keys);
+    const parts = topLevelParts(schema);
+    const declared = parts
+      .flatMap((part) => [...Object.keys(mapOf(part.properties)), ...[part.required].flat()])
+      .filter((name) => typeof name === "string");
+    const patterns = parts.flatMap((part) => Object.keys(mapOf(part.patternProperties))).map(compilePattern);
+    const takesAny =
+      parts.some((part) => part.additionalProperties || part.unevaluatedProperties) ||
+      (tool.entries.length > 0 ? tool.entries : [tool.adapter.undescribed]).every(
+        (entry) => entry.extraArgs === "pass",
+      );
+    return {
+      validate: compileValidator(schema),
+      fixed,
+      declared: new Set(declared.filter((name) => !names.includes(name))),
+      spellings: new Set([...declared, ...names].map((name) => name.toLowerCase())),
+      takesOther: (name) => takesAny || patterns.some((pattern) => pattern.test(name)),
+    };
+  } catch (error) {
+    return {
+      broken: `This tool's input schema cannot be used (${messageOf(error)}), so no call to it can be checked. Changing the arguments will not help.`,
+    };
+  }
+}
+
+/** Go servers match keys in any letter case, so `Amount` would reach the tool unseen by a rule on `amount`. */
+function admitsOther(gate: Gate, name: string): boolean {
+  return !gate.spellings.has(name.toLowerCase()) && gate.takesOther(name);
+}
+
+function strayProblem(name: string, { declared }: Gate): string {
+  const short = name.slice(0, MAX_NAME_CHARS);
+  const others = declared.size > 0 ? `the arguments are ${[...declared].join(", ")}.` : "this tool takes none.";
+  return `There is no argument ${JSON.stringify(short)}; ${didYouMean(short, declared) ?? others}`;
+}
+
+function isTopLevelStray({ instancePath, keyword }: ErrorObject): boolean {
+  return instancePath === "" && (keyword === "additionalProperties" || keyword === "unevaluatedProperties");
+}
+
+function schemaProblem({ instancePath, keyword, params, message }: ErrorObject): string {
+  const steps = instancePath.split("/").slice(1);
+  const named = (...more: string[]): string => JSON.stringify([...steps, ...more].join(".").slice(0, MAX_NAME_CHARS));
+  const subject = steps.length > 0 ? named() : "The arguments";
+  switch (keyword) {
+    case "required":
+      return `${named(params.missingProperty)} is required.`;
+    case "additionalProperties":
+      return `There is no argument ${named(params.additionalProperty)}.`;
+    case "enum":
+      return `${subject} must be one of ${JSON.stringify(params.allowedValues).slice(1, -1)}.`;
+    case "const":
+      return `${subject} must be ${JSON.stringify(params.allowedValue)}.`;
+    case "type":
+      return `${subject} must be of type ${[params.type].flat().join(" or ")}.`;
+    case "anyOf":
+    case "oneOf":
+      return `${subject} may take several forms, and must fit one of them.`;
+    default:
+      return `${subject} ${message}.`;
+  }
+}

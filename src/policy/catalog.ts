@@ -1,0 +1,98 @@
+import type { ToolDefinition } from "../base/mcp.js";
+import type { Problem } from "../base/problem.js";
+import { matches } from "../config/pattern.js";
+import type { Adapter, Rulebook, ToolEntry } from "../config/rulebook.js";
+import { type Drift, driftOf } from "./drift.js";
+
+/** The proxy's own tool. */
+export const CHECK_TOOL = "readback_check";
+
+const CALLABLE_NAME = /^[A-Za-z0-9_-]{1,64}$/;
+
+export interface CatalogTool {
+  /** `upstream.tool`, as files and receipts name it. */
+  id: string;
+  upstream: string;
+  name: string;
+  exposedAs: string;
+  /** The upstream's own. */
+  definition: ToolDefinition;
+  adapter: Adapter;
+  /** Empty if the adapter does not describe it. */
+  entries: readonly ToolEntry[];
+}
+
+/** Every tool that some agent could be given. One that has drifted or has no usable name is in neither map. */
+export interface Catalog {
+  tools: ReadonlyMap<string, CatalogTool>;
+  byId: ReadonlyMap<string, CatalogTool>;
+  problems: Problem[];
+  drifted: Drift[];
+}
+
+export interface Listing {
+  name: string;
+  prefix: string;
+  tools: readonly ToolDefinition[];
+}
+
+export function buildCatalog(rulebook: Rulebook, upstreams: readonly Listing[]): Catalog {
+  const drifted: Drift[] = [];
+  const claims = new Map<string, [CatalogTool, ...CatalogTool[]]>();
+  for (const { name, prefix, tools } of upstreams) {
+    const adapter = rulebook.adapters.get(name);
+    if (!adapter) continue;
+    const pinned = rulebook.pins.get(name);
+    const pins = pinned && new Map(pinned.map((pin) => [pin.name, pin]));
+    for (const definition of tools) {
+      const tool = catalogTool(adapter, definition, prefix);
+      const drift = pins && driftOf(tool.id, pins.get(definition.name), definition);
+      const rivals = claims.get(tool.exposedAs);
+      // A drifted tool claims no name, so a pinned upstream cannot knock out another's tool by copying its name.
+      if (drift) drifted.push(drift);
+      else if (rivals) rivals.push(tool);
+      else claims.set(tool.exposedAs, [tool]);
+    }
+  }
+
+  const problems: Problem[] = [];
+  const tools = new Map<string, CatalogTool>();
+  for (const [tool, rival] of claims.values()) {
+    const problem = rival ? clash(tool, rival) : badName(tool, rulebook);
+    if (problem) problems.push(problem);
+    else tools.set(tool.exposedAs, tool);
+  }
+  return { tools, byId: new Map([...tools.values()].map((tool) => [tool.id, tool])), problems, drifted };
+}
+
+export function catalogTool(adapter: Adapter, definition: ToolDefinition, prefix = ""): CatalogTool {
+  const { name } = definition;
+  const { upstream } = adapter;
+  const entries = adapter.tools.get(name) ?? [];
+  const exposedAs = entries.find((entry) => entry.expose?.name)?.expose?.name ?? prefix + name;
+  return { id: `${upstream}.${name}`, upstream, name, exposedAs, definition, adapter, entries };
+}
+
+function clash(tool: CatalogTool, rival: CatalogTool): Problem {
+  if (tool.id === rival.id) {
+    return { severity: "warning", message: `${tool.upstream} lists "${tool.name}" twice, so that tool is withheld` };
+  }
+  const prefixing = tool.upstream === rival.upstream ? "" : `set \`prefix: ${rival.upstream}_\` on that upstream, or `;
+  return {
+    severity: "error",
+    message: `${tool.id} and ${rival.id} would both be called "${tool.exposedAs}"`,
+    hint: `to tell ${rival.id} apart, ${prefixing}rename it with \`expose: { name: … }\` in its adapter`,
+  };
+}
+
+function badName(tool: CatalogTool, rulebook: Rulebook): Problem | undefined {
+  if (CALLABLE_NAME.test(tool.exposedAs) && tool.exposedAs !== CHECK_TOOL) return undefined;
+  const wanted = rulebook.policies.some(({ allow }) => allow.some(({ text }) => matches(text, tool.id)));
+  const why = tool.exposedAs === CHECK_TOOL ? "is the proxy's own tool" : "is not 1 to 64 letters, digits, _ or -";
+  return {
+    // A tool that no policy allows is no reason to keep the others from being served.
+    severity: wanted ? "error" : "warning",
+    message: `${tool.id} would be called ${JSON.stringify(tool.exposedAs)}, which ${why}`,
+    hint: "change the upstream's `prefix`, or rename the tool with `expose: { name: … }` in its adapter",
+  };
+}

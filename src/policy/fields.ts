@@ -1,0 +1,21 @@
+export const REDACTED = "[redacted]";
+
+/** The names along a dotted path, in lower case and without list positions: `Cards[0].number` is cards, number. */
+export function stepsOf(path: string): string[] {
+  return path
+    .toLowerCase()
+    .split(/\.|\[[^[\]]*\]/)
+    .filter((step) => !/^\d*$/.test(step));
+}
+
+/** The fields to redact, each as its steps. */
+export type Fields = readonly (readonly string[])[];
+
+export function parseFields(fields: readonly string[]): Fields {
+  return fields.map(stepsOf).filter((steps) => steps.length > 0);
+}
+
+/** Whether `path` leads to one of the fields or into one, from any depth. */
+export function isRedacted(path: readonly string[], fields: Fields): boolean {
+  return fields.some((field) => path.some((_, start) => field.every((step, index) => path[start + index] === step)));
+}

@@ -1,0 +1,98 @@
+import { type Fields, REDACTED } from "./fields.js";
+
+/** A shorter value, such as 1 or "no", turns up everywhere by chance. */
+const MIN_VALUE_CHARS = 3;
+
+const WORD = /[\p{L}\p{N}]/u;
+/** What stands between a name and its value: `a: `, `a=`, `"a": `, `\"a\":` or `**a**: `. */
+const SEPARATOR = String.raw`(\\*["']|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=))[ \t]*`;
+const NEXT_PAIR = /[\r\n]|[,;|&][ \t]*[\w .-]{1,40}[:=]/g;
+const END_OF_LITERAL = /[\r\n,}\]]/g;
+
+/** Strikes the value of each `field: value` pair, in whatever notation, and hands it to `onValue`. */
+export function strikePairs(text: string, fields: Fields, onValue: (value: string) => void): string {
+  const labels = fields.flatMap((steps) => labelsIn(text, steps));
+  const label = new RegExp(`(?<![\\p{L}\\p{N}])(?:${labels.join("|")})${SEPARATOR}`, "giu");
+  let [struck, done] = ["", 0];
+  for (let match = label.exec(text); match; match = label.exec(text)) {
+    const [start, end] = valueAt(text, label.lastIndex, match.index, /["']/.test(match[1] ?? ""));
+    if (end <= start) continue;
+    onValue(text.slice(start, end));
+    struck += text.slice(done, start) + REDACTED;
+    done = label.lastIndex = end;
+  }
+  return struck + text.slice(done);
+}
+
+/** `card.number` is also written "Card number" or cardNumber, and as plain `number` somewhere below `card:`. */
+function labelsIn(text: string, steps: readonly string[]): string[] {
+  const spell = (words: readonly string[]): string =>
+    words
+      .flatMap((word) => word.split(/[ _-]/))
+      .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"))
+      .join("[ ._-]?");
+  const nested = steps.length > 1 && new RegExp(spell(steps.slice(-2, -1)) + SEPARATOR, "iu").test(text);
+  return nested ? [spell(steps), spell(steps.slice(-1))] : [spell(steps)];
+}
+
+function valueAt(text: string, start: number, labelAt: number, quotedName: boolean): [number, number] {
+  const quote = /^\\*["']/.exec(text.slice(start, start + 8))?.[0];
+  if (quote) return [start + quote.length, closingQuote(text, start + quote.length, quote)];
+  if (text[start] === "{" || text[start] === "[") return [start, closingBracket(text, start)];
+  if (/^[|>]?[+-]?\r?\n/.test(text.slice(start, start + 4))) return indentedBlock(text, start, labelAt);
+  const end = quotedName ? END_OF_LITERAL : NEXT_PAIR;
+  end.lastIndex = start;
+  return [start, end.exec(text)?.index ?? text.length];
+}
+
+function closingQuote(text: string, from: number, quote: string): number {
+  for (let at = from; at < text.length; at += text[at] === "\\" ? 2 : 1) if (text.startsWith(quote, at)) return at;
+  return text.length;
+}
+
+function closingBracket(text: string, from: number): number {
+  for (let [at, depth] = [from, 0]; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') at = closingQuote(text, at + 1, char);
+    else if (char === "{" || char === "[") depth++;
+    else if ((char === "}" || char === "]") && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
+/** The lines below a label that are indented further than it, or that are items of a list. */
+function indentedBlock(text: string, from: number, labelAt: number): [number, number] {
+  const column = labelAt - text.lastIndexOf("\n", labelAt) - 1;
+  const line = /\r?\n([ \t]*)(- )?[^\r\n]*/y;
+  const first = text.indexOf("\n", from);
+  let end = (line.lastIndex = first);
+  for (let match = line.exec(text); match; match = line.exec(text)) {
+    if ((match[1]?.length ?? 0) + (match[2] ? 1 : 0) <= column) break;
+    end = line.lastIndex;
+  }
+  return end === first ? [from, from] : [end - text.slice(first, end).trimStart().length, end];
+}
+
+/** Strikes each of `values` wherever it is not just a part of a longer word or number. */
+export function strikeValues(text: string, values: ReadonlySet<string>): string {
+  // Looked up by their first characters, so that a list of ten thousand records costs one pass.
+  const lengths = new Map<string, Set<number>>();
+  for (const value of [...values].sort((a, b) => b.length - a.length)) {
+    const head = value.slice(0, MIN_VALUE_CHARS);
+    if (value.length >= MIN_VALUE_CHARS) lengths.set(head, (lengths.get(head) ?? new Set()).add(value.length));
+  }
+  if (lengths.size === 0) return text;
+
+  const insideWord = (at: number): boolean => WORD.test(text[at - 1] ?? "") && WORD.test(text[at] ?? "");
+  let [struck, done] = ["", 0];
+  for (let at = 0; at < text.length; at++) {
+    const candidates = lengths.get(text.slice(at, at + MIN_VALUE_CHARS));
+    if (!candidates || insideWord(at)) continue;
+    const length = [...candidates].find((size) => values.has(text.slice(at, at + size)) && !insideWord(at + size));
+    if (length === undefined) continue;
+    struck += text.slice(done, at) + REDACTED;
+    done = at + length;
+    at = done - 1;
+  }
+  return struck + text.slice(done);
+}

@@ -1,0 +1,81 @@
+import { basename } from "node:path";
+import { formatDuration } from "../base/duration.js";
+import { canonical, isObject, type Json, sha256 } from "../base/json.js";
+import type { RuleHit } from "../base/receipt.js";
+import type { Limit, Policy, Rule } from "../config/rulebook.js";
+import { condition, evaluate } from "../expr/evaluate.js";
+import { renderText } from "../expr/template.js";
+import type { Context, Evaluated } from "../expr/types.js";
+import type { Access } from "./access.js";
+
+/** A call's share of a limit. `hit` applies if it does not fit. */
+export type Charge = { key: string; amount: number; max: number; windowMs: number | undefined; hit: RuleHit };
+
+/** All that can be said of a call without knowing how much of each limit is used. */
+export type Assessment = { hits: RuleHit[]; charges: Charge[] };
+
+export function assess(access: Access, toolId: string, context: Context): Assessment {
+  const { rules, limits } = access.terms(toolId);
+  const hits: RuleHit[] = [];
+  const charges: Charge[] = [];
+  for (const { policy, rule } of rules) {
+    const matched = applies(rule, policy, context);
+    if ("error" in matched) hits.push(errored(rule, matched.error));
+    else if (matched.value) hits.push(hitOf(rule, policy, context));
+  }
+  for (const { policy, limit } of limits) {
+    const charge = chargeOf(limit, policy, context);
+    if ("error" in charge) hits.push(errored(limit, charge.error));
+    else if (charge.value) charges.push(charge.value);
+  }
+  return { hits, charges };
+}
+
+function applies({ when }: Rule | Limit, { names }: Policy, context: Context): Evaluated<boolean> {
+  return when ? condition(when, names, context) : { value: true };
+}
+
+function hitOf({ id, then, message, approvers, quorum }: Rule | Limit, { names }: Policy, context: Context): RuleHit {
+  return {
+    id,
+    then,
+    ...(message && { message: renderText(message, names, context) }),
+    ...(then === "hold" && approvers && { approvers: [...approvers] }),
+    ...(then === "hold" && quorum > 1 && { quorum }),
+  };
+}
+
+/** What might have stopped the call does stop it. A hold is not enough: nobody could be told what they are approving. */
+function errored({ id, then }: Rule | Limit, error: string): RuleHit {
+  return { id, then: then === "hold" ? "deny" : then, message: `"${id}" could not be evaluated: ${error}`, error };
+}
+
+function chargeOf(limit: Limit, policy: Policy, context: Context): Evaluated<Charge | undefined> {
+  const counts = applies(limit, policy, context);
+  if ("error" in counts) return counts;
+  if (!counts.value) return { value: undefined };
+
+  // Both are evaluated before either is looked at, so that their look-ups are fetched together.
+  const sum = limit.sum ? evaluate(limit.sum, policy.names, context) : { value: 1 };
+  const by = limit.by ? evaluate(limit.by, policy.names, context) : { value: null };
+  if ("error" in sum) return sum;
+  if ("error" in by) return by;
+  const amount = sum.value;
+  if (typeof amount !== "number" || !Number.isFinite(amount)) return { error: "its `sum` is not a number" };
+  if (amount < 0) return { error: "its `sum` is negative" };
+
+  const { max, per } = limit;
+  const windowMs = per === "run" ? undefined : per.windowMs;
+  const run = per === "run" && isObject(context.vars.run) ? (context.vars.run.id ?? null) : null;
+  const allowance = `${max}${limit.sum ? "" : max === 1 ? " call" : " calls"} per ${windowMs ? formatDuration(windowMs) : "run"}`;
+  const hit = hitOf(limit, policy, context);
+  hit.message ??= `This call would go over the limit "${limit.id}", which is ${allowance}.`;
+  return { value: { key: keyOf(limit, policy, by.value, run), amount, max, windowMs, hit } };
+}
+
+/** It survives edits and a move to another folder. `by` may be long or secret, so only its digest is in it. */
+function keyOf(limit: Limit, policy: Policy, by: Json, run: Json): string {
+  // Customer 17 and customer "17" have one budget.
+  const owner = typeof by === "number" ? String(by) : by;
+  return `${basename(policy.file)}/${limit.id}/${sha256(canonical([owner, run])).slice(0, 32)}`;
+}

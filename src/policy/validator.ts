@@ -1,0 +1,88 @@
+import { createRequire } from "node:module";
+import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
+import type { JsonObject } from "../base/json.js";
+import { allParts } from "./schema-parts.js";
+
+// Ajv and RE2 take longer to load than all the rest of a start, and judging a call is synchronous.
+const load = createRequire(import.meta.url);
+
+/** Listing every error of a huge value would take more memory than the value does. */
+const LIST_ALL_UP_TO_CHARS = 65_536;
+
+/** What is wrong with a value; empty if it is valid. */
+export type Validator = (value: JsonObject) => ErrorObject[];
+
+type Dialect = "ajv" | "ajv/dist/2019.js" | "ajv/dist/2020.js";
+
+/** Throws if the schema cannot be compiled. Nothing is coerced, filled in or fetched. */
+export function compileValidator(schema: JsonObject): Validator {
+  const usable = forAjv(schema);
+  const firstError = compile(usable, false);
+  let everyError: ValidateFunction | undefined;
+  return (value) => {
+    if (firstError(value)) return [];
+    if (JSON.stringify(value).length > LIST_ALL_UP_TO_CHARS) return firstError.errors ?? [];
+    everyError ??= compile(usable, true);
+    everyError(value);
+    return everyError.errors ?? [];
+  };
+}
+
+/** In linear time, unless the pattern needs look-around or back-references. */
+export function compilePattern(pattern: string): { test(text: string): boolean; toString(): string } {
+  const { RE2JS } = load("re2js") as typeof import("re2js");
+  try {
+    const linear = RE2JS.compile(RE2JS.translateRegExp(pattern));
+    // Ajv tells a schema's patterns apart by `toString`.
+    return { test: (text) => linear.test(text), toString: () => pattern };
+  } catch {
+    try {
+      return new RegExp(pattern, "u");
+    } catch {
+      return new RegExp(pattern);
+    }
+  }
+}
+
+function compile(schema: JsonObject, allErrors: boolean): ValidateFunction {
+  const declared = typeof schema.$schema === "string" ? schema.$schema : "";
+  const dialect = dialectOf(declared, schema);
+  const options: Options = {
+    allErrors,
+    strict: false,
+    meta: false,
+    validateSchema: false,
+    ownProperties: true,
+    logger: false,
+    code: { regExp: Object.assign((pattern: string) => compilePattern(pattern), { code: "compilePattern" }) },
+  };
+  // An instance for each schema, so that one tool's `$id` never answers another's `$ref`.
+  const ajv = new (load(dialect) as typeof Ajv)(options);
+  // From 2019-09 on, `format` only annotates, and servers do take `date-time`s with no zone and `uuid`s with no dashes.
+  if (dialect === "ajv" && declared) (load("ajv-formats") as (ajv: Ajv) => void)(ajv);
+  return ajv.removeKeyword("id").compile(schema);
+}
+
+function dialectOf(declared: string, schema: JsonObject): Dialect {
+  if (declared.includes("draft-0")) return "ajv";
+  if (declared.includes("2019-09")) return "ajv/dist/2019.js";
+  // MCP's default is 2020-12, where a list under `items` means nothing.
+  return allParts(schema).some((part) => Array.isArray(part.items)) ? "ajv" : "ajv/dist/2020.js";
+}
+
+/** Spellings from OpenAPI and draft 4 that Ajv refuses, and `$async`, which would make every answer a truthy promise. */
+function forAjv(schema: JsonObject): JsonObject {
+  const copy = structuredClone(schema);
+  for (const part of allParts(copy)) {
+    delete part.$async;
+    if (part.type === undefined) delete part.nullable;
+    for (const [exclusive, bound] of [
+      ["exclusiveMinimum", part.minimum],
+      ["exclusiveMaximum", part.maximum],
+    ] as const) {
+      if (part[exclusive] === true && bound !== undefined) part[exclusive] = bound;
+      else if (typeof part[exclusive] === "boolean") delete part[exclusive];
+    }
+  }
+  return copy;
+}

@@ -1,0 +1,51 @@
+import type { Effect, RuleHit } from "../base/receipt.js";
+import type { Requirement } from "../store/records.js";
+import type { Assessment, Charge } from "./rules.js";
+
+/** Sums of doubles are a little off: 0.1 + 0.2 is more than 0.3. This is a thousandth of a cent in ten million. */
+const DUST = 1e-12;
+
+const IRREVERSIBLE: Requirement = { rule: "irreversible", message: "This action cannot be undone.", quorum: 1 };
+
+export type Verdict = {
+  action: "allow" | "hold" | "deny";
+  /** Every rule and limit that matched or failed, for the receipt. */
+  hits: RuleHit[];
+  /** What the agent is shown. Each has a message. */
+  denials: RuleHit[];
+  requirements: Requirement[];
+};
+
+/** `usage` says how much of each charge's limit is used already, by its key. */
+export function decide({ hits: matched, charges }: Assessment, effect: Effect, usage: Record<string, number>): Verdict {
+  const hits = [...matched, ...charges.filter((charge) => exceeds(charge, usage)).map((charge) => charge.hit)];
+
+  const stops = hits.filter((hit) => hit.then === "deny");
+  if (stops.length > 0) {
+    // A rule often fails only because of what another one denies, such as a record that does not exist.
+    const real = stops.filter((hit) => hit.error === undefined);
+    const denials = (real.length > 0 ? real : stops).map((hit) => ({
+      ...hit,
+      message: hit.message ?? `The rule "${hit.id}" does not allow this call.`,
+    }));
+    return { action: "deny", hits, denials, requirements: [] };
+  }
+
+  const requirements = hits.filter((hit) => hit.then === "hold").map(requirementOf);
+  const lifted = hits.some((hit) => hit.then === "auto_approve" && hit.error === undefined);
+  if (effect === "irreversible" && !lifted) requirements.push({ ...IRREVERSIBLE });
+  return { action: requirements.length > 0 ? "hold" : "allow", hits, denials: [], requirements };
+}
+
+function exceeds({ key, amount, max }: Charge, usage: Record<string, number>): boolean {
+  return (usage[key] ?? 0) + amount > max * (1 + DUST);
+}
+
+function requirementOf({ id, message, approvers, quorum }: RuleHit): Requirement {
+  return {
+    rule: id,
+    message: message ?? `The rule "${id}" asks for an approval.`,
+    ...(approvers && { approvers }),
+    quorum: quorum ?? 1,
+  };
+}
