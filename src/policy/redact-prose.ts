@@ -5,17 +5,18 @@ const MIN_VALUE_CHARS = 3;
 
 const WORD = /[\p{L}\p{N}]/u;
 /** What stands between a name and its value: `a: `, `a=`, `"a": `, `\"a\":` or `**a**: `. */
-const SEPARATOR = String.raw`(\\*["']|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=))[ \t]*`;
+const SEPARATOR = String.raw`(?:(?<quote>\\*["'])|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=))[ \t]*`;
 const NEXT_PAIR = /[\r\n]|[,;|&][ \t]*[\w .-]{1,40}[:=]/g;
 const END_OF_LITERAL = /[\r\n,}\]]/g;
 
 /** Strikes the value of each `field: value` pair, in whatever notation, and hands it to `onValue`. */
 export function strikePairs(text: string, fields: Fields, onValue: (value: string) => void): string {
   const labels = fields.flatMap((steps) => labelsIn(text, steps));
-  const label = new RegExp(`(?<![\\p{L}\\p{N}])(?:${labels.join("|")})${SEPARATOR}`, "giu");
+  const name = `(?:${labels.join("|")})`;
+  const label = new RegExp(`<(?<tag>${name})(?: [^<>]{0,200})?(?<!/)>|(?<![\\p{L}\\p{N}])${name}${SEPARATOR}`, "giu");
   let [struck, done] = ["", 0];
   for (let match = label.exec(text); match; match = label.exec(text)) {
-    const [start, end] = valueAt(text, label.lastIndex, match.index, /["']/.test(match[1] ?? ""));
+    const [start, end] = valueAfter(match, text);
     if (end <= start) continue;
     onValue(text.slice(start, end));
     struck += text.slice(done, start) + REDACTED;
@@ -31,43 +32,61 @@ function labelsIn(text: string, steps: readonly string[]): string[] {
       .flatMap((word) => word.split(/[ _-]/))
       .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"))
       .join("[ ._-]?");
-  const nested = steps.length > 1 && new RegExp(spell(steps.slice(-2, -1)) + SEPARATOR, "iu").test(text);
+  const nested = steps.length > 1 && new RegExp(`${spell(steps.slice(-2, -1))}(?:${SEPARATOR}|>)`, "iu").test(text);
   return nested ? [spell(steps), spell(steps.slice(-1))] : [spell(steps)];
 }
 
-function valueAt(text: string, start: number, labelAt: number, quotedName: boolean): [number, number] {
-  const quote = /^\\*["']/.exec(text.slice(start, start + 8))?.[0];
+function valueAfter({ 0: label, index: labelAt, groups }: RegExpExecArray, text: string): [number, number] {
+  const start = labelAt + label.length;
+  if (groups?.tag) return [start, closingTag(text, start, groups.tag)];
+  const quote = quoteAt(text, start);
   if (quote) return [start + quote.length, closingQuote(text, start + quote.length, quote)];
   if (text[start] === "{" || text[start] === "[") return [start, closingBracket(text, start)];
   if (/^[|>]?[+-]?\r?\n/.test(text.slice(start, start + 4))) return indentedBlock(text, start, labelAt);
-  const end = quotedName ? END_OF_LITERAL : NEXT_PAIR;
+  const end = groups?.quote ? END_OF_LITERAL : NEXT_PAIR;
   end.lastIndex = start;
   return [start, end.exec(text)?.index ?? text.length];
 }
 
+function quoteAt(text: string, at: number): string | undefined {
+  return /^\\*["']/.exec(text.slice(at, at + 64))?.[0];
+}
+
+function closingTag(text: string, from: number, tag: string): number {
+  const at = text.indexOf(`</${tag}>`, from);
+  return at < 0 ? text.length : at;
+}
+
 function closingQuote(text: string, from: number, quote: string): number {
-  for (let at = from; at < text.length; at += text[at] === "\\" ? 2 : 1) if (text.startsWith(quote, at)) return at;
+  // Each level of JSON within JSON doubles the backslashes, those of an escaped quote included.
+  const escapes = quote.length - 1;
+  for (let [at, run] = [from, 0]; at < text.length; run = text[at++] === "\\" ? run + 1 : 0) {
+    if (text[at] === quote.at(-1) && run % (2 * quote.length) === escapes) return at - escapes;
+  }
   return text.length;
 }
 
 function closingBracket(text: string, from: number): number {
   for (let [at, depth] = [from, 0]; at < text.length; at++) {
     const char = text[at];
-    if (char === '"') at = closingQuote(text, at + 1, char);
+    const quote = char === '"' || char === "\\" ? quoteAt(text, at) : undefined;
+    if (quote) at = closingQuote(text, at + quote.length, quote) + quote.length - 1;
     else if (char === "{" || char === "[") depth++;
     else if ((char === "}" || char === "]") && --depth === 0) return at + 1;
   }
   return text.length;
 }
 
-/** The lines below a label that are indented further than it, or that are items of a list. */
+/** The line below a label, and further ones while they are indented more than it or are items of a list. */
 function indentedBlock(text: string, from: number, labelAt: number): [number, number] {
   const column = labelAt - text.lastIndexOf("\n", labelAt) - 1;
   const line = /\r?\n([ \t]*)(- )?[^\r\n]*/y;
   const first = text.indexOf("\n", from);
   let end = (line.lastIndex = first);
   for (let match = line.exec(text); match; match = line.exec(text)) {
-    if ((match[1]?.length ?? 0) + (match[2] ? 1 : 0) <= column) break;
+    const indented = (match[1]?.length ?? 0) + (match[2] ? 1 : 0) > column;
+    // After a label with no value comes the next label.
+    if (!indented && (end > first || match[0].includes(":"))) break;
     end = line.lastIndex;
   }
   return end === first ? [from, from] : [end - text.slice(first, end).trimStart().length, end];
