@@ -53,7 +53,7 @@ export class LeftOut extends Absent {
   }
 }
 
-const UNKNOWN = new SchemaView(undefined);
+const UNKNOWN = SchemaView.of();
 const argumentSchemas = new WeakMap<Context, Map<Value, SchemaView>>();
 
 /** Parts of the arguments are known by identity, so it does not matter which `let` or macro they came through. */
@@ -61,7 +61,7 @@ export function absentFrom(holder: Value, key: Value, node: Node & { of: Node },
   let schemas = argumentSchemas.get(context);
   if (schemas === undefined) {
     argumentSchemas.set(context, (schemas = new Map()));
-    index(context.vars.args, new SchemaView(context.argsSchema), schemas);
+    index(context.vars.args, SchemaView.of(context.argsSchema), schemas);
   }
   const schema = typeof key === "string" ? schemas.get(holder)?.field(key) : undefined;
   return schema ? new LeftOut(schema) : new Missing(holder, node);

@@ -1,13 +1,24 @@
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 
+const NO_SCHEMA = {};
+const views = new WeakMap<JsonObject, SchemaView>();
+
 /** What a JSON Schema says of one place in a value, with `$ref`, `allOf`, `anyOf` and `oneOf` spread out. */
 export class SchemaView {
-  /** Every subschema that may apply here. With none, nothing is known. */
+  /** Every subschema that may apply here. */
   readonly parts: readonly JsonObject[];
+  private readonly declared = new Map<string, SchemaView>();
 
-  constructor(
-    private readonly root: JsonObject | undefined,
-    schemas: readonly (Json | undefined)[] = [root],
+  /** The view of a whole schema. With none, the view that knows nothing. */
+  static of(schema: JsonObject = NO_SCHEMA): SchemaView {
+    let view = views.get(schema);
+    if (view === undefined) views.set(schema, (view = new SchemaView(schema, [schema])));
+    return view;
+  }
+
+  private constructor(
+    private readonly root: JsonObject,
+    schemas: readonly (Json | undefined)[],
   ) {
     const parts = new Set(schemas.filter(isObject));
     // A Set's iterator visits what is added meanwhile, and nothing twice, so a schema may refer to itself.
@@ -28,10 +39,12 @@ export class SchemaView {
 
   /** Undefined if the schema lists the fields and this is not one of them. */
   field(name: string): SchemaView | undefined {
-    const declared = this.parts.flatMap(({ properties }) =>
+    const known = this.declared.get(name);
+    if (known) return known;
+    const schemas = this.parts.flatMap(({ properties }) =>
       isObject(properties) && Object.hasOwn(properties, name) ? [properties[name]] : [],
     );
-    if (declared.length > 0) return new SchemaView(this.root, declared);
+    if (schemas.length > 0) return this.declared.set(name, new SchemaView(this.root, schemas)).get(name);
     const others = this.parts.flatMap((part) => part.additionalProperties || (part.patternProperties ? true : []));
     const listsFields = this.parts.some(({ properties }) => isObject(properties));
     return others.length > 0 || !listsFields ? new SchemaView(this.root, others) : undefined;

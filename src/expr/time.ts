@@ -4,7 +4,7 @@ import { Duration } from "./values.js";
 
 export const DAY_MS = 86_400_000;
 
-const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)? ?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(:\d\d)?(\.\d+)? ?(Z|[+-][01]\d(?::?[0-5]\d)?)?)?$/i;
 const OFFSET = /^([+-])(\d\d):?(\d\d)?$/;
 const DURATION_PART = /(\d+(?:\.\d+)?|\.\d+)(ns|us|µs|ms|s|m|h|d)/y;
 const UNIT_MS = new Map(
