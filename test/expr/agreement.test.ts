@@ -1,7 +1,8 @@
 import { Environment } from "@marcbachmann/cel-js";
 import fc from "fast-check";
-import jsonLogic from "json-logic-js";
+import jsonLogic, { type RulesLogic } from "json-logic-js";
 import { expect, it } from "vitest";
+import type { Json } from "../../src/base/json.js";
 import { valueOf } from "./fixture.js";
 
 const runs = { seed: 1, numRuns: 1000 };
@@ -50,7 +51,7 @@ it("agrees with cel-js's own evaluator on what both accept", () => {
 });
 
 it("agrees with json-logic-js wherever no value is missing or coerced", () => {
-  const grammar = fc.letrec<Record<string, any>>((tie) => {
+  const grammar = fc.letrec<Record<string, unknown>>((tie) => {
     const op = (names: string, ...operands: (string | object)[]) =>
       fc
         .tuple(
@@ -91,7 +92,9 @@ it("agrees with json-logic-js wherever no value is missing or coerced", () => {
       ),
     };
   });
-  const agrees = (rule: any) =>
-    void expect(plain(valueOf({ if: [rule] }, { args }))).toEqual(plain(jsonLogic.apply(rule, { args })));
+  const agrees = (rule: unknown) => {
+    const ours = valueOf({ if: [rule as Json] }, { args });
+    expect(plain(ours)).toEqual(plain(jsonLogic.apply(rule as RulesLogic, { args })));
+  };
   fc.assert(fc.property(fc.oneof(...Object.values(grammar)), agrees), runs);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { compileExpression } from "../../src/expr/compile.js";
 import { condition, evaluate } from "../../src/expr/evaluate.js";
-import { factKey, withFacts } from "../../src/expr/facts.js";
+import { factKey, type LookupCall, type Need, withFacts } from "../../src/expr/facts.js";
 import { contextOf, errorOf, namesOf, valueOf } from "./fixture.js";
 
 describe("conditions", () => {
@@ -181,7 +181,7 @@ describe("look-ups", () => {
   it("follows a chain of look-ups under withFacts", async () => {
     const given = { lets: { parent: "desk.ticket(desk.ticket(1))" } };
     const [context, names, expression] = [contextOf(), namesOf(given), compileExpression("parent + parent")];
-    const fetch = async (need: any) => ({ value: need.args[0] + 1 });
+    const fetch = async (need: Need) => ({ value: Number((need as LookupCall).args[0]) + 1 });
     expect(await withFacts(context.facts, fetch, 10, () => evaluate(expression, names, context))).toEqual({ value: 6 });
   });
 });
