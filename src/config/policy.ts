@@ -1,0 +1,90 @@
+import type { Names } from "../expr/types.js";
+import { CALL_VARS, type Compiler, RUN_VARS, withLets } from "./compiler.js";
+import type { Document } from "./document.js";
+import { type ConsequenceFile, type EndStateFile, policySchema } from "./policy-schema.js";
+import type { EndState, Policy, Rule } from "./rulebook.js";
+import { type Path, pathText } from "./schema-issues.js";
+
+/** Problems are left in the document. */
+export function readPolicy(document: Document, lookups: Names["lookups"]): Policy | undefined {
+  const file = document.parse(policySchema);
+  if (!file) return undefined;
+  const compiler = withLets(document, file.let, { lookups }, [...CALL_VARS, "item"]);
+  checkIds(document, { rules: file.rules, limits: file.limits });
+  checkIds(document, { end_state: file.end_state });
+  return {
+    file: document.source.path,
+    description: file.description,
+    for: file.for && compiler.patterns(["for"], file.for),
+    allow: compiler.patterns(["allow"], file.allow),
+    resources: compiler.patterns(["resources"], file.resources),
+    prompts: compiler.patterns(["prompts"], file.prompts),
+    names: compiler.names,
+    rules: file.rules.map((rule, index) => ruleOf(document, compiler, ["rules", index], rule)),
+    limits: file.limits.map((limit, index) => ({
+      ...ruleOf(document, compiler, ["limits", index], limit),
+      sum: compiler.optional(["limits", index, "sum"], limit.sum, CALL_VARS),
+      max: limit.max,
+      per: limit.per === "run" ? "run" : { windowMs: limit.per },
+      by: compiler.optional(["limits", index, "by"], limit.by, CALL_VARS),
+    })),
+    endState: endStatesOf(compiler, file.end_state),
+    redact: file.redact.map(({ tools, fields }, index) => ({
+      tools: compiler.patterns(["redact", index, "tools"], tools),
+      fields,
+    })),
+  };
+}
+
+export function endStatesOf(compiler: Compiler, states: readonly EndStateFile[]): EndState[] {
+  return states.map((state, index) => {
+    const path = ["end_state", index];
+    const vars = state.for_each === undefined ? RUN_VARS : [...RUN_VARS, "item"];
+    return {
+      id: state.id ?? pathText(path),
+      when: compiler.optional([...path, "when"], state.when, RUN_VARS),
+      forEach: compiler.optional([...path, "for_each"], state.for_each, RUN_VARS),
+      require: compiler.expression([...path, "require"], state.require, vars),
+      message: compiler.optionalTemplate([...path, "message"], state.message, vars),
+      at: compiler.at([...path, "id"]),
+    };
+  });
+}
+
+function ruleOf<File extends ConsequenceFile>(
+  document: Document,
+  compiler: Compiler,
+  path: Path,
+  file: File,
+): Rule & Pick<File, "then"> {
+  const { id, then, approvers, quorum } = file;
+  if (then !== "hold" && (approvers ?? quorum)) {
+    const key = approvers ? "approvers" : "quorum";
+    document.report(path, `"${key}" goes only with "then: hold"`, "remove it", document.keyAt([...path, key]));
+  }
+  if (id === "irreversible") {
+    document.report([...path, "id"], "this id names the hold that an irreversible tool brings", "choose another");
+  }
+  return {
+    id,
+    then,
+    tools: compiler.patterns([...path, "tools"], file.tools),
+    when: compiler.optional([...path, "when"], file.when, CALL_VARS),
+    message: compiler.optionalTemplate([...path, "message"], file.message, CALL_VARS),
+    approvers,
+    quorum: quorum ?? 1,
+    at: compiler.at([...path, "id"]),
+  };
+}
+
+function checkIds(document: Document, sections: Record<string, readonly { id?: string }[]>): void {
+  const lines = new Map<string, number>();
+  for (const [section, items] of Object.entries(sections)) {
+    for (const [index, { id }] of items.entries()) {
+      if (id === undefined) continue;
+      const path = [section, index, "id"];
+      if (lines.has(id)) document.report(path, `the id "${id}" is used on line ${lines.get(id)} too`, "rename one");
+      else lines.set(id, document.at(path).line);
+    }
+  }
+}

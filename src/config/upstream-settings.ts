@@ -1,0 +1,74 @@
+import type { Document } from "./document.js";
+import { absolute, databaseAt, findFile } from "./paths.js";
+import type { SettingsFile } from "./settings-schema.js";
+import type { UpstreamSettings } from "./settings.js";
+
+type Entry = SettingsFile["upstreams"][string];
+
+const DEFAULT_MAX_ROWS = 1000;
+
+const MCP_KEYS = ["prefix", "sampling", "transport", "type"];
+const KEYS_OF_KIND = new Map([
+  ["command", ["args", "env", "cwd", ...MCP_KEYS]],
+  ["url", ["headers", "oauth", ...MCP_KEYS]],
+  ["sql", ["max_rows"]],
+  ["http", ["headers", "max_bytes"]],
+]);
+
+export function upstreamSettings(document: Document, name: string, entry: Entry, maxBytes: number): UpstreamSettings {
+  const path = ["upstreams", name];
+  checkKeys(document, name, entry);
+  const adapterPath = entry.adapter && findFile(document, [...path, "adapter"], "adapters", entry.adapter);
+  const base = { name, adapterPath, timeoutMs: entry.timeout };
+  const mcp = { ...base, prefix: entry.prefix ?? "", sampling: entry.sampling ?? false };
+  const { command = "", url, sql, http, headers = {}, oauth } = entry;
+  if (sql !== undefined) {
+    const database = databaseAt(document, [...path, "sql"], sql);
+    return { ...base, kind: "sql", database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };
+  }
+  if (http !== undefined)
+    return { ...base, kind: "http", baseUrl: http, headers, maxBytes: entry.max_bytes ?? maxBytes };
+  if (url === undefined) {
+    return {
+      ...mcp,
+      kind: "stdio",
+      // A bare name is looked for on PATH.
+      command: /[/\\]/.test(command) ? absolute(document, command) : command,
+      args: entry.args ?? [],
+      env: entry.env ?? {},
+      cwd: absolute(document, entry.cwd ?? "."),
+    };
+  }
+  const transport = entry.transport ?? entry.type ?? "auto";
+  return {
+    ...mcp,
+    kind: "remote",
+    url,
+    headers,
+    transport: transport === "auto" || transport === "sse" ? transport : "http",
+    oauth: oauth && {
+      tokenUrl: oauth.token_url,
+      clientId: oauth.client_id,
+      clientSecret: oauth.client_secret,
+      scope: oauth.scope,
+    },
+  };
+}
+
+function checkKeys(document: Document, name: string, entry: Entry): void {
+  const path = ["upstreams", name];
+  const kind = Object.keys(entry).find((key) => KEYS_OF_KIND.has(key));
+  if (kind === undefined) {
+    return document.report(path, `the upstream ${name} does not say where it is`, "give it command, url, sql or http");
+  }
+  const allowed = [kind, "adapter", "timeout", ...(KEYS_OF_KIND.get(kind) ?? [])];
+  for (const key of Object.keys(entry).filter((each) => !allowed.includes(each))) {
+    const at = document.keyAt([...path, key]);
+    document.report(path, `"${key}" does not go with "${kind}"`, "remove one of the two", at);
+  }
+  const transport = entry.transport ?? entry.type ?? "auto";
+  if (transport !== "auto" && (transport === "stdio") !== (kind === "command")) {
+    const at = [...path, entry.transport ? "transport" : "type"];
+    document.report(at, `the transport ${transport} does not go with "${kind}"`, "leave it out");
+  }
+}
