@@ -120,7 +120,7 @@ export const settingsSchema = z
     approvals: group({
       wait: duration.prefault("40s").describe("How long a call waits for a decision before it answers `held`."),
       expire: positiveDuration.prefault("24h").describe("How long a hold can be decided."),
-      max_pending: count.default(25).describe("How many holds one agent may have open."),
+      max_pending: count.default(50).describe("How many holds one agent may have open."),
     }).describe("Holds."),
     runs: group({
       expire: positiveDuration.prefault("24h").describe("How long a run's token works."),
