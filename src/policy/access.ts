@@ -6,6 +6,7 @@ import type { Limit, Pattern, Policy, Rule, Rulebook } from "../config/rulebook.
 import { advertise } from "./advertise.js";
 import { type Catalog, type CatalogTool, CHECK_TOOL } from "./catalog.js";
 import { readsHistory } from "./reads-history.js";
+import { coversUri } from "./uri.js";
 
 const CHECK_NAMES = [CHECK_TOOL, "readback.check"];
 const MAX_POLICY_SETS = 256;
@@ -35,7 +36,7 @@ export interface Access {
 
 const built = new WeakMap<Catalog, LRUCache<string, Access>>();
 
-/** Agents that have the same policies share one. A run's `allow` only takes tools away. */
+/** Agents that have the same policies share one. A run's `allow` only takes things away. */
 export function accessFor(rulebook: Rulebook, catalog: Catalog, agent: Identity, allow?: readonly Pattern[]): Access {
   const applies = rulebook.policies.map((policy) => appliesTo(policy, agent));
   const key = `${rulebook.hash} ${applies.map(Number).join("")}`;
@@ -58,12 +59,16 @@ function covers(patterns: readonly Pattern[], name: string): boolean {
   return patterns.some(({ text }) => matches(text, name));
 }
 
+function coversResource(patterns: readonly Pattern[], upstream: string, uri: string): boolean {
+  return coversUri((spelling) => covers(patterns, `${upstream}.${spelling}`), uri);
+}
+
 function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: Catalog): Access {
-  // Bounded by the tools that exist: a name that an agent made up never gets as far as `terms`.
   const index = new Map<string, Terms>();
   const terms = (id: string): Terms => {
-    let found = index.get(id);
-    if (!found) index.set(id, (found = termsFor(policies, id)));
+    const found = index.get(id) ?? termsFor(policies, id);
+    // Redactions are also asked for by URI, and an agent can make those up without end.
+    if (catalog.byId.has(id)) index.set(id, found);
     return found;
   };
   let listed: ToolDefinition[] | undefined;
@@ -82,18 +87,11 @@ function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: C
         .map((tool) => advertise(tool, terms(tool.id).redactions));
       return [...listed];
     },
-    allowsResource: (upstream, uri) =>
-      !climbs(uri) && policies.some(({ resources }) => covers(resources, `${upstream}.${uri}`)),
+    allowsResource: (upstream, uri) => policies.some(({ resources }) => coversResource(resources, upstream, uri)),
     allowsPrompt: (upstream, name) => policies.some(({ prompts }) => covers(prompts, `${upstream}.${name}`)),
     allowsCheck: policies.some(({ allow }) => allow.some(({ text }) => CHECK_NAMES.includes(text))),
     readsHistory: readsHistory(policies, rulebook.adapters.values()),
   };
-}
-
-/** `file:///public/../secret` fits `file:///public/*` as text, and names something outside it. */
-function climbs(uri: string): boolean {
-  // URL parsers drop tabs and line breaks, and spaces at the end.
-  return /(?:^|[/\\:]|%2f|%5c)(?:\.|%2e){2}(?:$|[/\\?#]|%2f|%5c)/i.test(uri.replace(/[\p{Cc} ]/gu, ""));
 }
 
 function termsFor(policies: readonly Policy[], id: string): Terms {
@@ -116,6 +114,8 @@ function narrowed(access: Access, allow: readonly Pattern[]): Access {
     tool,
     allowsTool: (id) => access.allowsTool(id) && covers(allow, id),
     list: () => access.list().filter(({ name }) => tool(name)),
+    allowsResource: (upstream, uri) => access.allowsResource(upstream, uri) && coversResource(allow, upstream, uri),
+    allowsPrompt: (upstream, name) => access.allowsPrompt(upstream, name) && covers(allow, `${upstream}.${name}`),
     allowsCheck: access.allowsCheck && CHECK_NAMES.some((name) => covers(allow, name)),
   };
 }

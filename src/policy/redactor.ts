@@ -35,7 +35,7 @@ export class Redactor {
   }
 
   private pairs(text: string): string {
-    if (this.fields.length === 0 || !/[:=]/.test(text)) return text;
+    if (this.fields.length === 0 || !/[:=>]/.test(text)) return text;
     return strikePairs(text, this.fields, (value) => this.remember(value));
   }
 

@@ -14,7 +14,7 @@ export type Charge = { key: string; amount: number; max: number; windowMs: numbe
 /** All that can be said of a call without knowing how much of each limit is used. */
 export type Assessment = { hits: RuleHit[]; charges: Charge[] };
 
-export function assess(access: Access, toolId: string, context: Context): Assessment {
+export function assess(access: Pick<Access, "terms">, toolId: string, context: Context): Assessment {
   const { rules, limits } = access.terms(toolId);
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
