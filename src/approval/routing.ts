@@ -1,0 +1,21 @@
+import type { ChannelSettings, EventType, Settings } from "../config/settings.js";
+import type { Announcement } from "./announcer.js";
+
+const OPENED_BY: Partial<Record<EventType, EventType>> = {
+  "approval.decided": "approval.requested",
+  "incident.resolved": "incident.opened",
+};
+
+export const isClosing = (type: EventType): boolean => type in OPENED_BY;
+
+export function hears(channel: ChannelSettings, event: Announcement, identities: Settings["identities"]): boolean {
+  // A message that Slack shows must not keep its buttons, or its alarm, once the matter is closed.
+  const updates = channel.kind === "slack" && channel.events.some((type) => type === OPENED_BY[event.type]);
+  if (!updates && !channel.events.includes(event.type)) return false;
+
+  const { roles } = channel;
+  if (roles === undefined || "incident" in event) return true;
+  const isAmongRoles = (approver: string): boolean =>
+    [approver, ...(identities.get(approver)?.roles ?? [])].some((name) => roles.includes(name));
+  return event.approval.requirements.some(({ approvers }) => approvers?.some(isAmongRoles) ?? true);
+}
