@@ -19,7 +19,7 @@ export const Decision = z.strictObject({ decision, reason: reason.describe("A re
 export const Resolution = z.strictObject({ resolution, reason });
 
 export const Finding = z.object({
-  kind: z.enum([...MISMATCHES, "end_state", "unknown", "withdrawn"]),
+  kind: z.enum([...MISMATCHES, "end_state", "unknown", "held", "withdrawn"]),
   message: z.string().optional(),
   rule: z.string().optional(),
   error: z.string().optional().describe("Why the rule could not be evaluated."),
@@ -169,7 +169,7 @@ export const Verdict = z.object({
 
 export const Run = z.object({
   id: z.string(),
-  status: z.enum(["open", "finishing", "passed", "failed"]),
+  status: z.enum(["open", "closed", "finished"]).describe("`closed` takes no more calls and has no verdict yet."),
   agent: z.string(),
   opened_by: z.string().optional().describe("Absent for an implicit run."),
   terms: object,
