@@ -17,23 +17,17 @@ export async function enqueue(tx: Tx, channel: string, { id, event }: Message): 
 
 /** A channel's waiting rows, soonest first, but for those behind an earlier one on their subject. */
 function heads(db: Db, channel: string) {
-  return db
-    .selectFrom("outbox as o")
-    .where("o.channel", "=", channel)
-    .where("o.due_at", "is not", null)
-    .where(({ not, exists, selectFrom }) =>
-      not(
-        exists(
-          selectFrom("outbox as ahead")
-            .select("ahead.seq")
-            .whereRef("ahead.subject", "=", "o.subject")
-            .whereRef("ahead.channel", "=", "o.channel")
-            .whereRef("ahead.seq", "<", "o.seq")
-            .where("ahead.due_at", "is not", null),
-        ),
-      ),
-    )
-    .orderBy("o.due_at");
+  const waiting = db.selectFrom("outbox as o").where("o.channel", "=", channel).where("o.due_at", "is not", null);
+  return waiting.orderBy("o.due_at").where((where) => {
+    const ahead = where
+      .selectFrom("outbox as ahead")
+      .select("ahead.seq")
+      .whereRef("ahead.subject", "=", "o.subject")
+      .whereRef("ahead.channel", "=", "o.channel")
+      .whereRef("ahead.seq", "<", "o.seq")
+      .where("ahead.due_at", "is not", null);
+    return where.not(where.exists(ahead));
+  });
 }
 
 export async function nextDueAt(db: Db, channel: string): Promise<number | undefined> {

@@ -16,7 +16,7 @@ export async function callSlack(
   signal: AbortSignal,
 ): Promise<Reply> {
   const request = { body: JSON.stringify(args), headers: { authorization: `Bearer ${token}` }, signal };
-  const reply = (await (await post(`${apiUrl.replace(/\/+$/, "")}/${method}`, request)).json()) as Reply;
+  const reply = (await (await post(`${apiUrl}/${method}`, request)).json()) as Reply;
   if (!reply.ok) throw new DeliveryFailure(reply.error ?? "not an answer from Slack");
   return reply;
 }

@@ -1,5 +1,5 @@
-import { Webhook } from "standardwebhooks";
 import type { Clock } from "../base/clock.js";
+import { signer } from "../client/webhook.js";
 import type { WebhookChannel } from "../config/settings.js";
 import { type Channel, post } from "./channel.js";
 
@@ -8,7 +8,7 @@ export function webhookChannel({ url, secrets }: WebhookChannel, clock: Clock): 
   return async ({ id, event }, signal) => {
     const body = JSON.stringify(event);
     const seconds = Math.floor(clock.now() / 1000);
-    const signatures = secrets.map((secret) => new Webhook(secret).sign(id, new Date(seconds * 1000), body));
+    const signatures = secrets.map((secret) => signer(secret).sign(id, new Date(seconds * 1000), body));
     const headers = { "webhook-id": id, "webhook-timestamp": `${seconds}`, "webhook-signature": signatures.join(" ") };
     const response = await post(url, { body, headers, signal });
     await response.body?.cancel();

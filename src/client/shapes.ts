@@ -191,8 +191,8 @@ export const Failure = z.object({
           message: z.string(),
           hint: z.string().optional(),
           path: z.string().optional().describe("The field of the request, such as `end_state[0].require`."),
-          line: z.int().optional().describe("Within that field's text, from 1."),
-          column: z.int().optional(),
+          column: z.int().optional().describe("Where in that field's expression, in characters from 1."),
+          length: z.int().optional(),
         }),
       )
       .optional(),

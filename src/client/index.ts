@@ -1,0 +1,140 @@
+import type { JsonObject } from "../base/json.js";
+import type { ApprovalFilter, CallFilter, IncidentFilter, RunFilter } from "./filters.js";
+import type {
+  Approval,
+  Call,
+  Decision,
+  Failure,
+  Incident,
+  OpenedRun,
+  Page,
+  Resolution,
+  Run,
+  Verdict,
+} from "./shapes.js";
+
+export type * from "./filters.js";
+export type * from "./shapes.js";
+export type { Receipt } from "../base/receipt.js";
+export { verifyWebhook, WebhookVerificationError } from "./webhook.js";
+
+/** An expression is CEL text or a JSON Logic object. */
+type Expression = string | JsonObject;
+
+export interface RunTerms {
+  agent: string;
+  subject?: JsonObject;
+  allow?: string[];
+  may_change?: { read: string; fields?: string[] }[];
+  end_state?: { id?: string; when?: Expression; for_each?: Expression; require: Expression; message?: string }[];
+  isolated?: boolean;
+  /** A duration, such as `2h`. */
+  expire?: string;
+}
+
+export interface ClientOptions {
+  /** Where the proxy listens, without `/mcp`. */
+  url: string;
+  /** An API key or a JWT, or a function that gives a fresh one. */
+  key: string | (() => string | Promise<string>);
+  /** Two minutes by default, since finishing a run waits for its calls. */
+  timeoutMs?: number;
+  fetch?: typeof fetch;
+}
+
+/** The proxy answered, and not with success. If it cannot be reached, `fetch`'s own error is thrown. */
+export class ReadbackError extends Error {
+  override readonly name = "ReadbackError";
+  /** Undefined if the answer came from something in front of the proxy. */
+  readonly code: Failure["error"]["code"] | undefined;
+  readonly problems: NonNullable<Failure["error"]["problems"]>;
+
+  constructor(
+    readonly status: number,
+    failure: Failure["error"] | undefined,
+  ) {
+    super(failure?.message ?? `Unexpected answer with HTTP status ${status}.`);
+    this.code = failure?.code;
+    this.problems = failure?.problems ?? [];
+  }
+}
+
+/** For orchestrators and approval services. It sends nothing twice. */
+export class ReadbackClient {
+  /** Where an agent connects, with its key or a run's token. */
+  readonly mcpUrl: string;
+  readonly #base: string;
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+    this.#base = options.url.replace(/\/+$/, "");
+    this.mcpUrl = `${this.#base}/mcp`;
+  }
+
+  openRun(terms: RunTerms): Promise<OpenedRun> {
+    return this.#request(["runs"], { body: terms });
+  }
+
+  finishRun(id: string): Promise<Verdict> {
+    return this.#request(["runs", id, "finish"], { body: {} });
+  }
+
+  listRuns(query: RunFilter = {}): Promise<Page<Run>> {
+    return this.#request(["runs"], { query });
+  }
+
+  getRun(id: string): Promise<Run> {
+    return this.#request(["runs", id]);
+  }
+
+  listApprovals(query: ApprovalFilter = {}): Promise<Page<Approval>> {
+    return this.#request(["approvals"], { query });
+  }
+
+  getApproval(id: string): Promise<Approval> {
+    return this.#request(["approvals", id]);
+  }
+
+  decide(id: string, decision: Decision["decision"], reason?: string): Promise<Approval> {
+    return this.#request(["approvals", id, "decision"], { body: { decision, reason } });
+  }
+
+  listCalls(query: CallFilter = {}): Promise<Page<Call>> {
+    return this.#request(["calls"], { query });
+  }
+
+  getCall(id: string): Promise<Call> {
+    return this.#request(["calls", id]);
+  }
+
+  listIncidents(query: IncidentFilter = {}): Promise<Page<Incident>> {
+    return this.#request(["incidents"], { query });
+  }
+
+  getIncident(id: string): Promise<Incident> {
+    return this.#request(["incidents", id]);
+  }
+
+  resolve(id: string, resolution: Resolution["resolution"], reason?: string): Promise<Incident> {
+    return this.#request(["incidents", id, "resolve"], { body: { resolution, reason } });
+  }
+
+  async #request<T>(path: string[], { query = {}, body }: { query?: object; body?: object } = {}): Promise<T> {
+    const { key, timeoutMs = 120_000, fetch: send = fetch } = this.#options;
+    const url = new URL(`${this.#base}/v1/${path.map(encodeURIComponent).join("/")}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const authorization = `Bearer ${typeof key === "function" ? await key() : key}`;
+    const response = await send(url, {
+      method: body ? "POST" : "GET",
+      headers: { authorization, ...(body && { "content-type": "application/json" }) },
+      ...(body && { body: JSON.stringify(body) }),
+      redirect: "manual",
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    if (response.ok) return (await response.json()) as T;
+    const failure = (await response.json().catch(() => null)) as Partial<Failure> | null;
+    throw new ReadbackError(response.status, failure?.error);
+  }
+}
