@@ -90,8 +90,11 @@ describe("for any values", () => {
   });
 
   it("the same fields differ in both directions", () => {
-    const paths = (a: Json, b: Json) => differences(a, b).map(({ path }) => path);
-    holds(fc.property(json, json, (a, b) => void expect(paths(a, b).sort()).toEqual(paths(b, a).sort())));
+    const paths = (a: Json, b: Json) =>
+      differences(a, b)
+        .map(({ path }) => path)
+        .sort();
+    holds(fc.property(json, json, (a, b) => expect(paths(a, b)).toEqual(paths(b, a))));
   });
 
   it("a field is found by its path, whatever its key holds", () => {
