@@ -13,7 +13,7 @@ const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const UNSAFE_DIGITS = 16;
 
 /** Looks, in one pass and without parsing, for nesting past `maxDepth` and for numbers that parsing would change. */
-export function inspectJson(text: string, maxDepth: number): JsonFlaw | undefined {
+export function inspectJson(text: string, maxDepth: number, isInexact = losesWholeDigits): JsonFlaw | undefined {
   const spans: Span[] = [];
   let depth = 0;
   for (let at = 0; at < text.length; at++) {
@@ -41,8 +41,8 @@ export class TooDeep extends Error {
 }
 
 /** Like `JSON.parse`, but a number that a double cannot hold becomes a string of its digits. Also throws TooDeep. */
-export function parseExact(text: string, maxDepth: number): Json {
-  const flaw = inspectJson(text, maxDepth);
+export function parseExact(text: string, maxDepth: number, isInexact = losesWholeDigits): Json {
+  const flaw = inspectJson(text, maxDepth, isInexact);
   if (flaw === undefined) return JSON.parse(text) as Json;
   if (flaw.kind === "too_deep") throw new TooDeep(maxDepth);
   // Quotes could make JSON of a text that is none, such as a number in the place of a key.
@@ -65,7 +65,7 @@ function endOfString(text: string, start: number): number {
 }
 
 /** Whoever writes a fraction or an exponent expects a double; only whole digits can name a record. */
-function isInexact(literal: string): boolean {
+function losesWholeDigits(literal: string): boolean {
   if (literal.includes("e") || literal.includes("E")) return !Number.isFinite(Number(literal));
   if (literal.length < UNSAFE_DIGITS) return false;
   const [whole = ""] = literal.split(".", 1);

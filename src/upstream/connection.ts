@@ -6,7 +6,8 @@ export type Attempt =
   | { end: "answered"; result: JsonObject }
   | { end: "rpc_error"; error: RpcError }
   | { end: "http_error"; status: number; body: string; retryAfterMs?: number }
-  | { end: "never_left" | "lost" | "timed_out"; detail: string };
+  /** `unusable`: a reply came, but too large or malformed. The upstream is alive, and would say the same again. */
+  | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true };
 
 /** Whose request it is: the agent's own, a look-up for a rule or a read-back, or a read that judges a run. */
 export type Purpose = "call" | "lookup" | "judge";

@@ -1,0 +1,85 @@
+import type { Json, JsonObject } from "../base/json.js";
+import type { ErrorClass } from "../base/receipt.js";
+import type { Adapter } from "../config/rulebook.js";
+import { condition } from "../expr/evaluate.js";
+import { Facts } from "../expr/facts.js";
+import { wordsOf } from "./attempt.js";
+import type { Attempt, Connection } from "./connection.js";
+import { classOfRpcCode, classOfStatus } from "./errors/codes.js";
+import { isEmpty } from "./errors/empty.js";
+import { classOfText } from "./errors/text.js";
+import { jsonOrText, resultValue } from "./result.js";
+
+export interface Circumstances {
+  adapter: Pick<Adapter, "errors" | "names">;
+  kind: Connection["kind"];
+  /** The call that was answered. */
+  call: { tool: string; args: JsonObject };
+  nowMs: number;
+  maxSteps: number;
+}
+
+/** The adapter's `errors` decide first, then the structure of the reply, then its words. */
+export function classify(attempt: Attempt, circumstances: Circumstances): ErrorClass {
+  return adapterClass(attempt, circumstances) ?? builtInClass(attempt, circumstances.kind);
+}
+
+export function builtInClass(attempt: Attempt, kind: Connection["kind"] = "mcp"): ErrorClass {
+  switch (attempt.end) {
+    case "timed_out":
+      return "timeout";
+    case "never_left":
+    case "lost":
+      return attempt.unusable ? "internal" : "unavailable";
+    case "http_error": {
+      const found = classOfText(attempt.body, attempt.status) ?? classOfStatus(attempt.status);
+      // What an MCP endpoint cannot find is itself, not a record.
+      return kind === "mcp" && found === "not_found" ? "unavailable" : found;
+    }
+    case "rpc_error":
+      return classOfRpc(attempt.error.code, wordsOf(attempt));
+    case "answered": {
+      // Alarming words inside a success are data.
+      if (!attempt.result.isError) return isEmpty(attempt.result) ? "empty" : "ok";
+      const { structuredContent } = attempt.result;
+      const words = wordsOf(attempt);
+      const [, code] = /^MCP error (-\d+)/.exec(words) ?? [];
+      const fromStructure =
+        structuredContent === undefined ? undefined : classOfText(JSON.stringify(structuredContent));
+      return fromStructure ?? classOfRpc(Number(code), words);
+    }
+  }
+}
+
+function classOfRpc(code: number, words: string): ErrorClass {
+  // The SDKs check a tool's output after it has run, and blame the parameters.
+  if (/Output validation error|Invalid tools\/call result/.test(words)) return "internal";
+  const said = classOfText(words, code >= 400 && code < 600 ? code : undefined);
+  // -32602 is also the protocol's code for a resource that does not exist.
+  if (code === -32602 && said === "not_found") return said;
+  return classOfRpcCode(code) ?? said ?? (code === -32002 ? "not_found" : "internal");
+}
+
+function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: Circumstances): ErrorClass | undefined {
+  const result = adapter.errors.length === 0 ? undefined : resultOf(attempt);
+  if (result === undefined) return undefined;
+  const context = { vars: { ...call, result }, nowMs, facts: new Facts(), maxSteps };
+  return adapter.errors.find(({ when }) => {
+    const holds = condition(when, adapter.names, context);
+    return "value" in holds && holds.value;
+  })?.class;
+}
+
+/** Where nothing came back, no adapter can know better. */
+function resultOf(attempt: Attempt): Json | undefined {
+  switch (attempt.end) {
+    case "answered":
+      return resultValue(attempt.result);
+    case "rpc_error":
+      return { error: attempt.error.message, code: attempt.error.code, data: attempt.error.data ?? null };
+    case "http_error":
+      return { error: attempt.body, status: attempt.status, data: jsonOrText(attempt.body) };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,12 @@
+import type { Clock } from "../base/clock.js";
+import type { Log } from "../base/log.js";
+import type { Random } from "../base/random.js";
+import type { Bounds } from "../config/settings.js";
+
+export interface ConnectionDeps {
+  clock: Clock;
+  random: Random;
+  log: Log;
+  bounds: Bounds;
+  secrets: string[];
+}

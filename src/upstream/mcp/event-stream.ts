@@ -1,0 +1,43 @@
+import type { IncomingMessage } from "node:http";
+import { lineSplitter } from "./lines.js";
+
+/** Of an event past the size limit only the two ends are in `data`, and `whole` is false. */
+export type ServerEvent = { type: string; data: string; whole: boolean };
+
+/** What a server that ends a stream on purpose leaves behind, for taking it up again. */
+export type Bookmark = { lastEventId?: string; retryMs?: number };
+
+const FIELD = /^\uFEFF?(data|event|id|retry)(?:: ?|$)/;
+const FIELD_NAME_BYTES = "data: ".length;
+
+/** Reads Server-Sent Events until the stream ends. An event that is too large costs that event, not the stream. */
+export function readEvents(
+  response: IncomingMessage,
+  maxBytes: number,
+  onEvent: (event: ServerEvent) => void,
+): Promise<Bookmark> {
+  const bookmark: Bookmark = {};
+  let event: ServerEvent = { type: "message", data: "", whole: true };
+
+  const onLine = (line: string, whole: boolean): void => {
+    if (line === "") {
+      if (event.data !== "") onEvent(event);
+      event = { type: "message", data: "", whole: true };
+      return;
+    }
+    const [prefix = "", field] = FIELD.exec(line) ?? [];
+    const value = line.slice(prefix.length);
+    if (field === "event") event.type = value || "message";
+    else if (field === "id") bookmark.lastEventId = value;
+    else if (field === "retry" && /^\d+$/.test(value)) bookmark.retryMs = Number(value);
+    else if (field === "data" && event.whole) {
+      event.data += event.data === "" ? value : `\n${value}`;
+      event.whole = whole && event.data.length <= maxBytes;
+    }
+  };
+
+  return new Promise((resolve) => {
+    response.on("data", lineSplitter(maxBytes + FIELD_NAME_BYTES, onLine));
+    response.on("close", () => resolve(bookmark));
+  });
+}

@@ -1,0 +1,152 @@
+import { type Clock, sleep } from "../base/clock.js";
+import type { Json, JsonObject } from "../base/json.js";
+import type { Peer } from "../base/mcp.js";
+import { messageOf } from "../base/problem.js";
+import type { Random } from "../base/random.js";
+import type { ErrorClass } from "../base/receipt.js";
+import { lost, neverLeft } from "./attempt.js";
+import { backoffMs } from "./backoff.js";
+import { Breaker } from "./breaker.js";
+import { type Circumstances, classify } from "./classify.js";
+import type { Attempt, Connection, Health, Purpose, RequestOptions } from "./connection.js";
+import { RetryBudget } from "./retry-budget.js";
+import { isAccepted, mayHaveApplied, type Sent, withAttempt } from "./sent.js";
+
+export type { Delivery, Sent } from "./sent.js";
+
+export interface UpstreamDeps {
+  clock: Clock;
+  random: Random;
+  timeoutMs: number;
+  secrets: readonly string[];
+  maxSteps: number;
+}
+
+export interface Terms {
+  /** The tool, or the look-up of a record source. */
+  tool: string;
+  adapter: Circumstances["adapter"];
+  attempts: number;
+  /** The deadline, which moves while a person is being asked. */
+  untilMs: () => number;
+  safeToResend: boolean;
+  /** Asked before a write that is not safe to re-send is sent again after an HTTP 429. */
+  nothingLanded?: (() => Promise<boolean>) | undefined;
+  purpose: Purpose;
+  signal?: AbortSignal | undefined;
+  peer?: Peer | undefined;
+}
+
+export interface ToolCall extends Terms {
+  args: JsonObject;
+  meta?: JsonObject | undefined;
+}
+
+type Send = (options: RequestOptions) => Promise<Attempt>;
+
+const RETRY = { firstMs: 200, longestMs: 5000 };
+
+/** One upstream: classifies its replies, and retries what is safe to retry within attempts, deadline and budget. */
+export class Upstream {
+  readonly name: string;
+  private breaker = new Breaker();
+  private budget = new RetryBudget();
+
+  constructor(
+    readonly connection: Connection,
+    private readonly deps: UpstreamDeps,
+  ) {
+    this.name = connection.name;
+  }
+
+  health(): Health {
+    const link = this.connection.health();
+    return link.up ? this.breaker.health(this.deps.clock.now()) : link;
+  }
+
+  /** Puts the breaker and the retry budget back to new, for when the system behind the upstream has been reset. */
+  forget(): void {
+    this.breaker = new Breaker();
+    this.budget = new RetryBudget();
+  }
+
+  /** Never rejects. */
+  callTool(call: ToolCall): Promise<Sent> {
+    const { connection } = this;
+    const params = { name: call.tool, arguments: call.args, ...(call.meta && { _meta: call.meta }) };
+    return this.deliver(call, call.args, async (options) =>
+      connection.kind === "mcp" ? connection.request("tools/call", params, options) : neverLeft("it has no tools"),
+    );
+  }
+
+  /** Reads from a database or an HTTP API. Never rejects. */
+  read(target: string, values: Json[], terms: Terms): Promise<Sent> {
+    const { connection } = this;
+    return this.deliver(terms, {}, async (options) =>
+      connection.kind === "mcp" ? neverLeft("it has only tools") : connection.read(target, values, options),
+    );
+  }
+
+  private async deliver(terms: Terms, args: JsonObject, send: Send): Promise<Sent> {
+    const { clock, timeoutMs, secrets, maxSteps } = this.deps;
+    const { adapter, purpose, signal, peer } = terms;
+    const call = { tool: `${this.name}.${terms.tool}`, args };
+    for (let sent: Sent | undefined; ;) {
+      const at = clock.now();
+      const stopped = this.stop(terms, at);
+      if (stopped) return sent ?? stopped;
+      const options = { timeoutMs: Math.min(timeoutMs, terms.untilMs() - at), purpose, signal, peer };
+      const attempt = await send(options).catch((error: unknown) => lost(messageOf(error)));
+      const nowMs = clock.now();
+      const kind = classify(attempt, { adapter, call, kind: this.connection.kind, nowMs, maxSteps });
+      sent = withAttempt(sent, attempt, { at, tookMs: nowMs - at, class: kind }, secrets);
+      this.note(terms, attempt, kind);
+      if (isAccepted(kind) || !(await this.readyToRetry(terms, attempt, sent))) return sent;
+    }
+  }
+
+  /** Why no attempt may begin now, if that is so. */
+  private stop({ tool, untilMs, purpose, signal }: Terms, nowMs: number): Sent | undefined {
+    const unsent = (kind: ErrorClass, words: string): Sent => ({
+      tries: [],
+      class: kind,
+      delivery: "never_left",
+      words,
+    });
+    if (signal?.aborted) return unsent("unavailable", "it was cancelled");
+    if (nowMs >= untilMs()) return unsent("timeout", "the deadline had passed");
+    const retryAfterMs = purpose === "judge" ? 0 : this.breaker.admit(tool, nowMs);
+    return retryAfterMs > 0 ? { ...unsent("unavailable", this.breaker.reason()), retryAfterMs } : undefined;
+  }
+
+  /** The reads that judge a run stay apart from the faults that the agent met, both ways. */
+  private note({ tool, purpose, signal }: Terms, attempt: Attempt, kind: ErrorClass): void {
+    if (purpose === "judge" || signal?.aborted) return;
+    if (kind === "unavailable" || kind === "timeout") this.breaker.failed(tool, this.deps.clock.now());
+    else if (attempt.end !== "never_left") this.breaker.alive();
+    if (isAccepted(kind)) this.budget.earn();
+  }
+
+  /** Waits out the backoff if there is to be another attempt. */
+  private async readyToRetry(terms: Terms, attempt: Attempt, sent: Sent): Promise<boolean> {
+    const { clock, random } = this.deps;
+    const licence = licenceToResend(terms, attempt, sent.class);
+    if (!licence || sent.tries.length >= terms.attempts || terms.signal?.aborted) return false;
+    const waitMs = (sent.retryAfterMs ?? 0) + backoffMs(RETRY, sent.tries.length, random);
+    if (clock.now() + waitMs >= terms.untilMs()) return false;
+    if (terms.purpose !== "judge") {
+      if (this.breaker.isOpen()) return false;
+      if (attempt.end !== "never_left" && !this.budget.spend(clock.now())) return false;
+    }
+    await sleep(clock, waitMs, terms.signal);
+    return licence === true || licence().catch(() => false);
+  }
+}
+
+/** An error's wording never licenses re-sending what is not safe to re-send. A real 429 does, once a read shows nothing. */
+function licenceToResend(terms: Terms, attempt: Attempt, kind: ErrorClass): boolean | Terms["nothingLanded"] {
+  if ("unusable" in attempt) return false;
+  if (attempt.end === "never_left") return true;
+  if (terms.safeToResend) return kind === "rate_limited" || mayHaveApplied(kind);
+  return kind === "rate_limited" && attempt.end === "http_error" && attempt.status === 429 && terms.nothingLanded;
+}
