@@ -1,7 +1,8 @@
 import type { EndState } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
+import { targetOf } from "../expr/target.js";
 import { renderText } from "../expr/template.js";
-import type { Context, Names } from "../expr/types.js";
+import type { Context, Expression, Names } from "../expr/types.js";
 import type { RunFinding } from "../store/records.js";
 
 /** One finding for each requirement that is not met, or that cannot be evaluated. */
@@ -25,8 +26,30 @@ function unmet(state: EndState, names: Names, context: Context): RunFinding[] {
   const met = condition(state.require, names, context);
   if ("error" in met) return [errored(state, met.error)];
   if (met.value) return [];
-  const message = state.message ? renderText(state.message, names, context) : `"${state.id}" is not met.`;
-  return [{ kind: "end_state", rule: state.id, message }];
+  const { source } = state.require;
+  const message = state.message
+    ? renderText(state.message, names, context)
+    : `This does not hold: ${typeof source === "string" ? source : JSON.stringify(source)}`;
+  return [{ kind: "end_state", rule: state.id, message, ...comparison(state.require, names, context) }];
+}
+
+/** For a requirement that compares a record, or a field of one, with a value: which, and both sides. */
+function comparison(require: Expression, names: Names, context: Context): Partial<RunFinding> {
+  const { tree } = require;
+  if (tree.kind !== "binary" || tree.operator !== "==") return {};
+  const [left, right] = [
+    { ...require, tree: tree.left },
+    { ...require, tree: tree.right },
+  ];
+  const [read, wanted] = "value" in targetOf(left, names, context) ? [left, right] : [right, left];
+  const target = targetOf(read, names, context);
+  const [actual, expected] = [evaluate(read, names, context), evaluate(wanted, names, context)];
+  if ("error" in target || "error" in actual || "error" in expected) return {};
+  const { record, part } = target.value;
+  // Redaction goes by path, so a value that was computed from the record is left out.
+  return part.includes("|")
+    ? { record }
+    : { record, path: part.slice(1), expected: expected.value, actual: actual.value };
 }
 
 function errored({ id }: EndState, error: string): RunFinding {
