@@ -19,7 +19,13 @@ export type Evidence = {
   expected?: Json;
   /** Whether the record already met the check before the write. */
   metBefore?: boolean;
-  findings: Finding[];
+  /** `expected` is the item of an `adds`, not the fields of an `expect`. */
+  adding?: true;
+  /** The expected fields whose values were computed from the record itself. */
+  deltas?: string[];
+  /** The check compares after with before, so a second write would add to the first. */
+  cumulative?: true;
+  findings: (Finding & { mendedBy?: string })[];
   /** Every field that differs between before and after. */
   changed: string[];
   /** What a recheck tests. */

@@ -70,6 +70,8 @@ export type Receipt = {
   claims: Claims;
   findings: Finding[];
   rules: RuleHit[];
+  /** The hash of the files that judged it. */
+  rulebook: string;
   /** Fields that changed besides the expected ones, where the check has no `may_change`. */
   other_changes?: string[];
   approval?: string;

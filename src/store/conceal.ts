@@ -49,3 +49,13 @@ function leaves(value: Json): string[] {
   if (typeof value === "string" || typeof value === "number") return [String(value)];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [];
 }
+
+/** For what an upstream says, which may quote the operator's own keys. It costs little when it quotes none. */
+export function withoutCredentials<T extends Json>(value: T, credentials: readonly string[]): T {
+  if (credentials.length === 0) return value;
+  const text = JSON.stringify(value);
+  return conceal(
+    value,
+    credentials.filter((credential) => text.includes(JSON.stringify(credential).slice(1, -1))),
+  );
+}

@@ -16,3 +16,10 @@ export async function takeLocks(tx: Tx, call: string, keys: readonly string[]): 
 export async function releaseLocks(tx: Tx, call: string): Promise<void> {
   await tx.db.deleteFrom("locks").where("call", "=", call).execute();
 }
+
+/** Whether a write that is still running has one of the keys. */
+export async function isLocked(tx: Tx, keys: readonly string[]): Promise<boolean> {
+  if (keys.length === 0) return false;
+  const holders = tx.db.selectFrom("locks").innerJoin("calls", "calls.id", "locks.call").select("calls.state");
+  return (await holders.where("key", "in", keys).execute()).some(({ state }) => state !== "answered");
+}

@@ -69,15 +69,17 @@ export type Call = {
   incident?: string;
   resolution?: Resolution;
   repeatOf?: string;
-  /** The later write that overwrote what this one did. */
+  /** The latest write that superseded some of this one's checks. */
   supersededBy?: string;
+  /** A later write undid it, so sending it again is a new call. */
+  overwritten?: true;
   /** It may yet take effect, so it keeps its locks. */
   unsettled?: true;
   /** It was held, and the agent has not had the final answer. */
   uncollected?: true;
   /** The agent has asked after its hold, so the first request's end no longer withdraws it. */
   polled?: true;
-  /** Its mismatch or failed recheck was put right by a later write or found right by a later read. */
+  /** Its mismatch or failed recheck was put right by a later write. */
   mended?: true;
   /** When its remaining rechecks are due. */
   schedule?: number[];

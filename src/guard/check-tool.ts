@@ -1,0 +1,47 @@
+import type { ToolDefinition, ToolResult } from "../base/mcp.js";
+import { RECEIPT_KEY } from "../base/receipt.js";
+import { redactText } from "../policy/redact.js";
+import { withoutCredentials } from "../store/conceal.js";
+import { showRun } from "../store/queries.js";
+import type { Call } from "../store/records.js";
+import { textBlock } from "./answer.js";
+import { examine } from "./examine.js";
+import { agentFindings, type Audience, storedReceipt } from "./receipt.js";
+import type { Services } from "./services.js";
+
+export const CHECK_DEFINITION: ToolDefinition = {
+  name: "readback_check",
+  description:
+    "Checks your work so far against the live system, and changes nothing. Call it before you say that the task is done, and put right whatever it finds.",
+  inputSchema: { type: "object", properties: {} },
+  annotations: { readOnlyHint: true },
+};
+
+/** Judges the agent's run as finishing would, and leaves it open. Sets the call's outcome. */
+export async function checkRun(services: Services, call: Call, audience: Audience): Promise<ToolResult> {
+  const run = await showRun(services.store.db, call.run);
+  if (!run || !(await services.recorder.flush())) throw new Error("the run could not be read from the store");
+  const verdict = await examine(services, { ...run, agent: call.agent }, "early", (write, found) =>
+    agentFindings(write, found, audience),
+  );
+  const redacted = audience.access.policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
+  // Only the words: an end state's `expected` and `actual` may come from records that the agent cannot read.
+  const findings = verdict.findings.map(({ kind, rule, message }) => ({
+    kind,
+    ...(rule && { rule }),
+    message: redactText(message, redacted, []),
+  }));
+  const text = verdict.passed
+    ? "Passed. The live system shows everything that this task requires."
+    : [
+        "Not done yet. Do not report the task as done until this is put right:",
+        ...findings.map(({ message }) => `- ${message}`),
+      ].join("\n");
+  Object.assign(call, { outcome: "ok", class: "ok" });
+  const result = {
+    content: [textBlock(text)],
+    structuredContent: { passed: verdict.passed, findings },
+    _meta: { [RECEIPT_KEY]: storedReceipt(call) },
+  };
+  return withoutCredentials(result, services.settings.secrets);
+}

@@ -1,0 +1,116 @@
+import { sleep } from "../base/clock.js";
+import { sha256 } from "../base/json.js";
+import { messageOf } from "../base/problem.js";
+import { findCall, saveCall } from "../store/calls.js";
+import { releaseLocks } from "../store/locks.js";
+import { addMarks, markedCalls, removeMarks } from "../store/marks.js";
+import { showApproval } from "../store/queries.js";
+import type { Call } from "../store/records.js";
+import { refund } from "../store/spends.js";
+import type { Tx } from "../store/transaction.js";
+import { hasLasting } from "../verify/recheck.js";
+import { subjectsOf, supersede } from "../verify/supersede.js";
+import { auditCall, noteAnswer } from "./audit.js";
+import { closeApproval } from "./hold.js";
+import { syncIncident, troubleWith } from "./incidents.js";
+import { opensWindow } from "./repeats.js";
+import { scheduleFor } from "./schedule.js";
+import type { Services } from "./services.js";
+
+const TRIES = 3;
+const RETRY_MS = 200;
+
+/**
+ * Stores a call's outcome with all that follows from it. If the store will not take it, the outcome is returned all
+ * the same, since it is true; the lease then runs out and the call is settled from its intent.
+ */
+export async function conclude(services: Services, call: Call, recheckMs: readonly number[]): Promise<Call> {
+  for (let tried = 1; ; tried++) {
+    try {
+      const stored = await services.store.write((tx) => storeOutcome(services, tx, call, recheckMs));
+      services.wakeups.wake(call.id);
+      return stored;
+    } catch (error) {
+      if (tried === TRIES) {
+        services.log.error({ call: call.id, error: messageOf(error) }, "could not store the outcome of a call");
+        return call;
+      }
+      await sleep(services.clock, RETRY_MS);
+    }
+  }
+}
+
+async function storeOutcome(services: Services, tx: Tx, running: Call, recheckMs: readonly number[]): Promise<Call> {
+  const call: Call = { ...running, state: "answered", answeredAt: tx.now, owner: null };
+  plan(call, scheduleFor(call, recheckMs, tx.now));
+  if (opensWindow(call) && !call.uncollected) call.repeatUntil = tx.now + call.repeatWindowMs;
+  if (call.dropped) delete call.uncollected;
+
+  if (!(await saveCall(tx, call, running.owner ?? ""))) {
+    // The lease has passed to another. What we saw replaces only a guess that nobody has acted on.
+    const theirs = await findCall(tx, call.id);
+    if (theirs?.outcome !== "unknown" || theirs.resolution !== undefined || call.delivery === undefined)
+      return theirs ?? call;
+    if (call.attempts.length === 0) return theirs;
+    if (theirs.incident !== undefined) call.incident = theirs.incident;
+    await saveCall(tx, call);
+  }
+  if (call.outcome === "rejected" && call.reason && call.approval) {
+    const approval = await showApproval(tx.db, call.approval);
+    if (approval) await closeApproval(services, tx, approval, call.reason);
+  }
+  await followUp(services, tx, call);
+  if (call.incident !== undefined) await saveCall(tx, call);
+  noteAnswer(tx, call);
+  return call;
+}
+
+export function plan(call: Call, schedule: number[]): void {
+  call.dueAt = schedule[0] ?? null;
+  if (schedule.length > 0) call.schedule = schedule;
+  else delete call.schedule;
+}
+
+/** What a new outcome means for locks, limits, earlier writes and incidents. It may set `call.incident`. */
+export async function followUp(services: Services, tx: Tx, call: Call): Promise<void> {
+  if (!call.unsettled && call.locks.length > 0) await releaseLocks(tx, call.id);
+  if (call.outcome === "failed" && call.usage && (call.effect !== "read" || !call.claims.tried))
+    await refund(tx, call.id);
+  if (call.sentAt !== undefined && call.outcome !== "failed" && !call.unsettled) {
+    const subjects = subjectsOf(call.evidence).map((subject) => sha256(`${call.space} ${subject}`));
+    if (call.rechecks.length > 0 || call.incident !== undefined) await removeMarks(tx, call.id);
+    if (call.outcome === "verified") await supersedeEarlier(services, tx, call, subjects);
+    if (matters(call)) await addMarks(tx, call.id, subjects);
+  }
+  await syncIncident(services, tx, call);
+}
+
+async function supersedeEarlier(services: Services, tx: Tx, later: Call, subjects: string[]): Promise<void> {
+  for (const id of await markedCalls(tx, subjects)) {
+    const call = await findCall(tx, id);
+    // A write that a recheck finds late may be older than the others on its record.
+    if (!call || call.unsealable || (call.sentAt ?? 0) > (later.sentAt ?? 0)) continue;
+    const { evidence, touched, overwritten, mended } = supersede(call.evidence, later.evidence, later.id);
+    if (!touched) continue;
+    call.evidence = evidence;
+    const troubled = troubleWith(call) !== undefined;
+    if (overwritten) delete call.repeatUntil;
+    if (overwritten) call.overwritten = true;
+    call.supersededBy = later.id;
+    if (troubled && (call.outcome === "verified" ? !hasLasting(evidence) : mended)) {
+      call.mended = true;
+      await syncIncident(services, tx, call);
+      auditCall(tx, "call.changed", call);
+    }
+    if (!matters(call)) {
+      if (call.owner === null) plan(call, []);
+      await removeMarks(tx, id);
+    }
+    await saveCall(tx, call);
+  }
+}
+
+/** Whether a later write could still supersede or mend something of this one. */
+function matters(call: Call): boolean {
+  return hasLasting(call.evidence) || troubleWith(call) !== undefined;
+}

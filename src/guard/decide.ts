@@ -1,0 +1,62 @@
+import type { Identity, RejectionReason } from "../base/receipt.js";
+import { Refusal } from "../base/refusal.js";
+import { saveApproval } from "../store/approvals.js";
+import { findCall, saveCall } from "../store/calls.js";
+import { showApproval } from "../store/queries.js";
+import type { Approval, Call, Vote } from "../store/records.js";
+import type { Tx } from "../store/transaction.js";
+import { noteAnswer } from "./audit.js";
+import { closeApproval } from "./hold.js";
+import { barFrom, isMet } from "./quorum.js";
+import type { Ledger } from "./services.js";
+
+/** Enters one person's vote. A call that has its approvals becomes due, and any live process runs it. */
+export function decideHold(
+  ledger: Ledger,
+  id: string,
+  by: Identity,
+  decision: Vote["decision"],
+  reason?: string,
+): Promise<Approval> {
+  return ledger.store.write(async (tx) => {
+    const stored = await showApproval(tx.db, id);
+    const call = stored && (await findCall(tx, stored.call));
+    if (!stored || !call) throw new Refusal("not_found", "There is no such approval.");
+    const bar = barFrom(stored, by);
+    if (bar !== undefined) throw new Refusal("forbidden", bar);
+    const status = stored.status === "pending" && tx.now >= stored.expiresAt ? "expired" : stored.status;
+    if (status !== "pending") throw new Refusal("conflict", `This hold is no longer pending: it is ${status}.`);
+    if (decision === "approve" && stored.votes.some((vote) => vote.by === by.id)) {
+      throw new Refusal("conflict", `${by.id} has approved this already. The quorum takes different people.`);
+    }
+    if (call.unsealable) throw new Refusal("conflict", "This call was stored under another secret_key.");
+
+    const vote: Vote = { by: by.id, roles: by.roles, decision, at: tx.now, ...(reason && { reason }) };
+    const approval = { ...stored, votes: [...stored.votes, vote] };
+    tx.audit("approval.voted", { id, call: call.id, by: by.id, decision, reason });
+    if (decision === "reject") {
+      await rejectCall(tx, { ...call, ...(reason && { why: reason }) }, "refused");
+      return closeApproval(ledger, tx, approval, "refused");
+    }
+    if (!approval.requirements.every((requirement) => isMet(requirement, approval.votes))) {
+      await saveApproval(tx, approval);
+      return approval;
+    }
+    await saveCall(tx, { ...call, state: "approved", dueAt: tx.now });
+    return closeApproval(ledger, tx, approval, "approved");
+  });
+}
+
+/** Ends a hold that nobody has decided. */
+export async function endHold(ledger: Ledger, tx: Tx, call: Call, reason: "expired" | "withdrawn"): Promise<Call> {
+  const approval = await showApproval(tx.db, call.approval ?? "");
+  if (approval) await closeApproval(ledger, tx, approval, reason);
+  return rejectCall(tx, call, reason);
+}
+
+async function rejectCall(tx: Tx, held: Call, reason: RejectionReason): Promise<Call> {
+  const call: Call = { ...held, state: "answered", outcome: "rejected", reason, answeredAt: tx.now, dueAt: null };
+  await saveCall(tx, call);
+  noteAnswer(tx, call);
+  return call;
+}

@@ -1,0 +1,43 @@
+import type { Json } from "../base/json.js";
+import type { Finding, RuleHit } from "../base/receipt.js";
+import { redactFindings, redactText, redactValue } from "../policy/redact.js";
+import { conceal } from "../store/conceal.js";
+import type { Call } from "../store/records.js";
+
+export interface Disclosure {
+  value<T extends Json>(value: T): T;
+  text(text: string): string;
+  findings(findings: Finding[]): Finding[];
+  rules<T extends Pick<RuleHit, "message" | "error">>(hits: T[]): T[];
+}
+
+/** Makes parts of a call fit to leave the store: without its secret arguments and its redacted fields. */
+export function disclose(call: Call): Disclosure {
+  const { redact, secrets } = call;
+  const sources = (): Json[] => [
+    call.args,
+    ...Object.values(call.facts).map((fact) => ("value" in fact ? fact.value : null)),
+    ...call.evidence.flatMap(({ before, after }) => [before ?? null, after ?? null]),
+  ];
+  const text = (prose: string): string =>
+    conceal(redact.length > 0 ? redactText(prose, redact, sources()) : prose, secrets);
+  return {
+    text,
+    value: <T extends Json>(value: T) => conceal(redactValue(value, redact) as T, secrets),
+    findings: (findings) =>
+      conceal(redactFindings(findings, redact), secrets).map((finding) =>
+        finding.record === undefined ? finding : { ...finding, record: text(finding.record) },
+      ),
+    rules: (hits) =>
+      hits.map((hit) => ({
+        ...hit,
+        ...(hit.message !== undefined && { message: text(hit.message) }),
+        ...(hit.error !== undefined && { error: text(hit.error) }),
+      })),
+  };
+}
+
+/** A call's findings as its reader may see them. */
+export type Show = (call: Call, findings: Finding[]) => Finding[];
+
+export const inFull: Show = (call, findings) => disclose(call).findings(findings);

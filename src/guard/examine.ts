@@ -1,0 +1,140 @@
+import { canonical } from "../base/json.js";
+import { messageOf } from "../base/problem.js";
+import type { RunTerms } from "../config/rulebook.js";
+import { endStateFindings } from "../policy/end-state.js";
+import { callsOfRun, countCalls, findCall } from "../store/calls.js";
+import { listApprovals } from "../store/queries.js";
+import type { Call, Run, RunChange, RunFinding, RunVerdict } from "../store/records.js";
+import { differences } from "../verify/compare.js";
+import { disclose, type Show } from "./disclose.js";
+import { Reading } from "./reading.js";
+import { type Occasion, recheckCall } from "./recheck.js";
+import { termsOf } from "./runs.js";
+import { scopeOf } from "./scope.js";
+import type { Services } from "./services.js";
+import { Strays } from "./strays.js";
+import { describeFinding } from "./wording.js";
+
+const RECHECKS_AT_ONCE = 8;
+const MOST_LISTED = 10_000;
+
+/** Judges a run by reading the live system: every write again, then the policies' end state and the run's own. */
+export async function examine(services: Services, run: Run, occasion: Occasion, show: Show): Promise<RunVerdict> {
+  const { surface, store, clock, settings } = services;
+  const { rulebook } = surface;
+  const { policies } = surface.access({ agent: run.agent });
+  let findings: RunFinding[] = [];
+  const changes: RunChange[] = [];
+  let terms: RunTerms | undefined;
+  try {
+    terms = termsOf(services, run);
+  } catch (error) {
+    findings.push({
+      kind: "end_state",
+      message: "The run's terms no longer fit the adapters.",
+      error: messageOf(error),
+    });
+  }
+  const reading = (): Reading =>
+    new Reading(services, {
+      rulebook,
+      agent: run.agent,
+      run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
+      history: {},
+      purpose: "judge",
+      untilMs: clock.now() + settings.deadlineMs,
+    });
+
+  const mayChange = terms?.mayChange;
+  const scope = mayChange && (await reading().with((context) => scopeOf(mayChange, rulebook.names, context)));
+  const strays = new Strays(scope && "value" in scope ? scope.value : [], show);
+  for await (const batch of writesOf(services, run.id)) {
+    const rechecked = batch.map(async (call) => ({
+      was: call,
+      now: call.state === "answered" ? await recheckCall(services, call, occasion) : call,
+    }));
+    for (const { was, now } of await Promise.all(rechecked)) {
+      if (findings.length < MOST_LISTED)
+        findings.push(...troubles(now, canonical(was.rechecks) !== canonical(now.rechecks), show));
+      if (changes.length < MOST_LISTED) changes.push(...changesOf(now));
+      strays.note(now);
+    }
+  }
+  const states = [
+    ...policies.map(({ endState, names }) => ({ endState, names })),
+    { endState: terms?.endState ?? [], names: rulebook.names },
+  ];
+  const ends = await reading().with((context) =>
+    states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+  );
+  findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(services, run.id)), ...ends];
+  return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
+}
+
+/** The run's writes, a few at a time. A repeat of another run's write rests on that write, which stands in for it. */
+async function* writesOf({ store }: Services, run: string): AsyncGenerator<Call[]> {
+  const borrowed = new Set<string>();
+  let batch: Call[] = [];
+  for await (const call of callsOfRun(store, run, "writes")) {
+    const first =
+      call.repeatOf === undefined || borrowed.has(call.repeatOf) ? undefined : await findCall(store, call.repeatOf);
+    if (call.repeatOf === undefined) batch.push(call);
+    else if (first && first.run !== run) batch.push(first);
+    if (first) borrowed.add(first.id);
+    if (batch.length < RECHECKS_AT_ONCE) continue;
+    yield batch;
+    batch = [];
+  }
+  yield batch;
+}
+
+function troubles(call: Call, justRead: boolean, show: Show): RunFinding[] {
+  const about = (kind: RunFinding["kind"], text: string): RunFinding => ({
+    kind,
+    call: call.id,
+    message: `${call.tool} ${text}`,
+  });
+  if (call.state === "held") return [about("held", "is still waiting for a person.")];
+  if (call.state !== "answered") return [about("unknown", "is still running.")];
+  if (call.resolution !== undefined || call.mended) return [];
+  if (call.outcome === "unknown") return [about("unknown", "may or may not have happened.")];
+  const error = justRead ? call.rechecks.at(-1)?.error : undefined;
+  if (error !== undefined && call.outcome !== "mismatch")
+    return [{ ...about("unknown", "could not be read again."), error: disclose(call).text(error) }];
+  const opening = call.outcome === "mismatch" ? "is not confirmed" : "did not last";
+  return show(call, call.findings).map((finding) => ({
+    ...finding,
+    ...about(finding.kind, `${opening}: ${describeFinding(finding)}`),
+  }));
+}
+
+function changesOf(call: Call): RunChange[] {
+  if (call.sentAt === undefined || call.outcome === "failed") return [];
+  const { id, tool, outcome } = call;
+  const shown = disclose(call);
+  const seen = call.evidence.flatMap(({ record, before = null, after }) =>
+    record === undefined || after === undefined
+      ? []
+      : differences(shown.value(before), shown.value(after)).map((change) => ({
+          record: shown.text(record),
+          ...change,
+        })),
+  );
+  return (seen.length > 0 || call.outcome === "verified" || call.outcome === "mismatch" ? seen : [{}]).map(
+    (change) => ({ call: id, tool, outcome, ...change }),
+  );
+}
+
+/** One that its caller dropped counts only if the same call was not made again. */
+async function withdrawnHolds({ store }: Services, run: string): Promise<RunFinding[]> {
+  const { items } = await listApprovals(store.db, { run, limit: MOST_LISTED });
+  const askedAgain = (index: number): boolean =>
+    items
+      .slice(0, index)
+      .some(({ tool, args }) => tool === items[index]?.tool && canonical(args) === canonical(items[index].args));
+  return items.flatMap(({ status, call, summary }, index) =>
+    status === "withdrawn" && !askedAgain(index)
+      ? [{ kind: "withdrawn" as const, call, message: `A hold was withdrawn undecided: ${summary}` }]
+      : [],
+  );
+}

@@ -1,0 +1,60 @@
+import { findCall, saveCall } from "../store/calls.js";
+import type { Call } from "../store/records.js";
+import { POLL_MS } from "./claim.js";
+import { endHold } from "./decide.js";
+import { opensWindow } from "./repeats.js";
+import type { Services } from "./services.js";
+import type { Work } from "./work.js";
+
+const PROGRESS_EVERY_MS = 2000;
+
+/**
+ * Waits for a stored call's answer: for a person up to `approvals.wait`, for a running call up to the deadline.
+ * Returns the call as it then stands.
+ */
+export async function follow(services: Services, work: Work, first: Call): Promise<Call> {
+  const { clock, store, wakeups, settings, stopping } = services;
+  const { signal, peer, reading } = work;
+  const personUntil = clock.now() + settings.approvals.waitMs;
+  let [call, progress, progressAt] = [first, 0, 0];
+  for (;;) {
+    work.follows = call;
+    const held = call.state === "held";
+    const leftMs = Math.min(reading.from.untilMs, held ? personUntil : Infinity) - clock.now();
+    if (call.state === "answered" || leftMs <= 0 || signal?.aborted) return call;
+    if (stopping.aborted && (held || call.state === "approved")) return call;
+    if (held && peer?.wantsProgress && clock.now() >= progressAt) {
+      peer.notify("notifications/progress", {
+        progress: ++progress,
+        message: `Waiting for a person to decide ${call.approval}`,
+      });
+      progressAt = clock.now() + PROGRESS_EVERY_MS;
+    }
+    await wakeups.next(call.id, Math.min(POLL_MS, leftMs));
+    call = (await findCall(store, call.id).catch(() => undefined)) ?? call;
+  }
+}
+
+/** Takes a held call's final answer. Undefined if an identical call has had it already. */
+export function collect({ store }: Services, id: string): Promise<Call | undefined> {
+  return store.write(async (tx) => {
+    const call = await findCall(tx, id);
+    if (!call?.uncollected) return undefined;
+    delete call.uncollected;
+    if (opensWindow(call)) call.repeatUntil = tx.now + call.repeatWindowMs;
+    await saveCall(tx, call);
+    return call;
+  });
+}
+
+/** Ends a hold whose caller left before hearing of it. */
+export async function withdraw(services: Services, id: string): Promise<Call | undefined> {
+  const ended = await services.store.write(async (tx) => {
+    const call = await findCall(tx, id);
+    if (call?.state !== "held" || call.polled) return undefined;
+    delete call.uncollected;
+    return endHold(services, tx, { ...call, dropped: true }, "withdrawn");
+  });
+  services.wakeups.wake(id);
+  return ended;
+}

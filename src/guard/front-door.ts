@@ -1,0 +1,111 @@
+import type { ToolResult } from "../base/mcp.js";
+import { messageOf } from "../base/problem.js";
+import { Refusal } from "../base/refusal.js";
+import type { Call } from "../store/records.js";
+import { admit, blankCall } from "./admit.js";
+import { answerFor } from "./answer.js";
+import { CHECK_DEFINITION, checkRun } from "./check-tool.js";
+import { withinDeadline } from "./deadline.js";
+import { CHECK_TOOL } from "./history.js";
+import type { ImplicitRuns } from "./implicit-runs.js";
+import { guardCall } from "./pipeline.js";
+import { record } from "./record.js";
+import type { CallRequest } from "./request.js";
+import type { Services } from "./services.js";
+import { plainAnswer, watchCall } from "./unguarded.js";
+import type { Ending, Work } from "./work.js";
+
+/** Puts each request into its run, keeps count of those in hand, and sees that each gets one answer in time. */
+export class FrontDoor {
+  private readonly inHand = new Map<Promise<unknown>, Call>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly implicit: ImplicitRuns,
+    private readonly unguarded: boolean,
+  ) {}
+
+  async call(request: CallRequest): Promise<{ call: Call; result: ToolResult }> {
+    const { services } = this;
+    if (request.name === CHECK_DEFINITION.name && services.surface.access(request.caller).allowsCheck)
+      return this.check(request);
+    const { work, refusal } = admit(services, request);
+    const answer = this.track(
+      work.call,
+      this.pass(work, refusal).catch((error: unknown) => this.failed(work, error)),
+    );
+    const call = await withinDeadline(services, work, answer);
+    if (this.unguarded) return { call, result: plainAnswer(call) };
+    const result = answerFor(call, {
+      access: work.access,
+      rulebook: work.reading.from.rulebook,
+      structured: work.tool.definition.outputSchema !== undefined,
+      nowMs: services.store.now(),
+      credentials: services.settings.secrets,
+    });
+    return { call, result };
+  }
+
+  busyWith(run: string): boolean {
+    return [...this.inHand.values()].some((call) => call.run === run);
+  }
+
+  async idle(): Promise<void> {
+    while (this.inHand.size > 0) await Promise.allSettled(this.inHand.keys());
+  }
+
+  private async pass(work: Work, refusal: Ending | undefined, again = false): Promise<Call> {
+    const { services } = this;
+    const { call, caller } = work;
+    if (services.stopping.aborted) throw new Error("the proxy is shutting down");
+    if (services.recorder.full) throw new Error("the store cannot be written");
+    if (!caller.run) call.run = work.reading.from.run.id = await this.implicit.idFor(caller.agent);
+    if (refusal) return record(services, work, refusal);
+    try {
+      return await (this.unguarded ? watchCall(services, work) : guardCall(services, work));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (caller.run || again) return record(services, work, { outcome: "denied", why: error.message });
+      // Another process has finished the agent's implicit run.
+      this.implicit.forget(caller.agent.id);
+      return this.pass(work, refusal, true);
+    }
+  }
+
+  private failed({ call, leaving, follows }: Work, error: unknown): Call {
+    const why = `The proxy could not go on: ${messageOf(error)}.`;
+    this.services.log.error(
+      { call: call.id, tool: call.tool, error: messageOf(error) },
+      "could not take a call to its end",
+    );
+    if (follows?.uncollected) return follows;
+    return { ...call, why, outcome: follows || (leaving && call.effect !== "read") ? "unknown" : "failed" };
+  }
+
+  private async check({ caller }: CallRequest): Promise<{ call: Call; result: ToolResult }> {
+    const { services } = this;
+    const call = blankCall(services, caller.agent, CHECK_TOOL, CHECK_DEFINITION.name, {});
+    const audience = { access: services.surface.access(caller), rulebook: services.surface.rulebook };
+    const checking = async (): Promise<ToolResult> => {
+      call.run = caller.run?.id ?? (await this.implicit.idFor(caller.agent));
+      return checkRun(services, call, audience);
+    };
+    const result = await this.track(call, checking()).catch((error: unknown) => {
+      call.why = `The check could not be made: ${messageOf(error)}.`;
+      return answerFor(call, {
+        ...audience,
+        structured: false,
+        nowMs: call.createdAt,
+        credentials: services.settings.secrets,
+      });
+    });
+    services.recorder.add(Object.assign(call, { state: "answered", answeredAt: services.store.now() }));
+    return { call, result };
+  }
+
+  private track<T>(call: Call, work: Promise<T>): Promise<T> {
+    const tracked: Promise<T> = work.finally(() => this.inHand.delete(tracked));
+    this.inHand.set(tracked, call);
+    return tracked;
+  }
+}

@@ -1,0 +1,59 @@
+import { sha256 } from "../base/json.js";
+import type { Assessment } from "../policy/rules.js";
+import { decide } from "../policy/verdict.js";
+import { saveCall } from "../store/calls.js";
+import type { Call } from "../store/records.js";
+import { spend, spent } from "../store/spends.js";
+import type { Tx } from "../store/transaction.js";
+import { auditCall } from "./audit.js";
+import { checkApproval, openHold } from "./hold.js";
+import { LEASE_MS } from "./leases.js";
+import type { Services } from "./services.js";
+import { DROPPED, type Ending, type Work } from "./work.js";
+
+/**
+ * The last step before anything is sent, in one transaction: the limits are read and the verdict is given, and then
+ * the call is held, or its shares and its approval are spent and its intent is written. Returns nothing in those two cases.
+ */
+export async function journal(services: Services, work: Work, assessment: Assessment): Promise<Ending | undefined> {
+  const step = await services.store.write((tx) => gate(services, tx, work, assessment));
+  if (!("state" in step)) return step;
+  work.call = step;
+  return undefined;
+}
+
+async function gate(services: Services, tx: Tx, work: Work, assessment: Assessment): Promise<Ending | Call> {
+  const { call, approval, signal } = work;
+  const shares = assessment.charges.map((charge) => ({ ...charge, stored: sha256(`${call.space} ${charge.key}`) }));
+  const usage: Record<string, number> = {};
+  for (const { key, stored, windowMs } of shares) usage[key] = await spent(tx, stored, windowMs);
+  const verdict = decide(assessment, call.effect, usage);
+  const judged = { rules: verdict.hits, ...(shares.length > 0 && { usage }) };
+
+  if (verdict.action === "deny" && !call.shadow) return { outcome: "denied", ...judged };
+  if (signal?.aborted || work.overdue) return DROPPED;
+  const standing = approval ? await checkApproval(tx, work, approval, verdict.requirements) : "lacking";
+  if (typeof standing === "object") return { ...standing, ...judged };
+  if (verdict.action === "hold" && standing === "lacking" && !call.shadow) {
+    return openHold(services, tx, work, { ...call, ...judged }, verdict.requirements);
+  }
+
+  const intent: Call = {
+    ...call,
+    ...judged,
+    state: "journaled",
+    outcome: call.effect === "read" ? "failed" : "unknown",
+    claims: { ...call.claims, tried: null },
+    sentAt: tx.now,
+    dueAt: tx.now + LEASE_MS,
+  };
+  if (verdict.action === "deny" || (verdict.action === "hold" && standing === "lacking")) intent.claims.safe = false;
+  if (!(await saveCall(tx, intent, call.owner ?? ""))) throw new Error("its lease had passed to another process");
+  await spend(
+    tx,
+    call.id,
+    shares.map(({ stored, amount }) => ({ key: stored, amount })),
+  );
+  auditCall(tx, "call.journaled", intent);
+  return intent;
+}

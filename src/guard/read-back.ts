@@ -1,0 +1,75 @@
+import { type Clock, sleep } from "../base/clock.js";
+import type { Json } from "../base/json.js";
+import type { ToolEntry } from "../config/rulebook.js";
+import type { Names } from "../expr/types.js";
+import type { Call } from "../store/records.js";
+import { resultValue } from "../upstream/result.js";
+import { judgeChecks, type Judgement } from "../verify/judge.js";
+import { outcomeOf } from "./outcome.js";
+import type { Reading } from "./reading.js";
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 1000;
+
+/** What checks see as `result`: nothing unless the upstream accepted the write. */
+export function resultOf({ delivery, reply }: Call): Json | undefined {
+  return delivery === "accepted" && reply ? resultValue(reply) : undefined;
+}
+
+/** One fresh read of a write's records. */
+export function readOnce(call: Call, entry: ToolEntry, names: Names, reading: Reading): Promise<Judgement> {
+  return reading.with((context) => judgeChecks(entry, names, context, call.evidence), { result: resultOf(call) });
+}
+
+/**
+ * Reads until the system agrees or `settle` has passed, and gives the call its outcome. A refusal is given the same
+ * time, because servers apply a write and then throw.
+ */
+export async function readBack(
+  clock: Clock,
+  call: Call,
+  entry: ToolEntry,
+  names: Names,
+  reading: Reading,
+): Promise<void> {
+  if (call.delivery === "never_left") {
+    call.outcome = "failed";
+    call.claims = { ...call.claims, changed: false };
+    return;
+  }
+  const settledAt = clock.now() + entry.settleMs;
+  let judgement = await readOnce(call, entry, names, reading);
+  for (let pauseMs = FIRST_PAUSE_MS; worthWaiting(judgement); pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    // A read that the deadline cuts short would turn what is known into `unknown`.
+    const leftMs = Math.min(settledAt, reading.from.untilMs - LONGEST_PAUSE_MS) - clock.now();
+    if (leftMs <= 0) break;
+    await sleep(clock, Math.min(pauseMs, leftMs));
+    judgement = await readOnce(call, entry, names, reading);
+  }
+  applyJudgement(call, judgement);
+}
+
+function worthWaiting({ error, findings }: Judgement): boolean {
+  return error !== undefined || findings.length > 0;
+}
+
+export function applyJudgement(call: Call, judgement: Judgement): void {
+  const { outcome, unsettled, changed } = outcomeOf(call.delivery ?? "doubtful", call.idempotent, judgement);
+  const read = judgement.error === undefined && judgement.judged > 0;
+  const spared = !judgement.findings.some(({ kind }) => kind === "extra_effect") && judgement.otherChanges.length === 0;
+  const safe = call.claims.safe !== false && (read && outcome !== "unknown" ? spared : null);
+  call.outcome = outcome;
+  call.evidence = judgement.evidence;
+  call.findings = outcome === "mismatch" || outcome === "unknown" ? judgement.findings : [];
+  call.otherChanges = judgement.otherChanges;
+  call.claims = { ...call.claims, tried: changed || call.claims.tried, changed, safe };
+  if (unsettled) call.unsettled = true;
+  else delete call.unsettled;
+
+  if (judgement.error !== undefined) call.why = `The record could not be read afterwards: ${judgement.error}`;
+  else if (outcome !== "unknown" && outcome !== "unverified") delete call.why;
+  else if (judgement.effectSeen)
+    call.why = "The record was already as wanted beforehand, so reading it proves nothing.";
+  else if (judgement.findings.length > 0) call.why = "The record does not show it yet, but the request may still land.";
+  else call.why = "No check can read this change back.";
+}

@@ -1,0 +1,81 @@
+import { LRUCache } from "lru-cache";
+import { isObject, sha256 } from "../base/json.js";
+import { ProblemsError } from "../base/problem.js";
+import { newId } from "../base/random.js";
+import type { Identity } from "../base/receipt.js";
+import { Refusal } from "../base/refusal.js";
+import type { RunTerms } from "../config/rulebook.js";
+import { parseRunTerms } from "../config/run-terms.js";
+import type { Run } from "../store/records.js";
+import { findOpenRun, insertRun } from "../store/runs.js";
+import type { Caller } from "./request.js";
+import type { Services } from "./services.js";
+
+const compiled = new WeakMap<object, LRUCache<string, RunTerms>>();
+
+export async function openRun(services: Services, body: unknown, by: Identity): Promise<{ id: string; token: string }> {
+  const { store, random, settings } = services;
+  const terms = compile(services, body);
+  const agent = agentNamed(services, { id: terms.agent, roles: ["agent"] });
+  if (!agent || !isObject(body))
+    throw new Refusal("invalid", `agent: there is no identity "${terms.agent}" with the role "agent".`);
+  const token = `rbr_${random.hex()}${random.hex()}`;
+  return store.write(async (tx) => {
+    const id = newId("run", tx.now, random);
+    const dueAt = tx.now + (terms.expireMs ?? settings.runs.expireMs);
+    await insertRun(tx, {
+      id,
+      agent,
+      openedBy: by.id,
+      tokenHash: sha256(token),
+      terms: body,
+      state: "open",
+      createdAt: tx.now,
+      dueAt,
+    });
+    tx.audit("run.opened", { id, by: by.id, terms: body });
+    return { id, token };
+  });
+}
+
+export async function callerForToken(services: Services, token: string): Promise<Caller | undefined> {
+  const run = await findOpenRun(services.store.db, "token_hash", sha256(token));
+  return run && (run.dueAt ?? 0) > services.store.now() ? callerOf(services, run) : undefined;
+}
+
+/** A run's agent as today's files know it. Undefined if they no longer do, or no longer have what its terms name. */
+export function callerOf(services: Services, run: Run): Caller | undefined {
+  const agent = agentNamed(services, run.agent);
+  if (!agent || run.openedBy === null) return agent && { agent };
+  try {
+    return { agent, run: { id: run.id, terms: termsOf(services, run) } };
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+export function termsOf(services: Services, run: Run): RunTerms {
+  const { rulebook } = services.surface;
+  const cache = compiled.get(rulebook) ?? new LRUCache<string, RunTerms>({ max: 1000 });
+  compiled.set(rulebook, cache);
+  const terms = cache.get(run.id) ?? compile(services, { agent: run.agent.id, ...run.terms });
+  cache.set(run.id, terms);
+  return terms;
+}
+
+function compile({ surface }: Services, body: unknown): RunTerms {
+  try {
+    return parseRunTerms(body, surface.rulebook.names);
+  } catch (error) {
+    throw error instanceof ProblemsError ? new Refusal("invalid", error.message, error.problems) : error;
+  }
+}
+
+/** An agent that is not in the files can only be one with a JWT, or `local`; it keeps the roles that it came with. */
+function agentNamed({ settings }: Services, claimed: Identity): Identity | undefined {
+  const known = settings.identities.get(claimed.id);
+  if (known) return known.roles.includes("agent") ? { id: known.id, roles: known.roles } : undefined;
+  const anyAgent = [...settings.identities.values()].some(({ roles }) => roles.includes("agent"));
+  return settings.jwt || (claimed.id === "local" && !anyAgent) ? claimed : undefined;
+}

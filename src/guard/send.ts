@@ -1,0 +1,79 @@
+import type { JsonObject } from "../base/json.js";
+import type { Peer } from "../base/mcp.js";
+import { IDEMPOTENCY_KEY } from "../base/receipt.js";
+import { saveCall } from "../store/calls.js";
+import { withoutCredentials } from "../store/conceal.js";
+import { LEASE_MS } from "./leases.js";
+import { readOnce } from "./read-back.js";
+import type { Services } from "./services.js";
+import type { Work } from "./work.js";
+
+/** Of the time that is left, the share that a write keeps for reading back, and the most. */
+const READ_BACK_SHARE = 0.25;
+const READ_BACK_MOST_MS = 5000;
+
+/** Sends the call, again only where that is safe, and notes on it how that went. */
+export async function send(services: Services, work: Work): Promise<void> {
+  const { call, entry, tool, reading, signal } = work;
+  const upstream = services.upstreams.get(tool.upstream);
+  if (!upstream) throw new Error(`there is no upstream ${tool.upstream}`);
+  const reads = entry.effect === "read";
+  const leftMs = reading.from.untilMs - services.clock.now();
+  const keptMs = call.evidence.length > 0 ? Math.min(READ_BACK_MOST_MS, leftMs * READ_BACK_SHARE) : 0;
+
+  work.leaving = true;
+  const sent = await upstream.callTool({
+    tool: tool.name,
+    args: entry.idempotencyKey === undefined ? call.args : { ...call.args, [entry.idempotencyKey]: call.id },
+    meta: forwarded(work.meta),
+    adapter: tool.adapter,
+    attempts: entry.retry.attempts,
+    untilMs: () => reading.from.untilMs - keptMs,
+    safeToResend: reads || entry.idempotent || entry.idempotencyKey !== undefined,
+    nothingLanded: async () => {
+      const { error, moved, effectSeen, metBefore } = await readOnce(call, entry, tool.adapter.names, reading);
+      return error === undefined && !moved && (!effectSeen || metBefore);
+    },
+    purpose: "call",
+    // Once its intent is journaled, a write finishes without its client.
+    signal: reads ? signal : undefined,
+    peer: work.peer && journaling(services, work, work.peer),
+  });
+
+  call.attempts = sent.tries;
+  call.class = sent.class;
+  call.delivery = sent.delivery;
+  call.claims = { ...call.claims, tried: sent.delivery !== "never_left" };
+  if (sent.reply) call.reply = withoutCredentials(sent.reply, services.settings.secrets);
+  if (sent.words) call.words = sent.words;
+  if (sent.retryAfterMs !== undefined) call.retryAfterMs = sent.retryAfterMs;
+}
+
+function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
+  if (meta?.[IDEMPOTENCY_KEY] === undefined) return meta;
+  const { [IDEMPOTENCY_KEY]: _, ...rest } = meta;
+  return rest;
+}
+
+/** The client, with each of its answers on disk before the upstream hears it. */
+function journaling({ store, clock }: Services, work: Work, peer: Peer): Peer {
+  return {
+    capabilities: peer.capabilities,
+    wantsProgress: peer.wantsProgress,
+    notify: (method, params) => peer.notify(method, params),
+    async ask(method, params) {
+      const askedAt = clock.now();
+      work.asking += 1;
+      const answer = await peer.ask(method, params).finally(() => {
+        work.asking -= 1;
+        work.reading.from.untilMs += clock.now() - askedAt;
+      });
+      const { call } = work;
+      (call.questions ??= []).push({ method, params, answer });
+      if (call.state !== "journaled") return answer;
+      const saved = await store.write((tx) => saveCall(tx, { ...call, dueAt: tx.now + LEASE_MS }, call.owner ?? ""));
+      if (!saved) throw new Error("the answer could not be stored");
+      return answer;
+    },
+  };
+}

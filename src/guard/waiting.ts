@@ -1,0 +1,52 @@
+import type { Clock } from "../base/clock.js";
+
+// Both only save polling within one process. What is true is always read from the store.
+
+/** Lets whoever waits for a call know that it has moved on. */
+export class Wakeups {
+  private readonly waiting = new Map<string, Set<() => void>>();
+
+  constructor(private readonly clock: Clock) {}
+
+  wake(call: string): void {
+    for (const wake of this.waiting.get(call) ?? []) wake();
+  }
+
+  /** Resolves when `call` is woken, or after `mostMs`. */
+  next(call: string, mostMs: number): Promise<void> {
+    return new Promise((resolve) => {
+      const wakers = this.waiting.get(call) ?? new Set();
+      const wake = (): void => {
+        cancel();
+        wakers.delete(wake);
+        if (wakers.size === 0) this.waiting.delete(call);
+        resolve();
+      };
+      const cancel = this.clock.after(mostMs, wake);
+      this.waiting.set(call, wakers.add(wake));
+    });
+  }
+}
+
+export interface Turn {
+  /** Resolves once those ahead have left; undefined if nobody is ahead. */
+  ready: Promise<void> | undefined;
+  leave(): void;
+}
+
+/** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */
+export class Turns {
+  private readonly lasts = new Map<string, Promise<void>>();
+
+  join(key: string | undefined): Turn {
+    if (key === undefined) return { ready: undefined, leave: () => undefined };
+    const ready = this.lasts.get(key);
+    let leave = (): void => undefined;
+    const left = new Promise<void>((resolve) => (leave = resolve));
+    const last = Promise.all([ready, left]).then(() => {
+      if (this.lasts.get(key) === last) this.lasts.delete(key);
+    });
+    this.lasts.set(key, last);
+    return { ready, leave };
+  }
+}
