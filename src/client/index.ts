@@ -16,6 +16,7 @@ import type {
 export type * from "./filters.js";
 export type * from "./shapes.js";
 export type { Receipt } from "../base/receipt.js";
+export { visible } from "../base/visible.js";
 export { verifyWebhook, WebhookVerificationError } from "./webhook.js";
 
 /** An expression is CEL text or a JSON Logic object. */

@@ -49,7 +49,7 @@ type Block = { type: string; text: Text; block_id: string; elements: (Text & But
 export type Posted = { ts: string; text: string; blocks: Block[] };
 
 /** The limits are those in @slack/types; the one on all blocks together is from reports of `msg_blocks_too_long`. */
-function slackError({ text, blocks = [] }: Posted) {
+function slackError({ text, blocks = [] }: Partial<Posted>) {
   const within = (object: Text, max: number) => object?.text?.length >= 1 && object.text.length <= max;
   const plain = (object: Text, max: number) => object?.type === "plain_text" && within(object, max);
   const confirms = ({ title, text, confirm, deny }: Confirm) =>

@@ -1,0 +1,64 @@
+import { instantIfAny } from "../../approval/views.js";
+import { instant } from "../../base/clock.js";
+import { CallFilter } from "../../client/filters.js";
+import { Call } from "../../client/shapes.js";
+import { storedReceipt } from "../../guard/receipt.js";
+import { listCalls, showCall } from "../../store/queries.js";
+import type * as records from "../../store/records.js";
+import { found, pageOf, READERS, storeFilter, viewPage } from "./reading.js";
+import { route } from "./route.js";
+
+function callView(call: records.Call, base: string): Call {
+  return {
+    ...storedReceipt(call),
+    agent: call.agent.id,
+    args: call.args,
+    effect: call.effect,
+    running: call.state !== "answered" && call.state !== "held",
+    unsettled: call.unsettled ?? false,
+    why: call.why,
+    evidence: call.evidence.map(({ record, before, after, expected, changed }) => ({
+      record,
+      before,
+      after,
+      expected,
+      changed,
+    })),
+    tries: call.attempts.map((each) => ({
+      at: instant(each.at),
+      took_ms: each.tookMs,
+      class: each.class,
+      detail: each.detail,
+    })),
+    rechecks: call.rechecks.map(({ at, result, findings, error }) => ({ at: instant(at), result, findings, error })),
+    resolution: call.resolution,
+    superseded_by: call.supersededBy,
+    created_at: instant(call.createdAt),
+    sent_at: instantIfAny(call.sentAt),
+    answered_at: instantIfAny(call.answeredAt),
+    url: `${base}/calls/${call.id}`,
+  };
+}
+
+export const callRoutes = [
+  route({
+    name: "listCalls",
+    method: "GET",
+    path: "/v1/calls",
+    summary: "List calls",
+    roles: READERS,
+    query: CallFilter,
+    reply: pageOf(Call),
+    handle: async ({ guard, query, base }) =>
+      viewPage(await listCalls(guard.store.db, storeFilter(query)), callView, base),
+  }),
+  route({
+    name: "getCall",
+    method: "GET",
+    path: "/v1/calls/:id",
+    summary: "Show a call: its receipt as it stands now, with the evidence",
+    roles: READERS,
+    reply: Call,
+    handle: async ({ guard, id, base }) => callView(found(await showCall(guard.store.db, id), "call", id), base),
+  }),
+];
