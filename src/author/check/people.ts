@@ -1,0 +1,108 @@
+import { didYouMean } from "../../base/nearest.js";
+import type { Problem } from "../../base/problem.js";
+import type { Effect, Identity } from "../../base/receipt.js";
+import { matches } from "../../config/pattern.js";
+import type { Limit, Policy, Rule, Rulebook } from "../../config/rulebook.js";
+import type { Settings } from "../../config/settings.js";
+import { accessFor, appliesTo } from "../../policy/access.js";
+import type { Catalog, CatalogTool } from "../../policy/catalog.js";
+import { possibleEntries } from "../../policy/entry.js";
+import { agentsOf } from "../agents.js";
+
+/** What one identity can do. */
+export interface Abilities {
+  id: string;
+  roles: readonly string[];
+  /** Each tool that it may call, under the gravest effect that the tool can have. */
+  tools: Record<Effect, string[]>;
+  rules: string[];
+  /** The rules and limits whose holds it may decide; `irreversible` is one. */
+  decides: string[];
+}
+
+const GRAVEST_FIRST: Effect[] = ["irreversible", "write", "read"];
+
+function gravestEffect(tool: CatalogTool): Effect {
+  return GRAVEST_FIRST.find((effect) => possibleEntries(tool).some((entry) => entry.effect === effect)) ?? "read";
+}
+
+function holdsOf({ rules, limits }: Policy): (Rule | Limit)[] {
+  return [...rules, ...limits].filter(({ then }) => then === "hold");
+}
+
+function mayDecide({ id, roles }: Identity, approvers: readonly string[] | undefined): boolean {
+  return roles.includes("approver") && (approvers?.some((name) => name === id || roles.includes(name)) ?? true);
+}
+
+export function abilitiesOf(settings: Settings, rulebook: Rulebook, catalog: Catalog): Abilities[] {
+  const agents = agentsOf(settings);
+  const holds = [{ id: "irreversible", approvers: undefined }, ...rulebook.policies.flatMap(holdsOf)];
+  return [...new Set([...agents, ...settings.identities.values()])].map((identity) => {
+    const access = agents.includes(identity) ? accessFor(rulebook, catalog, identity) : undefined;
+    const allowed = [...catalog.byId.values()].filter(({ id }) => access?.allowsTool(id));
+    const having = (effect: Effect): string[] =>
+      allowed.filter((tool) => gravestEffect(tool) === effect).map(({ id }) => id);
+    return {
+      id: identity.id,
+      roles: identity.roles,
+      tools: { read: having("read"), write: having("write"), irreversible: having("irreversible") },
+      rules: (access?.policies ?? []).flatMap(({ rules, limits }) => [...rules, ...limits].map(({ id }) => id)),
+      decides: holds.filter(({ approvers }) => mayDecide(identity, approvers)).map(({ id }) => id),
+    };
+  });
+}
+
+/** Policies for nobody and holds that nobody can decide. With tokens from outside, anybody may turn up. */
+export function checkPeople(settings: Settings, rulebook: Rulebook, abilities: readonly Abilities[]): Problem[] {
+  if (settings.jwt) return [];
+  const agents = agentsOf(settings);
+  const problems = rulebook.policies.flatMap((policy) => strangers(policy, agents));
+  if (settings.oidc) return problems;
+
+  const people = [...settings.identities.values()];
+  for (const policy of rulebook.policies) {
+    const callers = agents.filter((agent) => appliesTo(policy, agent));
+    problems.push(...holdsOf(policy).flatMap((hold) => undecidable(hold, people, callers) ?? []));
+  }
+  const [held] = abilities.flatMap(({ tools }) => tools.irreversible);
+  if (held !== undefined && !people.some((person) => mayDecide(person, undefined))) {
+    const message = `nobody can decide the hold on an irreversible call, such as ${held}`;
+    problems.push({ severity: "warning", message, hint: 'give an identity in readback.yaml the role "approver"' });
+  }
+  return problems;
+}
+
+function strangers(policy: Policy, agents: readonly Identity[]): Problem[] {
+  const labels = [...new Set(agents.flatMap(({ id, roles }) => [id, ...roles]))];
+  return (policy.for ?? [])
+    .filter(({ text }) => !labels.some((label) => matches(text, label)))
+    .map(({ text, at }) => ({
+      severity: "warning",
+      message: `no agent has the name or role "${text}"`,
+      hint: didYouMean(text, labels) ?? `the agents have ${labels.join(", ")}`,
+      at,
+    }));
+}
+
+function undecidable(
+  { id, approvers, quorum, at }: Rule | Limit,
+  people: Identity[],
+  callers: Identity[],
+): Problem | undefined {
+  const deciders = people.filter((person) => mayDecide(person, approvers));
+  // Nobody approves their own call.
+  const count = deciders.length - Number(callers.some((caller) => deciders.includes(caller)));
+  if (count >= quorum) return undefined;
+  const labels = people.flatMap((person) => [person.id, ...person.roles]);
+  const near = approvers?.flatMap((name) => (labels.includes(name) ? [] : (didYouMean(name, labels) ?? [])))[0];
+  const roles = `the role "approver"${approvers ? ` and one of ${approvers.join(", ")}` : ""}`;
+  return {
+    severity: "error",
+    message:
+      count === 0
+        ? `nobody can decide the holds of "${id}"`
+        : `"${id}" needs ${quorum} approvers, but only ${count} can decide it`,
+    hint: near ?? `give ${count === 0 ? "an" : "another"} identity ${roles}`,
+    at,
+  };
+}

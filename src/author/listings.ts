@@ -1,0 +1,40 @@
+import type { Problem } from "../base/problem.js";
+import type { Rulebook } from "../config/rulebook.js";
+import type { Settings } from "../config/settings.js";
+import type { Listing } from "../policy/catalog.js";
+import type { Connection } from "../upstream/connection.js";
+
+export interface Listings {
+  /** Of the upstreams whose tools are known. One that only serves look-ups has none. */
+  listings: (Listing & { from: "live" | "lock" | "none" })[];
+  problems: Problem[];
+}
+
+/** Each upstream's tools: from its connection if that is up, else from readback.lock. */
+export function listingsOf(
+  { upstreams }: Settings,
+  { pins }: Rulebook,
+  connections: ReadonlyMap<string, Connection> = new Map(),
+): Listings {
+  const listings: Listings["listings"] = [];
+  const problems: Problem[] = [];
+  for (const upstream of upstreams.values()) {
+    const { name } = upstream;
+    const [connection, pinned] = [connections.get(name), pins.get(name)];
+    const health = connection?.health();
+    if (!("prefix" in upstream)) listings.push({ name, prefix: "", tools: [], from: "none" });
+    else if (connection?.kind === "mcp" && health?.up) {
+      listings.push({ name, prefix: upstream.prefix, tools: connection.tools(), from: "live" });
+    } else if (pinned) listings.push({ name, prefix: upstream.prefix, tools: pinned, from: "lock" });
+    else if (!health) {
+      const message = `the tools of ${name} are not known, because it is not in readback.lock`;
+      problems.push({ severity: "error", message, hint: "run `readback pin`, or leave out --offline" });
+    }
+    if (health?.up === false) {
+      const message = `the upstream ${name} did not start: ${health.reason}`;
+      if (pinned) problems.push({ severity: "warning", message, hint: "its tools were taken from readback.lock" });
+      else problems.push({ severity: "error", message, hint: "mend it in readback.yaml" });
+    }
+  }
+  return { listings, problems };
+}
