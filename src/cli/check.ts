@@ -3,6 +3,7 @@ import { check, type CheckReport } from "../author/check/check.js";
 import { checkAnnotations, checkText } from "../author/check/print.js";
 import { listingsOf } from "../author/listings.js";
 import { withConnections } from "../author/live.js";
+import { loadSettingsOffline } from "../author/stand-ins.js";
 import { paintFor } from "../base/paint.js";
 import { ProblemsError } from "../base/problem.js";
 import { loadRulebook, loadSettings } from "../config/load.js";
@@ -44,7 +45,7 @@ export function define(command: Command): void {
 }
 
 async function checkFiles({ config, offline }: Options): Promise<CheckReport> {
-  const settings = loadSettings(config);
+  const settings = offline ? loadSettingsOffline(config) : loadSettings(config);
   const rulebook = loadRulebook(settings);
   const listings = await withConnections(
     settings,

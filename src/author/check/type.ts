@@ -121,4 +121,3 @@ function choicesIn(form: JsonObject): Json[] | undefined {
   if (form.const !== undefined) return [form.const];
   return form.type === "null" ? [] : undefined;
 }
-
