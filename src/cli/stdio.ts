@@ -1,0 +1,40 @@
+import type { Command } from "commander";
+import { didYouMean } from "../base/nearest.js";
+import { UserError } from "../base/problem.js";
+import type { Identity } from "../base/receipt.js";
+import { loadSettings } from "../config/load.js";
+import type { Settings } from "../config/settings.js";
+import { runProxy } from "../server/lifecycle.js";
+import { configOption } from "./options.js";
+
+const LOCAL: Identity = { id: "local", roles: ["agent"] };
+
+export function define(command: Command): void {
+  command
+    .addOption(configOption())
+    .option("--as <identity>", 'the agent to act as (default: the only agent, else "local")')
+    .action((options: { config: string; as?: string }) => {
+      const settings = loadSettings(options.config);
+      const agent = agentNamed(options.as, settings);
+      return runProxy(settings, async (guard, log) => {
+        // The protocol's code loads while the upstreams start.
+        const [, { serveStdio }] = await Promise.all([guard.start(), import("../server/stdio.js")]);
+        log.info({ agent: agent.id }, "ready on standard input");
+        return serveStdio(guard, log, { agent }, process.stdin, process.stdout);
+      });
+    });
+}
+
+function agentNamed(id: string | undefined, { identities }: Settings): Identity {
+  const agents = [...identities.values()]
+    .filter(({ roles }) => roles.includes("agent"))
+    .map(({ id, roles }) => ({ id, roles }));
+  if (id === undefined) return (agents.length === 1 && agents[0]) || LOCAL;
+  const named = [...agents, LOCAL].find((agent) => agent.id === id);
+  if (named) return named;
+  const ids = agents.map((agent) => agent.id);
+  if (identities.has(id)) throw new UserError(`--as ${id}: this identity does not have the role "agent".`);
+  throw new UserError(
+    `--as ${id}: there is no such identity; ${didYouMean(id, ids) ?? `the agents are ${[...ids, LOCAL.id].join(", ")}.`}`,
+  );
+}

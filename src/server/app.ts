@@ -1,0 +1,95 @@
+import type { AddressInfo } from "node:net";
+import Fastify, { type FastifyInstance } from "fastify";
+import { baseUrl } from "../approval/views.js";
+import type { Log } from "../base/log.js";
+import { messageOf, UserError } from "../base/problem.js";
+import type { Settings } from "../config/settings.js";
+import type { Guard } from "../guard/guard.js";
+import { registerApi } from "./api.js";
+import { Auth } from "./auth.js";
+import { mcpRoutes } from "./mcp/http.js";
+import { originCheck } from "./origins.js";
+
+const RECEIVE_WITHIN_MS = 120_000;
+const SWEEP_EVERY_MS = 50;
+
+const LISTEN_FAULTS: Record<string, string> = {
+  EADDRINUSE: "the port is already in use",
+  EACCES: "this user may not use that port",
+  EADDRNOTAVAIL: "this machine has no such address",
+  ENOTFOUND: "that host name is unknown",
+};
+
+export interface Server {
+  url: string;
+  /** Takes no more requests, and resolves once those that are running have been answered. */
+  close(): Promise<void>;
+}
+
+/**
+ * Serves `guard` over HTTP; stopping it is the caller's job. `prepare` runs once the port is taken, so that a port in
+ * use starts nothing. Until it is done, /readyz says 503 and other requests wait.
+ */
+export async function startServer(
+  guard: Guard,
+  log: Log,
+  prepare = async (): Promise<void> => undefined,
+): Promise<Server> {
+  const { settings, clock } = guard;
+  const app = Fastify({ requestTimeout: RECEIVE_WITHIN_MS });
+  const auth = new Auth(guard);
+  let waiting: (() => void)[] | undefined = [];
+
+  app.addHook("onRequest", originCheck(settings));
+  app.get("/healthz", () => ({ status: "ok" }));
+  app.get("/readyz", (_request, reply) => (waiting ? reply.code(503).send({ status: "starting" }) : readiness(guard)));
+  await app.register(async (guarded) => {
+    guarded.addHook("onRequest", (_request, _reply, done) => {
+      if (waiting) waiting.push(done);
+      else done();
+    });
+    await guarded.register(mcpRoutes, { guard, auth, log });
+    await registerApi(guarded, { guard, auth, log });
+  });
+
+  try {
+    await listen(app, settings);
+    await prepare();
+  } catch (error) {
+    app.server.closeAllConnections();
+    await app.close();
+    throw error;
+  }
+  for (const resume of waiting) resume();
+  waiting = undefined;
+
+  const { port } = app.server.address() as AddressInfo;
+  return {
+    url: baseUrl({ publicUrl: undefined, listen: { ...settings.listen, port } }),
+    async close() {
+      // Node closes only the connections that are idle at this moment, and would keep the rest open after their answers.
+      const giveUpAtMs = clock.now() + settings.deadlineMs;
+      const sweep = (): void => {
+        if (clock.now() < giveUpAtMs) app.server.closeIdleConnections();
+        else app.server.closeAllConnections();
+        stopSweeping = clock.after(SWEEP_EVERY_MS, sweep);
+      };
+      let stopSweeping = clock.after(SWEEP_EVERY_MS, sweep);
+      await app.close().finally(() => stopSweeping());
+    },
+  };
+}
+
+async function listen(app: FastifyInstance, { listen: { host, port } }: Settings): Promise<void> {
+  await app.ready();
+  await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
+    const why = LISTEN_FAULTS[error.code ?? ""] ?? messageOf(error);
+    throw new UserError(`Cannot listen on ${host}:${port}: ${why}. Set another address as "listen" in readback.yaml.`);
+  });
+}
+
+/** It needs no credential, so it names the upstreams that are out and leaves the reasons to the log. */
+function readiness({ upstreams }: Guard): object {
+  const out = [...upstreams.values()].filter((upstream) => !upstream.health().up).map(({ name }) => name);
+  return { status: out.length > 0 ? "degraded" : "ready", out };
+}

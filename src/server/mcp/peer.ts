@@ -1,0 +1,112 @@
+import { METHOD_NOT_FOUND } from "@modelcontextprotocol/server";
+import { isObject, type JsonObject } from "../../base/json.js";
+import type { Peer } from "../../base/mcp.js";
+import { systemRandom } from "../../base/random.js";
+import { metaOf, type Profile } from "./revisions.js";
+import { notification, REFUSED, type Request, RpcFailure } from "./rpc.js";
+import type { Link } from "./session.js";
+
+const MAX_OPEN_QUESTIONS = 64;
+const LOG_LEVELS: unknown[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
+const CAPABILITY_FOR = new Map([
+  ["elicitation/create", "elicitation"],
+  ["sampling/createMessage", "sampling"],
+  ["roots/list", "roots"],
+]);
+
+/** One request as its handler sees it. */
+export interface Exchange {
+  request: Request;
+  link: Link;
+  modern: boolean;
+  profile: Profile;
+  signal: AbortSignal;
+}
+
+export type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
+
+export function wantsLog({ logLevel }: Profile, { level }: JsonObject): boolean {
+  return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
+}
+
+export function takesQuestions({ capabilities }: Profile): boolean {
+  return [...CAPABILITY_FOR.values()].some((name) => capabilities[name] !== undefined);
+}
+
+/** The client, as the guard and the upstream see it during one call. */
+export class ClientPeer implements Peer {
+  #lastProgress = -Infinity;
+  #progressOffset = 0;
+  #openQuestions = 0;
+  #ended: AbortController | undefined;
+
+  constructor(
+    /** The request that is waiting for the call now. A modern client's call has several, and none between them. */
+    public exchange: Exchange | undefined,
+    private readonly redact: (params: JsonObject) => JsonObject,
+    private readonly askModern?: Ask,
+    readonly capabilities = exchange?.profile.capabilities ?? {},
+    readonly wantsProgress = exchange !== undefined && metaOf(exchange.request.params).progressToken !== undefined,
+  ) {}
+
+  notify(method: string, params: JsonObject): void {
+    if (!this.exchange || this.exchange.signal.aborted) return;
+    const { link, profile, request } = this.exchange;
+    if (method === "notifications/message" && !wantsLog(profile, params)) return;
+    if (method !== "notifications/progress") return void link.outlet.send(notification(method, this.redact(params)));
+
+    const { progressToken } = metaOf(request.params);
+    const { progress, total } = params;
+    if (progressToken === undefined || typeof progress !== "number") return;
+    // Progress must increase, but the upstream counts from its own start after a hold or a retry.
+    if (progress + this.#progressOffset <= this.#lastProgress) this.#progressOffset = this.#lastProgress + 1 - progress;
+    this.#lastProgress = progress + this.#progressOffset;
+    const shifted = {
+      progress: this.#lastProgress,
+      ...(typeof total === "number" && { total: total + this.#progressOffset }),
+    };
+    link.outlet.send(notification(method, { ...this.redact(params), ...shifted, progressToken }));
+  }
+
+  async ask(method: string, params: JsonObject): Promise<JsonObject> {
+    if (!this.#canAnswer(method, params))
+      throw new RpcFailure(METHOD_NOT_FOUND, `The client does not take this ${method}.`);
+    if (this.#openQuestions >= MAX_OPEN_QUESTIONS) {
+      throw new RpcFailure(REFUSED, `A call may have ${MAX_OPEN_QUESTIONS} questions open at once.`);
+    }
+    this.#openQuestions++;
+    try {
+      return await (this.askModern ? this.askModern(method, params) : this.#askLegacy(method, params));
+    } finally {
+      this.#openQuestions--;
+    }
+  }
+
+  /** The call has its answer: nothing more is sent, and open questions are withdrawn. */
+  end(): void {
+    this.exchange = undefined;
+    this.#ended?.abort();
+  }
+
+  async #askLegacy(method: string, params: JsonObject): Promise<JsonObject> {
+    if (!this.exchange) throw new RpcFailure(REFUSED, "The call has already been answered.");
+    const { link, signal } = this.exchange;
+    const id = systemRandom.hex();
+    // Only the legacy revisions give a URL elicitation an id, and they require it.
+    const fitted = params.mode === "url" ? { elicitationId: id, ...params } : params;
+    this.#ended ??= new AbortController();
+    return link.session.ask(link.outlet, { id, method, params: fitted }, AbortSignal.any([signal, this.#ended.signal]));
+  }
+
+  #canAnswer(method: string, params: JsonObject): boolean {
+    const name = CAPABILITY_FOR.get(method);
+    const declared = name && this.capabilities[name];
+    if (!isObject(declared)) return false;
+    if (name === "sampling") return params.tools === undefined || declared.tools !== undefined;
+    if (name !== "elicitation") return true;
+    // An empty declaration dates from before there were modes, and means forms.
+    return params.mode === "url"
+      ? declared.url !== undefined
+      : declared.form !== undefined || declared.url === undefined;
+  }
+}

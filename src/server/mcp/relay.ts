@@ -1,0 +1,94 @@
+import { INTERNAL_ERROR } from "@modelcontextprotocol/server";
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import type { Log } from "../../base/log.js";
+import type { Peer } from "../../base/mcp.js";
+import { messageOf } from "../../base/problem.js";
+import type { Guard } from "../../guard/guard.js";
+import { redactText, redactValue } from "../../policy/redact.js";
+import type { McpConnection } from "../../upstream/connection.js";
+import { RpcFailure } from "./rpc.js";
+
+const MAX_PAGES = 1000;
+
+/** An upstream that speaks MCP, for the requests that are not tool calls. They change nothing, so they get no receipt. */
+export class Relay {
+  readonly name: string;
+
+  constructor(
+    readonly connection: McpConnection,
+    readonly prefix: string,
+    private readonly timeoutMs: number,
+    private readonly log: Log,
+  ) {
+    this.name = connection.name;
+  }
+
+  offers(capability: string): JsonObject | undefined {
+    const offered = this.connection.capabilities()[capability];
+    return isObject(offered) ? offered : undefined;
+  }
+
+  /** Throws the upstream's own error, with `redact`'s fields struck from it. */
+  async request(
+    method: string,
+    params: JsonObject,
+    { redact = [], ...options }: { signal?: AbortSignal; peer?: Peer; redact?: string[] } = {},
+  ): Promise<JsonObject> {
+    const attempt = await this.connection.request(method, params, {
+      ...options,
+      timeoutMs: this.timeoutMs,
+      purpose: "call",
+    });
+    if (attempt.end === "answered") return attempt.result;
+    if (attempt.end === "rpc_error") {
+      const { code, message, data } = attempt.error;
+      throw new RpcFailure(code, redactText(message, redact, [data ?? null]), {
+        data: data && redactValue(data, redact),
+      });
+    }
+    const why = attempt.end === "http_error" ? `HTTP ${attempt.status}` : attempt.end.replace("_", " ");
+    throw new RpcFailure(INTERNAL_ERROR, `The upstream "${this.name}" did not answer ${method} (${why}).`);
+  }
+
+  /** The items under `field` of every page that have a text under `key`. One upstream's failure does not spoil a joint list. */
+  async list<Key extends string>(
+    method: string,
+    field: string,
+    key: Key,
+    signal?: AbortSignal,
+  ): Promise<Listed<Key>[]> {
+    const pages: Json[] = [];
+    const seen = new Set<Json>();
+    try {
+      for (let params: JsonObject = {}; seen.size < MAX_PAGES;) {
+        const { [field]: items = [], nextCursor: cursor } = await this.request(method, params, { signal });
+        pages.push(items);
+        if (!cursor || seen.has(cursor)) break;
+        seen.add(cursor);
+        params = { cursor };
+      }
+    } catch (error) {
+      if (!signal?.aborted) this.log.warn({ upstream: this.name, method }, `a list is incomplete: ${messageOf(error)}`);
+    }
+    return (pages as unknown[])
+      .flat()
+      .filter((item): item is Listed<Key> => isObject(item) && typeof item[key] === "string");
+  }
+}
+
+export type Listed<Key extends string> = JsonObject & Record<Key, string>;
+
+export function relaysOf({ upstreams, settings }: Guard, log: Log): Relay[] {
+  return [...upstreams.values()].flatMap(({ name, connection }) => {
+    const entry = settings.upstreams.get(name);
+    if (connection.kind !== "mcp" || !entry || !("prefix" in entry)) return [];
+    return [new Relay(connection, entry.prefix, Math.min(entry.timeoutMs, settings.deadlineMs), log)];
+  });
+}
+
+/** Where two upstreams offer one name, the first in readback.yaml has it. */
+export function firstOfEach<T>(items: T[], nameOf: (item: T) => string): T[] {
+  const byName = new Map<string, T>();
+  for (const item of items) if (!byName.has(nameOf(item))) byName.set(nameOf(item), item);
+  return [...byName.values()];
+}

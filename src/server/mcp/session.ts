@@ -1,0 +1,97 @@
+import { isObject, type JsonObject } from "../../base/json.js";
+import type { Caller } from "../../guard/request.js";
+import type { Profile, StandardHeaders } from "./revisions.js";
+import { type Id, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
+
+/** The way back to a client: the response to one POST, a GET stream, or standard output. */
+export interface Outlet {
+  /** Sends a message that is not the reply. False if it cannot be delivered. */
+  send(message: JsonObject): boolean;
+}
+
+/** A legacy session, or one `subscriptions/listen`. It drops what it has not asked for. */
+export interface Listener {
+  caller: Caller;
+  hear(method: string, params: JsonObject): void;
+  /** The proxy is stopping. */
+  dismiss?(): void;
+}
+
+/** What a transport knows of a message that it has received. */
+export interface Link {
+  caller: Caller;
+  session: Session;
+  outlet: Outlet;
+  headers?: StandardHeaders;
+  /** W3C trace context that came in headers. What the request's `_meta` says goes first. */
+  trace?: JsonObject | undefined;
+}
+
+const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
+
+/** A client that has stopped reading gets no more notifications, so that it cannot fill the proxy's memory. */
+export function mayDrop(message: JsonObject, output: { writableLength: number }): boolean {
+  return message.id === undefined && output.writableLength > MAX_UNREAD_BYTES;
+}
+
+type Running = { id: Id; outlet: Outlet; controller: AbortController };
+type Response = Extract<Message, { kind: "response" }>;
+
+/** Sessions, questions and continuations belong to one identity, or to one run. */
+export function ownerOf({ agent, run }: Caller): string {
+  return run ? `run ${run.id}` : `agent ${agent.id}`;
+}
+
+/** One client's state: a legacy session, a stdio connection, or a single HTTP request that has no session. */
+export class Session implements Profile {
+  capabilities: JsonObject = {};
+  logLevel: string | undefined = "debug";
+  /** Where notifications go that belong to no request. */
+  stream: Outlet | undefined;
+  /** Set while the session is in the audience. */
+  listener: Listener | undefined;
+  /** A set and not a map, because some clients give concurrent requests the same id. */
+  readonly running = new Set<Running>();
+  readonly #questions = new Map<unknown, (response: Response) => void>();
+
+  /** With two requests under one id it cannot be told which is meant, so both go on. */
+  cancel(id: unknown): void {
+    const meant = [...this.running].filter((request) => request.id === id);
+    if (meant.length === 1) meant[0]?.controller.abort();
+  }
+
+  /** Aborts the requests that would answer through `outlet`, or all of them. */
+  abandon(outlet?: Outlet): void {
+    for (const request of this.running) if (!outlet || request.outlet === outlet) request.controller.abort();
+  }
+
+  /** Sends a request to a legacy client, and withdraws it when `signal` aborts. */
+  ask(
+    outlet: Outlet,
+    request: { id: string; method: string; params: JsonObject },
+    signal: AbortSignal,
+  ): Promise<JsonObject> {
+    return new Promise((resolve, reject) => {
+      const gone = new RpcFailure(REFUSED, "The client is no longer there to answer.");
+      if (signal.aborted || !outlet.send({ jsonrpc: "2.0", ...request })) return reject(gone);
+      const withdraw = (): void => {
+        this.#questions.delete(request.id);
+        outlet.send(notification("notifications/cancelled", { requestId: request.id }));
+        reject(gone);
+      };
+      signal.addEventListener("abort", withdraw, { once: true });
+      this.#questions.set(request.id, ({ result, error }) => {
+        this.#questions.delete(request.id);
+        signal.removeEventListener("abort", withdraw);
+        if (isObject(result)) return resolve(result);
+        const { code, message } = isObject(error) ? error : {};
+        const said = typeof message === "string" ? message : "The client's answer was not an object.";
+        reject(new RpcFailure(typeof code === "number" ? code : REFUSED, said));
+      });
+    });
+  }
+
+  answered(response: Response): void {
+    this.#questions.get(response.id)?.(response);
+  }
+}
