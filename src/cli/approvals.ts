@@ -46,7 +46,7 @@ function list(flags: ListFlags): Promise<void> {
 
 function show(id: string, flags: Flags): Promise<void> {
   return withInbox(flags, async ({ store, base }) => {
-    const approval = approvalView(found(await showApproval(store.db, id), "approval", id), base);
+    const approval = approvalView(found(await showApproval(store.db, id), "approval"), base);
     report(approval, flags.json, () => sectionsText(`${id} is ${approval.status}`, approvalSections(approval)));
   });
 }

@@ -47,7 +47,7 @@ function list(flags: ListFlags): Promise<void> {
 
 function show(id: string, flags: Flags): Promise<void> {
   return withInbox(flags, async ({ store, base }) => {
-    const incident = incidentView(found(await showIncident(store.db, id), "incident", id), base);
+    const incident = incidentView(found(await showIncident(store.db, id), "incident"), base);
     report(incident, flags.json, () => sectionsText(`${id} is ${incident.status}`, incidentSections(incident)));
   });
 }

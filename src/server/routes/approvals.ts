@@ -25,7 +25,7 @@ export const approvalRoutes = [
     roles: ["approver"],
     reply: Approval,
     handle: async ({ guard, id, base }) =>
-      approvalView(found(await showApproval(guard.store.db, id), "approval", id), base),
+      approvalView(found(await showApproval(guard.store.db, id), "approval"), base),
   }),
   route({
     name: "decide",

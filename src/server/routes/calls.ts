@@ -59,6 +59,6 @@ export const callRoutes = [
     summary: "Show a call: its receipt as it stands now, with the evidence",
     roles: READERS,
     reply: Call,
-    handle: async ({ guard, id, base }) => callView(found(await showCall(guard.store.db, id), "call", id), base),
+    handle: async ({ guard, id, base }) => callView(found(await showCall(guard.store.db, id), "call"), base),
   }),
 ];

@@ -25,7 +25,7 @@ export const incidentRoutes = [
     roles: READERS,
     reply: Incident,
     handle: async ({ guard, id, base }) =>
-      incidentView(found(await showIncident(guard.store.db, id), "incident", id), base),
+      incidentView(found(await showIncident(guard.store.db, id), "incident"), base),
   }),
   route({
     name: "resolve",

@@ -24,7 +24,7 @@ export function viewPage<T, View>(page: Page<T>, view: (item: T, base: string) =
   return { ...page, items: page.items.map((item) => view(item, base)) };
 }
 
-export function found<T>(record: T | undefined, kind: string, id: string): T {
-  if (record === undefined) throw new Refusal("not_found", `There is no ${kind} ${id}.`);
+export function found<T>(record: T | undefined, kind: string): T {
+  if (record === undefined) throw new Refusal("not_found", `There is no such ${kind}.`);
   return record;
 }

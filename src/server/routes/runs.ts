@@ -63,6 +63,6 @@ export const runRoutes = [
     summary: "Show a run",
     roles: READERS,
     reply: Run,
-    handle: async ({ guard, id, base }) => runView(found(await showRun(guard.store.db, id), "run", id), base),
+    handle: async ({ guard, id, base }) => runView(found(await showRun(guard.store.db, id), "run"), base),
   }),
 ];
