@@ -37,7 +37,10 @@ export function subjectOf(document: Document, file: TestFile, configured: () => 
     policies: policyFiles(policyPaths).map(readSource),
     ...(project.lock && { lock: readSource(project.lock) }),
   });
-  return { judge: new OfflineJudge(rulebook, definitionsOf(document, file, rulebook)), identities: project.identities };
+  return {
+    judge: new OfflineJudge(rulebook, definitionsOf(document, file, rulebook), project.maxSteps),
+    identities: project.identities,
+  };
 }
 
 function ownProject(document: Document, named: NonNullable<TestFile["adapters"]>): Project {

@@ -1,0 +1,114 @@
+import { instant } from "../base/clock.js";
+import type { Json } from "../base/json.js";
+import { matches } from "../config/pattern.js";
+import type { Rulebook } from "../config/rulebook.js";
+import type { Settings } from "../config/settings.js";
+import { findCall, type Reader } from "../store/calls.js";
+import { conceal } from "../store/conceal.js";
+import { listCalls } from "../store/queries.js";
+import type { Call } from "../store/records.js";
+import { OfflineJudge } from "./judge-offline.js";
+import { firing, Replay, type Replayed, sameStance } from "./replay.js";
+
+const PAGE = 200;
+
+export interface BacktestOptions {
+  sinceMs?: number | undefined;
+  agent?: string | undefined;
+  /** A name or a glob. */
+  tool?: string | undefined;
+  /** How many calls each group lists. All are counted. */
+  examples: number;
+}
+
+export type Example = { id: string; at: string; agent: string; outcome: string; details: string[] };
+
+/** Calls to one tool that would differ in one way. `now` is absent where that cannot be told. */
+export type Group = {
+  tool: string;
+  was: { action: string; rules: string[] };
+  now?: { action: string; rules: string[] };
+  needs?: string[];
+  count: number;
+  calls: Example[];
+};
+
+export type BacktestReport = {
+  calls: number;
+  same: number;
+  changed: number;
+  undecided: number;
+  /** Repeats, and calls that ended before the policies had their say. */
+  skipped: number;
+  /** Upstreams whose arguments were judged without their schemas. */
+  unpinned: string[];
+  groups: Group[];
+};
+
+/** What `rulebook` would have made of the stored calls, on the facts that were stored with them. */
+export async function backtest(
+  store: Reader,
+  { bounds, runs }: Settings,
+  rulebook: Rulebook,
+  { sinceMs = 0, agent, tool = "*", examples }: BacktestOptions,
+): Promise<BacktestReport> {
+  const judge = new OfflineJudge(rulebook, rulebook.pins, bounds.steps);
+  const replay = new Replay(store, judge, bounds);
+  const counts = { calls: 0, same: 0, changed: 0, undecided: 0, skipped: 0 };
+  const groups = new Map<string, Group>();
+  const unpinned = new Set<string>();
+  // Calls that are left out of the report still use up their share of a limit.
+  const limits = rulebook.policies.flatMap((policy) => policy.limits);
+  const leadInMs = Math.max(0, ...limits.map(({ per }) => (per === "run" ? runs.expireMs : per.windowMs)));
+  for await (const call of callsSince(store, Math.max(0, sinceMs - leadInMs))) {
+    const wanted = call.createdAt >= sinceMs && matches(tool, call.tool) && (agent ?? call.agent.id) === call.agent.id;
+    if (!wanted && judge.access(call.agent).terms(call.tool).limits.length === 0) continue;
+    const replayed = await replay.next(call);
+    if (!wanted) continue;
+    const kind = kindOf(replayed);
+    counts.calls++;
+    counts[kind]++;
+    const upstream = judge.tool(call.tool)?.upstream;
+    if (upstream !== undefined && !rulebook.pins.has(upstream)) unpinned.add(upstream);
+    if (!replayed || kind === "same") continue;
+
+    const { details, ...heading } = described(call, replayed);
+    const key = JSON.stringify(heading);
+    const group = groups.get(key) ?? { ...heading, count: 0, calls: [] };
+    groups.set(key, group);
+    const example = { id: call.id, at: instant(call.createdAt), agent: call.agent.id, outcome: call.outcome, details };
+    if (group.count++ < examples) group.calls.push(example);
+  }
+  return { ...counts, unpinned: [...unpinned], groups: [...groups.values()].sort((a, b) => b.count - a.count) };
+}
+
+async function* callsSince(store: Reader, sinceMs: number): AsyncGenerator<Call> {
+  let cursor: string | undefined;
+  do {
+    const page = await listCalls(store.db, { sinceMs, cursor, oldestFirst: true, limit: PAGE });
+    // A listing has no secret arguments, and rules may read them.
+    for (const { id } of page.items) yield* [await findCall(store, id)].filter((call) => call !== undefined);
+    cursor = page.next;
+  } while (cursor !== undefined);
+}
+
+function kindOf(replayed: Replayed | undefined): "skipped" | "undecided" | "same" | "changed" {
+  if (!replayed) return "skipped";
+  if ("needs" in replayed) return "undecided";
+  return sameStance(replayed.was, replayed.now) ? "same" : "changed";
+}
+
+function described(call: Call, replayed: Replayed): Omit<Group, "count" | "calls"> & { details: string[] } {
+  const head = { tool: call.tool, was: { action: replayed.was.action, rules: firing(replayed.was) } };
+  const shown = <T extends Json>(value: T): T => conceal(value, call.secrets);
+  if ("needs" in replayed) {
+    const needs = [...new Set(replayed.needs.map((need) => need.replace(/^([^\s(]+)\(.*/s, "$1")))];
+    return { ...head, needs, details: shown(replayed.needs.filter((need) => !needs.includes(need))) };
+  }
+  const { action, rules, problems } = replayed.now;
+  const ids = firing(replayed.now);
+  const said = rules
+    .filter(({ id }) => ids.includes(id) || ids.includes(`${id} (error)`))
+    .flatMap(({ message }) => message ?? []);
+  return { ...head, now: { action, rules: ids }, details: shown(problems ?? said) };
+}

@@ -1,0 +1,41 @@
+import type { Charge } from "../policy/rules.js";
+
+type Account = { total: number; shares: { atMs: number; amount: number }[]; expired: number };
+
+/** What limits would have counted. Calls must come to it in the order of time. */
+export class Ledger {
+  private readonly accounts = new Map<string, Account>();
+  private readonly diverged = new Set<string>();
+
+  used(space: string, { key, windowMs }: Charge, atMs: number): number {
+    const account = this.accounts.get(`${space} ${key}`);
+    if (!account) return 0;
+    for (let oldest; windowMs !== undefined && (oldest = account.shares[account.expired]); account.expired++) {
+      if (oldest.atMs > atMs - windowMs) break;
+      account.total -= oldest.amount;
+    }
+    if (account.expired > account.shares.length / 2) {
+      account.shares.splice(0, account.expired);
+      account.expired = 0;
+      // Summed afresh, so that what was added and taken away leaves no dust.
+      account.total = account.shares.reduce((sum, { amount }) => sum + amount, 0);
+    }
+    return account.total;
+  }
+
+  spend(space: string, { key, amount, windowMs }: Charge, atMs: number): void {
+    const account = this.accounts.get(`${space} ${key}`) ?? { total: 0, shares: [], expired: 0 };
+    this.accounts.set(`${space} ${key}`, account);
+    account.total += amount;
+    if (windowMs !== undefined) account.shares.push({ atMs, amount });
+  }
+
+  /** From here on, what the store recorded of this total is no longer what it would have been. */
+  diverge(space: string, key: string): void {
+    this.diverged.add(`${space} ${key}`);
+  }
+
+  hasDiverged(space: string, key: string): boolean {
+    return this.diverged.has(`${space} ${key}`);
+  }
+}

@@ -1,0 +1,96 @@
+import type { Finding, RuleHit } from "../base/receipt.js";
+import type { Terms } from "../policy/access.js";
+import { endStateFindings } from "../policy/end-state.js";
+import { assess } from "../policy/rules.js";
+import { decide } from "../policy/verdict.js";
+import type { Requirement } from "../store/records.js";
+import type { Sighting } from "./coverage.js";
+import type { Judged, OfflineJudge, Situation } from "./judge-offline.js";
+import { judgeReply, judgeWrite } from "./judge-write.js";
+import type { TestCase } from "./test-file.js";
+
+/** What came of a case, in the words of `expect`. */
+export interface Observed {
+  word: string;
+  /** Rules that fired or failed. Those that are `decisive` are the reason for the verdict. */
+  hits?: (Pick<RuleHit, "id" | "error"> & { decisive: boolean })[];
+  messages?: string[];
+  requirements?: Requirement[];
+  findings?: Finding[];
+  lacking?: Iterable<string>;
+  sightings?: Sighting[];
+}
+
+export function observe(judge: OfflineJudge, { kind, given }: TestCase): Observed {
+  const { agent, subject, nowMs, facts, used, call = "", args, reply, after } = given;
+  const run = { id: "run_test", subject };
+  const situation: Situation = { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 };
+  if (kind === "endState") return endState(judge, situation);
+  if (kind === "verdict") return verdict(judge.judge({ tool: call, args }, situation), situation);
+
+  const tool = judge.tool(call);
+  if (!tool) return { word: "hidden" };
+  // How a reply is classified should be testable without making up valid arguments.
+  if (kind === "class") return { word: judgeReply(tool, args, reply, judge.context(situation)).class };
+  const described = judge.describe(tool, args, situation);
+  if ("problems" in described) return { word: "invalid", messages: described.problems };
+  const { lacking } = described.context.facts;
+  if ("error" in described) return { word: "deny", messages: [described.error], lacking };
+  if (kind === "effect" || described.effect === "read") return { word: described.effect, lacking };
+
+  const written = judgeWrite(tool, described.entry, described.context, { reply, after: [...facts, ...after] });
+  const messages = [written.error ?? [], ...written.findings.map(({ message }) => message ?? [])].flat();
+  return { word: written.outcome, findings: written.findings, messages, lacking: written.lacking };
+}
+
+function verdict(judged: Judged, situation: Situation): Observed {
+  if (judged.action === "hidden") return { word: "hidden" };
+  if (judged.action === "invalid") return { word: "invalid", messages: judged.problems };
+  const { action, hits, denials, requirements, context, access, tool } = judged;
+  // Beside a real denial, a rule that fails changes nothing and the agent never hears of it.
+  const overshadowed = denials.some(({ error }) => error === undefined);
+  const shown = action === "deny" ? denials : action === "hold" ? requirements : hits;
+
+  // Ids are unique only within a file, so each rule is asked on its own.
+  const terms = access.terms(tool.id);
+  const sight = ({ policy, item }: Omit<Sighting, "fired">, own: Partial<Terms>): Sighting[] => {
+    const assessment = assess({ terms: () => ({ ...terms, rules: [], limits: [], ...own }) }, tool.id, context);
+    const usage = Object.fromEntries(assessment.charges.map((charge) => [charge.key, situation.used(charge)]));
+    const [hit] = decide(assessment, "read", usage).hits;
+    return hit?.error === undefined ? [{ policy, item, fired: hit !== undefined }] : [];
+  };
+  return {
+    word: action,
+    hits: hits.map(({ id, then, error }) => ({
+      id,
+      error,
+      decisive: error === undefined ? then === (action === "allow" ? "warn" : action) : !overshadowed,
+    })),
+    messages: shown.flatMap(({ message }) => message ?? []),
+    requirements,
+    lacking: context.facts.lacking,
+    sightings: [
+      ...terms.rules.flatMap(({ policy, rule }) => sight({ policy, item: rule }, { rules: [{ policy, rule }] })),
+      ...terms.limits.flatMap(({ policy, limit }) => sight({ policy, item: limit }, { limits: [{ policy, limit }] })),
+    ],
+  };
+}
+
+function endState(judge: OfflineJudge, situation: Situation): Observed {
+  const context = judge.context(situation);
+  const states = judge
+    .access(situation.agent)
+    .policies.flatMap((policy) =>
+      policy.endState.map((item) => ({ policy, item, findings: endStateFindings([item], policy.names, context) })),
+    );
+  const findings = states.flatMap((state) => state.findings);
+  return {
+    word: findings.length > 0 ? "unmet" : "met",
+    hits: findings.map(({ rule = "", error }) => ({ id: rule, error, decisive: true })),
+    messages: findings.map(({ message }) => message),
+    lacking: context.facts.lacking,
+    sightings: states
+      .filter((state) => state.findings.every(({ error }) => error === undefined))
+      .map(({ policy, item, findings: own }) => ({ policy, item, fired: own.length > 0 })),
+  };
+}

@@ -1,0 +1,148 @@
+import { LRUCache } from "lru-cache";
+import type { RuleHit } from "../base/receipt.js";
+import { noting } from "../config/compiler.js";
+import { buildRulebook } from "../config/load.js";
+import type { Bounds } from "../config/settings.js";
+import type { Terms } from "../policy/access.js";
+import type { Charge } from "../policy/rules.js";
+import { decide } from "../policy/verdict.js";
+import type { Reader } from "../store/calls.js";
+import type { Call } from "../store/records.js";
+import { findRulebook } from "../store/rulebooks.js";
+import { type Judged, OfflineJudge, type Situation } from "./judge-offline.js";
+import { Ledger } from "./ledger.js";
+import { sentCall, storedHistory, storedSituation } from "./stored-call.js";
+
+const RULEBOOKS_KEPT = 16;
+
+export type Stance = { action: Judged["action"]; rules: RuleHit[]; problems?: string[] };
+
+/** `needs` says what it would take to tell. */
+export type Replayed = { was: Stance; now: Stance } | { was: Stance; needs: string[] };
+
+/** Judges stored calls again, oldest first, and keeps the totals that their limits would have had. */
+export class Replay {
+  private readonly ledger = new Ledger();
+  private readonly earlierJudges = new LRUCache<string, { judge?: OfflineJudge }>({ max: RULEBOOKS_KEPT });
+
+  constructor(
+    private readonly store: Reader,
+    private readonly judge: OfflineJudge,
+    private readonly bounds: Bounds,
+  ) {}
+
+  /** Undefined for a call that never came to a verdict of its own, such as a repeat or one that the schema refused. */
+  async next(call: Call): Promise<Replayed | undefined> {
+    if (call.judgedAt === undefined || call.repeatOf !== undefined) return undefined;
+    const earlier = await this.earlierJudge(call.rulebook);
+    const terms = earlier?.access(call.agent).terms(call.tool);
+    const was = recorded(call, terms);
+    if (!was) return undefined;
+    if (call.unsealable) return { was, needs: ["the secret_key that it was stored under"] };
+
+    const stored = await storedSituation(this.store, call);
+    const used = (charge: Charge): number => this.used(call, charge, terms);
+    const judged = await this.judged(this.judge, call, { ...stored, used });
+    const lacking = lackingOf(judged);
+    const doubt = lacking.length > 0 ? lacking : await this.schemaDoubt(call, stored, earlier, was, judged);
+    this.account(call, judged, doubt.length > 0 ? was : judged);
+    return doubt.length > 0 ? { was, needs: doubt } : { was, now: stanceOf(judged) };
+  }
+
+  private async judged(judge: OfflineJudge, call: Call, situation: Situation): Promise<Judged> {
+    const judged = judge.judge(sentCall(call), situation);
+    if (!("context" in judged) || !judged.context.facts.lacking.has("history")) return judged;
+    const history = await storedHistory(this.store, call, this.bounds.history);
+    return judge.judge(sentCall(call), { ...situation, facts: [...situation.facts, history] });
+  }
+
+  /** With no schema, a left-out argument reads as null and not as its default, which the old files would show too. */
+  private async schemaDoubt(
+    call: Call,
+    stored: Situation,
+    earlier: OfflineJudge | undefined,
+    was: Stance,
+    judged: Judged,
+  ): Promise<string[]> {
+    if (!earlier || !("context" in judged) || judged.context.argsSchema || sameStance(was, stanceOf(judged))) return [];
+    const again = await this.judged(earlier, call, stored);
+    const doubtful = "context" in again && !again.context.argsSchema && !sameStance(was, stanceOf(again));
+    return doubtful ? ["the tool's schema (run `readback pin`)"] : [];
+  }
+
+  /** The recorded total is exact, concurrent and pruned calls included, for as long as nothing about it has changed. */
+  private used(call: Call, charge: Charge, earlier: Terms | undefined): number {
+    const total = call.usage?.[charge.key];
+    const now = this.judge.access(call.agent).terms(call.tool);
+    const stands =
+      !this.ledger.hasDiverged(call.space, charge.key) && counting(earlier, charge) === counting(now, charge);
+    return total !== undefined && stands ? total : this.ledger.used(call.space, charge, call.createdAt);
+  }
+
+  private account(call: Call, judged: Judged, { action }: Pick<Stance, "action">): void {
+    const charges = "assessment" in judged ? judged.assessment.charges : [];
+    const stopped = ["denied", "held", "rejected"].includes(call.outcome);
+    const counted = !stopped && call.outcome !== "failed" && call.resolution !== "not_applied";
+    // A call that would be held is taken to get the answer that it really got.
+    const counts = action === "allow" ? counted || stopped : action === "hold" && counted;
+    if (counts) for (const charge of charges) this.ledger.spend(call.space, charge, call.createdAt);
+    if (counts === counted) return;
+    for (const key of [...Object.keys(call.usage ?? {}), ...charges.map((charge) => charge.key)]) {
+      this.ledger.diverge(call.space, key);
+    }
+  }
+
+  private async earlierJudge(hash: string): Promise<OfflineJudge | undefined> {
+    if (hash === this.judge.rulebook.hash) return this.judge;
+    if (!this.earlierJudges.has(hash)) {
+      const sources = await findRulebook(this.store.db, hash);
+      // Files that an older release took may not load any more.
+      const rulebook = sources && noting({ problems: [] }, () => buildRulebook(sources));
+      this.earlierJudges.set(hash, { judge: rulebook && new OfflineJudge(rulebook, rulebook.pins, this.bounds.steps) });
+    }
+    return this.earlierJudges.get(hash)?.judge;
+  }
+}
+
+/** The policies' own verdict, which in shadow mode is not what happened. Denials by a lock or a run's terms are not theirs. */
+function recorded(call: Call, terms: Terms | undefined): Stance | undefined {
+  const ids = terms && [...terms.rules.map(({ rule }) => rule.id), ...terms.limits.map(({ limit }) => limit.id)];
+  const rules = call.rules.filter(({ id }) => ids?.includes(id) ?? true);
+  const { action } = decide({ hits: rules, charges: [] }, call.effect, {});
+  const wentOn = call.approval !== undefined || call.sentAt !== undefined || call.attempts.length > 0;
+  return action === "deny" || wentOn ? { action, rules } : undefined;
+}
+
+function stanceOf(judged: Judged): Stance {
+  if ("hits" in judged) return { action: judged.action, rules: judged.hits };
+  return { ...judged, rules: [] };
+}
+
+/** No fact can undo a real denial. */
+function lackingOf(judged: Judged): string[] {
+  const settled = !("denials" in judged) || judged.denials.some(({ error }) => error === undefined);
+  return settled ? [] : [...judged.context.facts.lacking];
+}
+
+export function sameStance(a: Stance, b: Stance): boolean {
+  // A call that one rule denied was never put to its limits, so further denials of it are no news.
+  return a.action === b.action && (a.action === "deny" || firing(a).join() === firing(b).join());
+}
+
+/** The rules behind a stance, in a fixed order. Beside a denial, only other denials matter. */
+export function firing({ action, rules }: Stance): string[] {
+  const relevant = action === "deny" ? decide({ hits: rules, charges: [] }, "read", {}).denials : rules;
+  return relevant.map(({ id, error }) => (error === undefined ? id : `${id} (error)`)).sort();
+}
+
+/** All that decides what a limit adds up. Its `max` and its `then` do not. */
+function counting(terms: Terms | undefined, { hit }: Charge): string {
+  const limits = terms?.limits.filter(({ limit }) => limit.id === hit.id) ?? [];
+  return JSON.stringify(
+    limits.map(({ policy, limit: { tools, when, sum, by, per } }) => [
+      [...tools, ...(policy.for ?? [])].map(({ text }) => text),
+      [when, sum, by, ...[...policy.names.lets.values()].map(({ body }) => body)].map((each) => each?.source),
+      per,
+    ]),
+  );
+}

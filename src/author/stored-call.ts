@@ -1,0 +1,29 @@
+import { isObject } from "../base/json.js";
+import type { FactTable } from "../expr/facts.js";
+import { historyOf } from "../guard/history.js";
+import type { Reader } from "../store/calls.js";
+import { showRun } from "../store/queries.js";
+import type { Call } from "../store/records.js";
+import type { OfflineCall, Situation } from "./judge-offline.js";
+
+/** A stored call as its agent sent it. */
+export function sentCall({ tool, args, fixed = [] }: Call): OfflineCall {
+  return { tool, args: Object.fromEntries(Object.entries(args).filter(([name]) => !fixed.includes(name))) };
+}
+
+/** What a stored call was judged on. Its history takes a read of the whole run, so that comes from `storedHistory`. */
+export async function storedSituation(store: Reader, call: Call): Promise<Situation> {
+  const subject = (await showRun(store.db, call.run))?.terms.subject;
+  return {
+    agent: call.agent,
+    run: { id: call.run, subject: isObject(subject) ? subject : {} },
+    nowMs: call.judgedAt ?? call.createdAt,
+    facts: [call.facts],
+    used: ({ key }) => call.usage?.[key] ?? 0,
+  };
+}
+
+/** The calls before it in its run, with the outcomes that they have now. */
+export async function storedHistory(store: Reader, call: Call, most: number): Promise<FactTable> {
+  return { history: await historyOf(store, call.run, { most, before: call.id }) };
+}
