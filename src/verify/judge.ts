@@ -1,9 +1,8 @@
+import type { Evidence } from "../base/evidence.js";
 import type { Finding } from "../base/receipt.js";
 import type { ToolEntry } from "../config/rulebook.js";
-import { render } from "../expr/template.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import { differences } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { type Observed, ruleAdds, ruleExpect, ruleGone, ruleRequire, type Ruling } from "./forms.js";
 import { covered, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
@@ -126,17 +125,13 @@ function judge(unread: Scope, planned: Evidence): Evaluated<Judged> {
 
 /** One ruling for each form that the check has. An `expect` that ended up empty has none. */
 function rule(scope: Scope, evidence: Evidence, observed: Observed): Evaluated<Ruling[]> {
-  const { check, names, context } = scope;
+  const { check } = scope;
   const { expected, deltas = [] } = evidence;
   const rulings: Evaluated<Ruling>[] = [];
   if (expected !== undefined && expectedFields(evidence).length > 0) {
     rulings.push({ value: ruleExpect(expected, deltas, observed) });
   }
-  if (check.adds) {
-    const item = check.expect ? render(check.adds, names, context) : { value: expected };
-    if ("error" in item) return item;
-    if (item.value !== undefined) rulings.push(ruleAdds(scope, item.value, observed));
-  }
+  if (expected !== undefined && check.adds) rulings.push(ruleAdds(scope, expected, observed));
   if (check.gone) rulings.push({ value: ruleGone(scope, observed) });
   if (check.require) rulings.push(ruleRequire(scope, check.require, observed));
   return gather(rulings.map((ruling) => ("error" in ruling ? ruling : { value: [ruling.value] })));

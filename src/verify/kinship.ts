@@ -1,6 +1,6 @@
+import type { Evidence } from "../base/evidence.js";
 import { isObject, type Json } from "../base/json.js";
 import { same } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { findItem, idOf, idText, isItem, type LastingItem } from "./items.js";
 import { join } from "./paths.js";
 

@@ -1,9 +1,8 @@
-import type { Preview } from "../base/evidence.js";
+import type { Evidence, Preview } from "../base/evidence.js";
 import type { Json } from "../base/json.js";
 import type { Check, ToolEntry } from "../config/rulebook.js";
 import type { Names } from "../expr/types.js";
 import { matches } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { conditionText } from "./forms.js";
 import { itemsOf } from "./items.js";
 import { covered, overlaps, pruned } from "./paths.js";
@@ -32,7 +31,7 @@ function changesOf(check: Check, names: Names, evidence: Evidence): Omit<Preview
     changes.push({ change: "update", now, becomes: expected === undefined ? check.expect.source : expected });
   }
   if (check.adds) {
-    const becomes = evidence.adding ? (expected ?? null) : check.adds.source;
+    const becomes = expected === undefined ? check.adds.source : expected;
     const now = (itemsOf(before) ?? []).filter((item) => matches(becomes, item)).map(steady);
     changes.push({ change: "add", now, becomes });
   }

@@ -1,10 +1,10 @@
+import type { Evidence } from "../base/evidence.js";
 import type { Json } from "../base/json.js";
 import { evaluate } from "../expr/evaluate.js";
 import { targetOf } from "../expr/target.js";
 import { render } from "../expr/template.js";
 import type { Evaluated, Expression } from "../expr/types.js";
 import { same } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { leaves, valueAt } from "./paths.js";
 import { type Scope, uses } from "./scope.js";
 
@@ -18,11 +18,10 @@ export function readRecord({ check, names, context }: Scope): Evaluated<{ record
 
 /** Whether the check's expected values can only be filled in after the write. */
 export function rendersLate(scope: Scope): boolean {
-  const template = scope.check.expect ?? scope.check.adds;
-  return uses(scope, "result", template) || uses(scope, "after", template);
+  return uses(scope, "result", scope.check.expect, scope.check.adds);
 }
 
-/** Fills in the check's `expect`, or else its `adds`. */
+/** Fills in the check's `expect` or `adds`. */
 export function expectation(scope: Scope): Evaluated<Pick<Evidence, "expected" | "adding" | "deltas">> {
   const { check, names, context } = scope;
   const template = check.expect ?? check.adds;
@@ -32,8 +31,7 @@ export function expectation(scope: Scope): Evaluated<Pick<Evidence, "expected" |
   if (!template || expected === undefined) return { value: {} };
   if (!check.expect) return { value: { expected, adding: true } };
 
-  const skip = (expression: Expression): boolean =>
-    uses(scope, "before", expression) || uses(scope, "after", expression);
+  const skip = (expression: Expression): boolean => uses(scope, "before", expression);
   if (!template.expressions.some(skip)) return { value: { expected } };
   const rest = render(template, names, context, { skip });
   const deltas = leaves(expected).filter(({ path, value }) => {

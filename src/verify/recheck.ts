@@ -1,9 +1,9 @@
+import type { Evidence } from "../base/evidence.js";
 import type { Finding } from "../base/receipt.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import { evaluate } from "../expr/evaluate.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import { same } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { isLive, lapse } from "./lasting.js";
 import { gather, type Scope, scopeOf } from "./scope.js";
 

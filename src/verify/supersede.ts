@@ -1,8 +1,7 @@
-import type { Lasting } from "../base/evidence.js";
+import type { Evidence, Lasting } from "../base/evidence.js";
 import { canonical } from "../base/json.js";
 import type { Finding } from "../base/receipt.js";
 import { matches } from "./compare.js";
-import type { Evidence } from "./evidence.js";
 import { findItem, idText, type LastingItem } from "./items.js";
 import { idsOf, isAddedItem, locate, parseRecord } from "./kinship.js";
 import { isLive, lapse } from "./lasting.js";

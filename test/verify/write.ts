@@ -1,8 +1,8 @@
+import type { Evidence } from "../../src/base/evidence.js";
 import type { Json, JsonObject } from "../../src/base/json.js";
 import { buildRulebook } from "../../src/config/load.js";
 import { Facts } from "../../src/expr/facts.js";
 import type { Evaluated } from "../../src/expr/types.js";
-import type { Evidence } from "../../src/verify/evidence.js";
 import { judgeChecks } from "../../src/verify/judge.js";
 import { lockKeys } from "../../src/verify/locks.js";
 import { planChecks } from "../../src/verify/plan.js";
