@@ -4,6 +4,7 @@ import type { ToolEntry } from "../config/rulebook.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import { differences } from "./compare.js";
 import { type Observed, ruleAdds, ruleExpect, ruleGone, ruleRequire, type Ruling } from "./forms.js";
+import { itemsOf } from "./items.js";
 import { covered, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
 import { expectation, readRecord, rendersLate } from "./reading.js";
@@ -108,7 +109,7 @@ function judge(unread: Scope, planned: Evidence): Evaluated<Judged> {
     })),
   ];
   const failures = rulings.flatMap((ruling) => ruling.failures);
-  const untouched = before === undefined ? after === null : changes.length === 0;
+  const untouched = before === undefined ? itemsOf(after)?.length === 0 : changes.length === 0;
   const findings = [
     ...failures.map((failure): Finding => ({ kind: untouched ? "missing_effect" : "wrong_value", record, ...failure })),
     ...extras.map((extra): Finding => ({ kind: "extra_effect", record, ...extra })),

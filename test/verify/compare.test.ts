@@ -94,7 +94,7 @@ describe("for any values", () => {
       differences(a, b)
         .map(({ path }) => path)
         .sort();
-    holds(fc.property(json, json, (a, b) => expect(paths(a, b)).toEqual(paths(b, a))));
+    holds(fc.property(json, json, (a, b) => same(paths(a, b), paths(b, a))));
   });
 
   it("a field is found by its path, whatever its key holds", () => {

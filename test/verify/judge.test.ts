@@ -213,6 +213,11 @@ describe("a check that uses the result", () => {
     expect(byId.judge({}, ticket(open))).toMatchObject({ judged: 0, effectSeen: false, moved: false });
   });
 
+  it("takes an empty list for a missing effect", () => {
+    const byList = write({ read: "tickets_of(result.id)", adds: { status: "open" } });
+    expect(kinds(byList.judge({}, list([]), { id: "c" }))).toEqual(["missing_effect"]);
+  });
+
   it("still tells whether the record moved if only its values need the result", () => {
     const stamp = write({ read: TICKET, expect: { owner: "${result.owner}" }, may_change: ["meta"] });
     expect(stamp.judge(ticket(open), ticket({ ...open, owner: "bob" }))).toMatchObject({
