@@ -5,8 +5,14 @@ import { EVENT_TYPES } from "../../config/settings.js";
 import { STATUS_OF } from "./failure.js";
 import type { Route } from "./route.js";
 
-// "input" leaves replies open to more fields, as a format that may grow must be.
-const CONVERSION = { io: "input", unrepresentable: "any" } as const;
+const CONVERSION = {
+  // This leaves replies open to more fields, as a format that may grow must be.
+  io: "input",
+  unrepresentable: "any",
+  override({ jsonSchema }) {
+    if (jsonSchema.format) delete jsonSchema.pattern;
+  },
+} satisfies z.core.ToJSONSchemaParams;
 
 const uri = (name: string): string => `#/components/schemas/${name}`;
 
