@@ -55,8 +55,8 @@ function reasons({ hits = [], messages = [], findings = [] }: Observed): string[
   ];
 }
 
-function findingLine({ message: _, ...finding }: Finding): string {
-  return `  ${JSON.stringify(finding)}`;
+function findingLine({ kind, record, path, expected, actual }: Finding): string {
+  return `  ${JSON.stringify({ kind, record, path, expected, actual })}`;
 }
 
 /** The most exact expectation picks first, so that a vague one does not take its finding. */

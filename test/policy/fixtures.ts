@@ -1,11 +1,14 @@
+import type { JsonObject } from "../../src/base/json.js";
+import type { ToolDefinition } from "../../src/base/mcp.js";
 import { buildRulebook } from "../../src/config/load.js";
 import { Facts, type FactTable } from "../../src/expr/facts.js";
+import type { Context } from "../../src/expr/types.js";
 import { accessFor } from "../../src/policy/access.js";
 import { buildCatalog } from "../../src/policy/catalog.js";
 
 export const BOT = { id: "bot", roles: ["agent", "support"] };
 
-export const definition = (name: string, more: object = {}): any => ({
+export const definition = (name: string, more: object = {}) => ({
   name,
   inputSchema: { type: "object" },
   ...more,
@@ -23,13 +26,13 @@ export function rulebookOf(policies: object[], adapters: Record<string, object |
 }
 
 /** One upstream, `desk`, with these tools. */
-export function desk(tools: any[], policies: object[] = [{ allow: ["desk.*"] }], adapter?: object) {
+export function desk(tools: ToolDefinition[], policies: object[] = [{ allow: ["desk.*"] }], adapter?: object) {
   const rulebook = rulebookOf(policies, { desk: adapter });
   const catalog = buildCatalog(rulebook, [{ name: "desk", prefix: "", tools }]);
   return { rulebook, catalog, access: accessFor(rulebook, catalog, BOT) };
 }
 
-export const contextOf = (args: object, facts: FactTable = {}, run = "run_1"): any => ({
+export const contextOf = (args: JsonObject, facts: FactTable = {}, run = "run_1"): Context => ({
   vars: { args, tool: "desk.refund", agent: BOT, run: { id: run, subject: {} } },
   nowMs: 0,
   facts: new Facts(facts),

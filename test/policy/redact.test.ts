@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import type { Json } from "../../src/base/json.js";
 import { redactFindings, redactResult, redactText, redactValue } from "../../src/policy/redact.js";
 
 const FIELDS = ["ssn", "card.number"];
@@ -73,7 +74,7 @@ describe("redaction", () => {
   });
 
   it("leaves no trace of a value, however it is wrapped", () => {
-    const wrappers: ((value: any) => any)[] = [
+    const wrappers: ((value: Json) => Json)[] = [
       (value) => [1, value],
       (value) => ({ a: value }),
       (value) => JSON.parse(`{"__proto__": ${JSON.stringify(value)}}`),
@@ -84,7 +85,7 @@ describe("redaction", () => {
     const wrapped = fc.array(fc.constantFrom(...wrappers), { maxLength: 5 });
     const record = fc.string().chain((noise) => {
       const secret = `${noise}SECRET`;
-      return fc.constantFrom<any>({ ssn: secret }, { card: { number: secret } }, { ssn: [noise, { a: secret }] });
+      return fc.constantFrom<Json>({ ssn: secret }, { card: { number: secret } }, { ssn: [noise, { a: secret }] });
     });
     fc.assert(
       fc.property(wrapped, record, (wraps, inner) => {

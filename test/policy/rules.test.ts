@@ -1,4 +1,6 @@
 import { describe, expect, it } from "vitest";
+import type { Effect } from "../../src/base/receipt.js";
+import type { Fact } from "../../src/expr/facts.js";
 import { endStateFindings } from "../../src/policy/end-state.js";
 import { assess } from "../../src/policy/rules.js";
 import { decide } from "../../src/policy/verdict.js";
@@ -9,7 +11,7 @@ const FAILS = 'args.amount > "a"';
 const rule = (then: string, more: object = {}) => ({ id: then, tools: ["desk.refund"], then, ...more });
 const assessed = (policy: object, args: object = { amount: 1 }, run?: string) =>
   assess(desk([], [policy], ADAPTER).access, "desk.refund", contextOf(args, {}, run));
-const verdict = (rules: object[], effect: any = "write") => decide(assessed({ rules }), effect, {});
+const verdict = (rules: object[], effect: Effect = "write") => decide(assessed({ rules }), effect, {});
 
 describe("rules", () => {
   it.each([
@@ -97,7 +99,7 @@ describe("a limit", () => {
 
 describe("an end state", () => {
   const state = { id: "closed", for_each: "desk.tickets(1)", require: "!item.open", message: "${item.id} is open." };
-  const findings = (fact: any) => {
+  const findings = (fact: Fact) => {
     const [policy] = desk([], [{ end_state: [state] }], ADAPTER).rulebook.policies;
     return endStateFindings(policy!.endState, policy!.names, contextOf({}, { "desk.tickets(1)": fact }));
   };
@@ -110,4 +112,14 @@ describe("an end state", () => {
   it.each([{ error: "down" }, { value: null }, { value: [{}] }])("is not met on %j", (fact) => {
     expect(findings(fact)).toMatchObject([{ kind: "end_state", rule: "closed", error: expect.any(String) }]);
   });
+});
+
+it("names the record, the field and both values of an end state that is a comparison", () => {
+  const states = [{ require: '"hold" == desk.tickets(1).status' }, { require: "size(desk.tickets(1)) == 2" }];
+  const [policy] = desk([], [{ end_state: states }], ADAPTER).rulebook.policies;
+  const context = contextOf({}, { "desk.tickets(1)": { value: { status: "open" } } });
+  const [field, computed] = endStateFindings(policy!.endState, policy!.names, context);
+  expect(field).toMatchObject({ record: 'desk.tickets("1")', path: "status", expected: "hold", actual: "open" });
+  expect(field!.message).toBe('This does not hold: "hold" == desk.tickets(1).status');
+  expect(computed).not.toHaveProperty("actual");
 });

@@ -17,7 +17,8 @@ const DRAFT_7 = "http://json-schema.org/draft-07/schema#";
 function toolWith(inputSchema: object, entry: object = {}) {
   const adapter = { tools: { t: { effect: "write", verify: "none", ...entry } } };
   const { catalog, access } = desk([definition("t", { inputSchema })], undefined, adapter);
-  const admit = (args: any): any => admitArguments(catalog.byId.get("desk.t")!, args);
+  const admit = (args: object): { args?: object; problems?: string[] } =>
+    admitArguments(catalog.byId.get("desk.t")!, args);
   return { admit, problems: (args: object) => admit(args).problems ?? [], listed: access.list()[0]! };
 }
 
@@ -100,7 +101,7 @@ describe("arguments", () => {
   });
 });
 
-function acceptedBy(schema: any, value: unknown) {
+function acceptedBy(schema: object | undefined, value: unknown) {
   const verdicts = [new OldValidator(), new NewValidator()].map((sdk) => sdk.getValidator(schema)(value).valid);
   expect(verdicts[0]).toBe(verdicts[1]);
   return verdicts[0];
@@ -159,7 +160,7 @@ describe.skipIf(lacksShared())("the tools of real servers", () => {
   it.each(files)("in %s are listed with their input schemas unchanged, and can be checked", (name) => {
     const read = () => JSON.parse(readFileSync(join(SHARED!, "catalogs", name), "utf8")).tools;
     const { access, catalog } = desk(read());
-    const withoutOutput = (tools: any[]) => tools.map((tool) => ({ ...tool, outputSchema: undefined }));
+    const withoutOutput = (tools: object[]) => tools.map((tool) => ({ ...tool, outputSchema: undefined }));
     for (const tool of catalog.tools.values()) {
       expect(JSON.stringify(admitArguments(tool, {})), tool.id).not.toContain("cannot be used");
     }
