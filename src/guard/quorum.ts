@@ -1,7 +1,7 @@
 import type { Identity } from "../base/receipt.js";
 import type { Approval, Requirement, Vote } from "../store/records.js";
 
-function counts({ approvers }: Requirement, { id, roles }: Identity): boolean {
+export function counts({ approvers }: { approvers?: readonly string[] | undefined }, { id, roles }: Identity): boolean {
   return approvers === undefined || approvers.some((name) => name === id || roles.includes(name));
 }
 

@@ -136,8 +136,8 @@ export class Inference {
   private binary(node: NodeOf<"binary">, place: Place): Type {
     const { operator } = node;
     const comparing = operator === "==" || operator === "!=" || operator === "in";
-    const read = (side: Node): Type => (comparing ? this.infer(side, place) : this.present(side, place));
-    const [left, right] = [read(node.left), read(node.right)];
+    const left = comparing ? this.infer(node.left, place) : this.present(node.left, place);
+    const right = comparing && operator !== "in" ? this.infer(node.right, place) : this.present(node.right, place);
     const typed = operation(operator, left, right);
     if (comparing && !typed.complaint) this.compare(operator === "in", [node.left, left], [node.right, right], place);
     return this.noted(node, place, typed);

@@ -4,6 +4,7 @@ import type { Effect, Identity } from "../../base/receipt.js";
 import { matches } from "../../config/pattern.js";
 import type { Limit, Policy, Rule, Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
+import { counts } from "../../guard/quorum.js";
 import { accessFor, appliesTo } from "../../policy/access.js";
 import type { Catalog, CatalogTool } from "../../policy/catalog.js";
 import { possibleEntries } from "../../policy/entry.js";
@@ -30,8 +31,8 @@ function holdsOf({ rules, limits }: Policy): (Rule | Limit)[] {
   return [...rules, ...limits].filter(({ then }) => then === "hold");
 }
 
-function mayDecide({ id, roles }: Identity, approvers: readonly string[] | undefined): boolean {
-  return roles.includes("approver") && (approvers?.some((name) => name === id || roles.includes(name)) ?? true);
+function mayDecide(person: Identity, approvers: readonly string[] | undefined): boolean {
+  return person.roles.includes("approver") && counts({ approvers }, person);
 }
 
 export function abilitiesOf(settings: Settings, rulebook: Rulebook, catalog: Catalog): Abilities[] {

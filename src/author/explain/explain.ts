@@ -1,0 +1,119 @@
+import type { Json, JsonObject } from "../../base/json.js";
+import type { Position } from "../../base/problem.js";
+import type { Action, Effect, Identity, Outcome, RuleHit } from "../../base/receipt.js";
+import { instant } from "../../base/clock.js";
+import type { Limit, Policy, Rule } from "../../config/rulebook.js";
+import type { FactTable } from "../../expr/facts.js";
+import type { Context } from "../../expr/types.js";
+import type { Terms } from "../../policy/access.js";
+import { assess } from "../../policy/rules.js";
+import { decide } from "../../policy/verdict.js";
+import type { Requirement } from "../../store/records.js";
+import type { Judged, OfflineCall, OfflineJudge, Situation } from "../judge-offline.js";
+import { type Step, trace } from "./trace.js";
+
+/** A call to explain, with all that its verdict rests on. */
+export interface Inquiry {
+  judge: OfflineJudge;
+  call: OfflineCall;
+  situation: Situation;
+  /** For a stored call: what came of it at the time. */
+  stored?: { id: string; outcome: Outcome; rules: RuleHit[]; why?: string | undefined; shadow: boolean };
+}
+
+export interface RuleExplanation {
+  id: string;
+  then: Action;
+  at: Pick<Position, "file" | "line"> | undefined;
+  result: "matched" | "not matched" | "error";
+  message?: string | undefined;
+  /** For a limit that counts this call. */
+  limit?: { used: number; amount: number; max: number };
+  when?: Step;
+  sum?: Step;
+  by?: Step;
+}
+
+export interface Explanation {
+  tool: string;
+  args: JsonObject;
+  agent: Identity;
+  now: string;
+  stored?: Inquiry["stored"];
+  /** `undecided` if a fact that the rules need is not known. */
+  verdict: Judged["action"] | "undecided";
+  effect?: Effect;
+  /** What the agent is told of a denial, or what a hold needs. */
+  messages: string[];
+  requirements: Requirement[];
+  rules: RuleExplanation[];
+  facts: FactTable;
+  /** The run's earlier calls, if a policy reads them. */
+  history?: Json;
+  lacking: string[];
+}
+
+export function explain({ judge, call, situation, stored }: Inquiry): Explanation {
+  const { agent, nowMs } = situation;
+  const judged = judge.judge(call, situation);
+  const bare = { ...call, agent, now: instant(nowMs), stored, requirements: [], rules: [], facts: {}, lacking: [] };
+  if (judged.action === "hidden") {
+    const why = judge.tool(call.tool)
+      ? `No policy for ${agent.id} allows ${call.tool}.`
+      : `There is no tool ${call.tool}.`;
+    return { ...bare, verdict: "hidden", messages: [why] };
+  }
+  if (judged.action === "invalid") return { ...bare, verdict: "invalid", messages: judged.problems };
+
+  const { access, context, effect, denials, requirements } = judged;
+  const terms = access.terms(call.tool);
+  const none: Terms = { ...terms, rules: [], limits: [] };
+  const one = (policy: Policy, rule: Rule | Limit, own: Partial<Terms>): RuleExplanation =>
+    explainRule(policy, rule, { ...none, ...own }, call.tool, context, situation);
+  const lacking = [...context.facts.lacking];
+  const history = access.readsHistory ? context.facts.get("history") : undefined;
+  return {
+    ...bare,
+    verdict: lacking.length > 0 ? "undecided" : judged.action,
+    effect,
+    messages: denials.map(({ message, error, id }) =>
+      id === "adapter.when" ? `${message} ${error}` : (message ?? id),
+    ),
+    requirements,
+    rules: [
+      ...terms.rules.map(({ policy, rule }) => one(policy, rule, { rules: [{ policy, rule }] })),
+      ...terms.limits.map(({ policy, limit }) => one(policy, limit, { limits: [{ policy, limit }] })),
+    ],
+    facts: context.facts.table(),
+    history: history && "value" in history ? history.value : undefined,
+    lacking,
+  };
+}
+
+/** The result comes from the functions that judge live calls, so an explanation cannot disagree with a verdict. */
+function explainRule(
+  policy: Policy,
+  rule: Rule | Limit,
+  terms: Terms,
+  tool: string,
+  context: Context,
+  situation: Situation,
+): RuleExplanation {
+  const assessment = assess({ terms: () => terms }, tool, context);
+  const [charge] = assessment.charges;
+  const used = charge ? situation.used(charge) : 0;
+  const [hit] = decide(assessment, "read", charge ? { [charge.key]: used } : {}).hits;
+  const when = rule.when && trace(rule.when, policy.names, context);
+  const counted = "max" in rule && (when?.value ?? !when) === true ? rule : undefined;
+  return {
+    id: rule.id,
+    then: rule.then,
+    at: rule.at && { file: rule.at.file, line: rule.at.line },
+    result: hit === undefined ? "not matched" : hit.error === undefined ? "matched" : "error",
+    message: hit?.error ?? hit?.message,
+    limit: charge && { used, amount: charge.amount, max: charge.max },
+    when,
+    sum: counted?.sum && trace(counted.sum, policy.names, context),
+    by: counted?.by && trace(counted.by, policy.names, context),
+  };
+}

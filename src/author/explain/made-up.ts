@@ -1,0 +1,90 @@
+import { systemClock } from "../../base/clock.js";
+import { didYouMean } from "../../base/nearest.js";
+import { UserError } from "../../base/problem.js";
+import type { Identity } from "../../base/receipt.js";
+import { Document } from "../../config/document.js";
+import { dataMap } from "../../config/fields.js";
+import { loadRulebook } from "../../config/load.js";
+import type { Settings } from "../../config/settings.js";
+import { readSource } from "../../config/source.js";
+import { agentsOf } from "../agents.js";
+import type { OfflineJudge } from "../judge-offline.js";
+import { listingsOf } from "../listings.js";
+import { withConnections } from "../live.js";
+import { type Given, GivenReader } from "../test-given.js";
+import { testFileSchema } from "../test-schema.js";
+import type { Inquiry } from "./explain.js";
+import { withLiveFacts } from "./fetch.js";
+import { judgeFor } from "./judge.js";
+
+export interface MadeUpOptions {
+  args?: string | undefined;
+  as?: string | undefined;
+  given?: string | undefined;
+  offline?: boolean | undefined;
+}
+
+const givenSchema = testFileSchema.pick({
+  now: true,
+  subject: true,
+  facts: true,
+  unreadable: true,
+  history: true,
+  used: true,
+});
+
+/** A call that is only judged. Look-ups that are not given are read from the upstreams; the call is never sent. */
+export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpOptions): Promise<Inquiry> {
+  const rulebook = loadRulebook(settings);
+  const agent = agentNamed(settings, options.as);
+  const argsDocument = documentOf("--args", options.args);
+  const args = argsDocument.finish(argsDocument.parse(dataMap));
+  return withConnections(
+    settings,
+    (connections) => {
+      const judge = judgeFor(settings, rulebook, listingsOf(settings, rulebook, connections));
+      expectTool(judge, tool);
+      const { subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), judge, settings);
+      const run = { id: "run_explain", subject };
+      const inquiry: Inquiry = {
+        judge,
+        call: { tool, args },
+        situation: { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 },
+      };
+      return options.offline ? inquiry : withLiveFacts(inquiry, settings, connections);
+    },
+    () => !options.offline,
+  );
+}
+
+/** JSON or YAML written out, or the name of a file that holds it. */
+function documentOf(flag: string, value = "{}"): Document {
+  return new Document(/^\s*[{[]|: /.test(value) ? { path: flag, text: value } : readSource(value));
+}
+
+function givenBy(document: Document, judge: OfflineJudge, settings: Settings): Given {
+  const reader = new GivenReader(document, { judge, identities: [] });
+  const defaults = { ...reader.defaults(), nowMs: settings.pinnedNowMs ?? systemClock.now() };
+  return document.finish(reader.read([], document.finish(document.parse(givenSchema)), defaults));
+}
+
+function agentNamed(settings: Settings, id: string | undefined): Identity {
+  const agents = agentsOf(settings);
+  const agent = id === undefined && agents.length === 1 ? agents[0] : agents.find((each) => each.id === id);
+  if (agent) return agent;
+  const what = id === undefined ? "Say who calls" : `There is no agent "${id}". Say who calls`;
+  throw new UserError(`${what}, with --as: ${agents.map((each) => each.id).join(", ")}.`);
+}
+
+function expectTool(judge: OfflineJudge, id: string): void {
+  if (judge.tool(id)) return;
+  const known = [...judge.rulebook.adapters].flatMap(([upstream, { tools }]) =>
+    (judge.definitions.get(upstream)?.map(({ name }) => name) ?? [...tools.keys()]).map(
+      (name) => `${upstream}.${name}`,
+    ),
+  );
+  const hint = didYouMean(known.find((each) => each.endsWith(`.${id}`)) ?? id, known);
+  throw new UserError(
+    `There is no tool ${id}; ${hint ?? "name one as upstream.tool, or give the id of a stored call."}`,
+  );
+}
