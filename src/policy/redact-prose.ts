@@ -3,6 +3,9 @@ import { type Fields, REDACTED } from "./fields.js";
 /** A shorter value, such as 1 or "no", turns up everywhere by chance. */
 const MIN_VALUE_CHARS = 3;
 
+/** Characters compared for each one of the text. Real records take about ten; text that is made to stall takes millions. */
+const MAX_WORK_PER_CHAR = 200;
+
 const WORD = /[\p{L}\p{N}]/u;
 /** What stands between a name and its value: `a: `, `a=`, `"a": `, `\"a\":` or `**a**: `. */
 const SEPARATOR = String.raw`(?:(?<quote>\\*["'])|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=))[ \t]*`;
@@ -92,7 +95,7 @@ function indentedBlock(text: string, from: number, labelAt: number): [number, nu
   return end === first ? [from, from] : [end - text.slice(first, end).trimStart().length, end];
 }
 
-/** Strikes each of `values` wherever it is not just a part of a longer word or number. */
+/** Strikes each of `values` wherever it is not just a part of a longer word or number. Past its bound, all the rest. */
 export function strikeValues(text: string, values: ReadonlySet<string>): string {
   // Looked up by their first characters, so that a list of ten thousand records costs one pass.
   const lengths = new Map<string, Set<number>>();
@@ -103,11 +106,17 @@ export function strikeValues(text: string, values: ReadonlySet<string>): string 
   if (lengths.size === 0) return text;
 
   const insideWord = (at: number): boolean => WORD.test(text[at - 1] ?? "") && WORD.test(text[at] ?? "");
-  let [struck, done] = ["", 0];
+  let [struck, done, work] = ["", 0, 0];
+  const standsAt = (at: number, size: number): boolean => {
+    const piece = text.slice(at, at + size);
+    work += piece.length;
+    return piece.length === size && values.has(piece) && !insideWord(at + size);
+  };
   for (let at = 0; at < text.length; at++) {
     const candidates = lengths.get(text.slice(at, at + MIN_VALUE_CHARS));
     if (!candidates || insideWord(at)) continue;
-    const length = [...candidates].find((size) => values.has(text.slice(at, at + size)) && !insideWord(at + size));
+    if (work > MAX_WORK_PER_CHAR * (text.length + 1000)) return struck + text.slice(done, at) + REDACTED;
+    const length = [...candidates].find((size) => standsAt(at, size));
     if (length === undefined) continue;
     struck += text.slice(done, at) + REDACTED;
     done = at + length;

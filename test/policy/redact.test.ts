@@ -73,6 +73,11 @@ describe("redaction", () => {
     expect(redactText(`${"[".repeat(100_000)}{"ssn": 12}`, FIELDS, [])).toContain(`{"ssn": ${X}}`);
   });
 
+  it("strikes the rest of a text that is made to stall it", () => {
+    const sources = Array.from({ length: 1000 }, (_, n) => ({ ssn: `${"-".repeat(n + 3)}x` }));
+    expect(redactText(`Start ${"-".repeat(20_000)} end`, FIELDS, sources)).toMatch(/^Start -*\[redacted\]$/);
+  });
+
   it("leaves no trace of a value, however it is wrapped", () => {
     const wrappers: ((value: Json) => Json)[] = [
       (value) => [1, value],
