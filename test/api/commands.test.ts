@@ -27,7 +27,7 @@ describe("readback approvals, beside a proxy with no HTTP listener", () => {
     expect(json).not.toMatch(/[\u009b\u202e]/);
 
     expect((await run(`approvals approve ${id}`, KEYS.first)).stdout).toContain("still needs another");
-    expect(JSON.parse((await run(`approvals approve ${id} --key ${KEYS.second} --json`)).stdout).status).toBe(
+    expect(JSON.parse((await run(`approvals --json approve ${id} --key ${KEYS.second}`)).stdout).status).toBe(
       "approved",
     );
     expect(await eventually(() => backend.refunds(600).length)).toBe(1);
@@ -44,6 +44,13 @@ describe("readback approvals, beside a proxy with no HTTP listener", () => {
     expect((await run(`approvals reject ${id} --reason no`, KEYS.first)).stdout).toBe(
       `${id} is refused. Nothing is sent.\n`,
     );
+  });
+
+  it("names the subcommand that was meant", async () => {
+    expect(await run("approvals aprove x")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('mean "approve"'),
+    });
   });
 
   it("does not make a store where there is none", async () => {

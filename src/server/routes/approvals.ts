@@ -2,31 +2,21 @@ import { approvalView } from "../../approval/views.js";
 import { ApprovalFilter } from "../../client/filters.js";
 import { Approval, Decision } from "../../client/shapes.js";
 import { listApprovals, showApproval } from "../../store/queries.js";
-import { found, pageOf, storeFilter, viewPage } from "./reading.js";
+import type * as records from "../../store/records.js";
+import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
+export const approvals: Collection<records.Approval, Approval, ApprovalFilter> = {
+  noun: "approval",
+  shape: Approval,
+  filter: ApprovalFilter,
+  list: listApprovals,
+  show: showApproval,
+  view: approvalView,
+};
+
 export const approvalRoutes = [
-  route({
-    name: "listApprovals",
-    method: "GET",
-    path: "/v1/approvals",
-    summary: "List holds",
-    roles: ["approver"],
-    query: ApprovalFilter,
-    reply: pageOf(Approval),
-    handle: async ({ guard, query, base }) =>
-      viewPage(await listApprovals(guard.store.db, storeFilter(query)), approvalView, base),
-  }),
-  route({
-    name: "getApproval",
-    method: "GET",
-    path: "/v1/approvals/:id",
-    summary: "Show a hold",
-    roles: ["approver"],
-    reply: Approval,
-    handle: async ({ guard, id, base }) =>
-      approvalView(found(await showApproval(guard.store.db, id), "approval"), base),
-  }),
+  ...readingRoutes(approvals, ["approver"]),
   route({
     name: "decide",
     method: "POST",

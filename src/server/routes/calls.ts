@@ -5,8 +5,7 @@ import { Call } from "../../client/shapes.js";
 import { storedReceipt } from "../../guard/receipt.js";
 import { listCalls, showCall } from "../../store/queries.js";
 import type * as records from "../../store/records.js";
-import { found, pageOf, READERS, storeFilter, viewPage } from "./reading.js";
-import { route } from "./route.js";
+import { type Collection, READERS, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {
   return {
@@ -40,25 +39,13 @@ function callView(call: records.Call, base: string): Call {
   };
 }
 
-export const callRoutes = [
-  route({
-    name: "listCalls",
-    method: "GET",
-    path: "/v1/calls",
-    summary: "List calls",
-    roles: READERS,
-    query: CallFilter,
-    reply: pageOf(Call),
-    handle: async ({ guard, query, base }) =>
-      viewPage(await listCalls(guard.store.db, storeFilter(query)), callView, base),
-  }),
-  route({
-    name: "getCall",
-    method: "GET",
-    path: "/v1/calls/:id",
-    summary: "Show a call: its receipt as it stands now, with the evidence",
-    roles: READERS,
-    reply: Call,
-    handle: async ({ guard, id, base }) => callView(found(await showCall(guard.store.db, id), "call"), base),
-  }),
-];
+const calls: Collection<records.Call, Call, CallFilter> = {
+  noun: "call",
+  shape: Call,
+  filter: CallFilter,
+  list: listCalls,
+  show: showCall,
+  view: callView,
+};
+
+export const callRoutes = readingRoutes(calls, READERS);

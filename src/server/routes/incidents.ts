@@ -2,31 +2,21 @@ import { incidentView } from "../../approval/views.js";
 import { IncidentFilter } from "../../client/filters.js";
 import { Incident, Resolution } from "../../client/shapes.js";
 import { listIncidents, showIncident } from "../../store/queries.js";
-import { found, pageOf, READERS, storeFilter, viewPage } from "./reading.js";
+import type * as records from "../../store/records.js";
+import { type Collection, READERS, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
+export const incidents: Collection<records.Incident, Incident, IncidentFilter> = {
+  noun: "incident",
+  shape: Incident,
+  filter: IncidentFilter,
+  list: listIncidents,
+  show: showIncident,
+  view: incidentView,
+};
+
 export const incidentRoutes = [
-  route({
-    name: "listIncidents",
-    method: "GET",
-    path: "/v1/incidents",
-    summary: "List incidents",
-    roles: READERS,
-    query: IncidentFilter,
-    reply: pageOf(Incident),
-    handle: async ({ guard, query, base }) =>
-      viewPage(await listIncidents(guard.store.db, storeFilter(query)), incidentView, base),
-  }),
-  route({
-    name: "getIncident",
-    method: "GET",
-    path: "/v1/incidents/:id",
-    summary: "Show an incident",
-    roles: READERS,
-    reply: Incident,
-    handle: async ({ guard, id, base }) =>
-      incidentView(found(await showIncident(guard.store.db, id), "incident"), base),
-  }),
+  ...readingRoutes(incidents, READERS),
   route({
     name: "resolve",
     method: "POST",

@@ -3,28 +3,67 @@ import { Refusal } from "../../base/refusal.js";
 import type { Paging } from "../../client/filters.js";
 import type { Page } from "../../client/shapes.js";
 import type { Paging as StorePaging } from "../../store/queries.js";
+import type { Db } from "../../store/schema.js";
+import { type Route, route } from "./route.js";
 
 export const READERS = ["approver", "auditor"] as const;
 
-export function pageOf<T>(item: z.ZodType<T>): z.ZodType<Page<T>> {
-  return z.object({ items: z.array(item), next: z.string().optional().describe("The `cursor` of the next page.") });
+/** One kind of record, and how it gets from the store into its public shape. */
+export interface Collection<Stored, Shown, Filter> {
+  noun: "approval" | "call" | "incident" | "run";
+  shape: z.ZodType<Shown>;
+  filter: z.ZodType<Filter>;
+  list(db: Db, filter: NoInfer<Filter> & StorePaging): Promise<Page<Stored>>;
+  show(db: Db, id: string): Promise<Stored | undefined>;
+  view(record: Stored, base: string): Shown;
 }
 
-export function storeFilter<T extends Paging>(query: T): T & StorePaging {
-  const epochMs = (time: string | undefined): number | undefined => (time === undefined ? undefined : Date.parse(time));
-  return {
-    ...query,
-    sinceMs: epochMs(query.since),
-    untilMs: epochMs(query.until),
-    oldestFirst: query.order === "oldest",
-  };
+export async function listOf<Stored, Shown, Filter extends Paging>(
+  collection: Collection<Stored, Shown, Filter>,
+  { db, base }: { db: Db; base: string },
+  filter: Filter,
+): Promise<Page<Shown>> {
+  const [sinceMs, untilMs] = [filter.since, filter.until].map((time) => (time ? Date.parse(time) : undefined));
+  const page = await collection.list(db, { ...filter, sinceMs, untilMs, oldestFirst: filter.order === "oldest" });
+  return { ...page, items: page.items.map((record) => collection.view(record, base)) };
 }
 
-export function viewPage<T, View>(page: Page<T>, view: (item: T, base: string) => View, base: string): Page<View> {
-  return { ...page, items: page.items.map((item) => view(item, base)) };
+export async function oneOf<Stored, Shown, Filter>(
+  collection: Collection<Stored, Shown, Filter>,
+  { db, base }: { db: Db; base: string },
+  id: string,
+): Promise<Shown> {
+  const record = await collection.show(db, id);
+  if (record === undefined) throw new Refusal("not_found", `There is no such ${collection.noun}.`);
+  return collection.view(record, base);
 }
 
-export function found<T>(record: T | undefined, kind: string): T {
-  if (record === undefined) throw new Refusal("not_found", `There is no such ${kind}.`);
-  return record;
+export function readingRoutes<Stored, Shown, Filter extends Paging>(
+  collection: Collection<Stored, Shown, Filter>,
+  roles: Route["roles"],
+): Route[] {
+  const { noun, shape, filter } = collection;
+  const name = noun.replace(/^./, (first) => first.toUpperCase());
+  const next = z.string().optional().describe("The `cursor` of the next page.");
+  return [
+    route({
+      name: `list${name}s`,
+      method: "GET",
+      path: `/v1/${noun}s`,
+      summary: `List ${noun}s`,
+      roles,
+      query: filter,
+      reply: z.object({ items: z.array(shape), next }),
+      handle: ({ guard, base, query }) => listOf(collection, { db: guard.store.db, base }, query),
+    }),
+    route({
+      name: `get${name}`,
+      method: "GET",
+      path: `/v1/${noun}s/:id`,
+      summary: `Show one ${noun} as it stands now`,
+      roles,
+      reply: shape,
+      handle: ({ guard, base, id }) => oneOf(collection, { db: guard.store.db, base }, id),
+    }),
+  ];
 }

@@ -6,7 +6,7 @@ import { OpenedRun, Run, Verdict } from "../../client/shapes.js";
 import { runTermsSchema } from "../../config/run-terms.js";
 import { listRuns, showRun } from "../../store/queries.js";
 import type * as records from "../../store/records.js";
-import { found, pageOf, READERS, storeFilter, viewPage } from "./reading.js";
+import { type Collection, READERS, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
 function runView(run: records.Run, base: string): Run {
@@ -22,6 +22,15 @@ function runView(run: records.Run, base: string): Run {
     url: `${base}/runs/${run.id}`,
   };
 }
+
+const runs: Collection<records.Run, Run, RunFilter> = {
+  noun: "run",
+  shape: Run,
+  filter: RunFilter,
+  list: (db, filter) => listRuns(db, { ...filter, state: filter.status }),
+  show: showRun,
+  view: runView,
+};
 
 export const runRoutes = [
   route({
@@ -45,24 +54,5 @@ export const runRoutes = [
     reply: Verdict,
     handle: ({ guard, id }) => guard.finishRun(id),
   }),
-  route({
-    name: "listRuns",
-    method: "GET",
-    path: "/v1/runs",
-    summary: "List runs",
-    roles: READERS,
-    query: RunFilter,
-    reply: pageOf(Run),
-    handle: async ({ guard, query, base }) =>
-      viewPage(await listRuns(guard.store.db, { ...storeFilter(query), state: query.status }), runView, base),
-  }),
-  route({
-    name: "getRun",
-    method: "GET",
-    path: "/v1/runs/:id",
-    summary: "Show a run",
-    roles: READERS,
-    reply: Run,
-    handle: async ({ guard, id, base }) => runView(found(await showRun(guard.store.db, id), "run"), base),
-  }),
+  ...readingRoutes(runs, READERS),
 ];
