@@ -16,6 +16,7 @@ import { decideHold } from "./decide.js";
 import { syncDrift } from "./drift.js";
 import { Finisher } from "./finish.js";
 import { FrontDoor } from "./front-door.js";
+import { Housekeeping } from "./housekeeping.js";
 import { ImplicitRuns } from "./implicit-runs.js";
 import type { Caller, CallRequest } from "./request.js";
 import { resolveIncident } from "./resolve.js";
@@ -34,6 +35,7 @@ export class Guard {
   private readonly door: FrontDoor;
   private readonly finisher: Finisher;
   private readonly worker: Worker;
+  private readonly housekeeping: Housekeeping;
   private readonly stopping = new AbortController();
   private readonly surfaceListeners = new Set<() => void>();
   private readonly callListeners = new Set<(call: Call, tookMs: number) => void>();
@@ -56,6 +58,7 @@ export class Guard {
     this.door = new FrontDoor(this.services, implicit, unguarded);
     this.finisher = new Finisher(this.services, implicit, (run) => this.door.busyWith(run));
     this.worker = new Worker(this.services, this.finisher);
+    this.housekeeping = new Housekeeping(this.services);
   }
 
   get rulebook(): Rulebook {
@@ -79,6 +82,7 @@ export class Guard {
       });
     }
     await this.reload(this.rulebook);
+    this.housekeeping.start();
     this.outbox.start();
     this.worker.kick();
   }
@@ -167,6 +171,7 @@ export class Guard {
     await recorder.flush();
     recorder.stop();
     leases.stop();
+    await this.housekeeping.stop();
     await this.outbox.stop();
     await Promise.all([...this.upstreams.values()].map(({ connection }) => connection.close()));
     await this.store.close();

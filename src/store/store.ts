@@ -93,6 +93,12 @@ export class Store {
     });
   }
 
+  /** Runs reads that must agree with each other, however long they take. It keeps no writer waiting in another process. */
+  snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    const transaction = this.db.transaction();
+    return (this.kind === "postgres" ? transaction.setIsolationLevel("repeatable read") : transaction).execute(work);
+  }
+
   async close(): Promise<void> {
     await this.draining;
     await this.db.destroy();

@@ -1,0 +1,19 @@
+import type { KeyObject } from "node:crypto";
+import type { Store } from "../store/store.js";
+import { type Checkpoint, signHead } from "./signing.js";
+
+/** Signs the log's head. `fresh` is false if that head had been signed already. */
+export function checkpoint(store: Store, key: KeyObject): Promise<{ signed: Checkpoint; fresh: boolean }> {
+  return store.write(async (tx) => {
+    const head = await tx.db.selectFrom("head").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();
+    const known = await tx.db
+      .selectFrom("checkpoints")
+      .selectAll()
+      .where("seq", "=", head.audit_seq)
+      .executeTakeFirst();
+    if (known) return { signed: known, fresh: false };
+    const signed = signHead({ seq: head.audit_seq, at: tx.now, hash: head.audit_hash }, key);
+    await tx.db.insertInto("checkpoints").values(signed).execute();
+    return { signed, fresh: true };
+  });
+}

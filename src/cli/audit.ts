@@ -1,0 +1,113 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { type Command, InvalidArgumentError } from "commander";
+import { z } from "zod";
+import { checkpoint } from "../audit/checkpoint.js";
+import { entryPages, exportLine } from "../audit/entries.js";
+import { type Checkpoint, keyFileOf, publicKeyIn, signingKey } from "../audit/signing.js";
+import { type Verification, verifyLog } from "../audit/verify.js";
+import { parseDuration } from "../base/duration.js";
+import { UserError } from "../base/problem.js";
+import { loadRulebook } from "../config/load.js";
+import { readSource } from "../config/source.js";
+import { prune } from "../guard/housekeeping.js";
+import { type Flags, subcommand, withInbox } from "./inbox.js";
+import { report } from "./options.js";
+
+const signed = z.object({ seq: z.int(), at: z.int(), hash: z.string(), public_key: z.string(), signature: z.string() });
+/** As `audit checkpoint` prints it, or as a line of the proxy's log has it. */
+const keptLine = z.union([signed, z.object({ checkpoint: signed }).transform((line) => line.checkpoint)]);
+
+export function define(command: Command): void {
+  subcommand(command, "verify", "check that the log is as it was written (the default)", true)
+    .option("--checkpoint <file...>", "checkpoints that were kept elsewhere")
+    .option("--public-key <file...>", "the signing keys in PEM form; by default that of audit.key_file")
+    .action(verify);
+  subcommand(command, "checkpoint", "sign the log's head and print that, to be kept elsewhere").action(sign);
+  subcommand(command, "export", "print the log as JSON Lines")
+    .option("--after <seq>", "only the entries after this one", wholeNumber, 0)
+    .action(exportLog);
+  subcommand(command, "prune", "remove old entries and the calls that they tell of")
+    .option("--older-than <duration>", "such as 90d; by default audit.retain", duration)
+    .action(pruneOld);
+}
+
+function verify(flags: Flags & { checkpoint?: string[]; publicKey?: string[] }): Promise<void> {
+  return withInbox(flags, async ({ settings, store }) => {
+    const own = [keyFileOf(settings) ?? []].flat().filter((file) => existsSync(file));
+    const trust = {
+      keys: (flags.publicKey ?? own).map(publicKeyIn),
+      kept: (flags.checkpoint ?? []).flatMap(checkpointsIn),
+    };
+    const verification = await store.snapshot((db) => verifyLog(db, trust));
+    report(verification, flags.json, verificationText);
+    if (!verification.ok) process.exitCode = 1;
+  });
+}
+
+function sign(flags: Flags): Promise<void> {
+  return withInbox(flags, async ({ settings, store }) => {
+    const file = keyFileOf(settings);
+    if (file === undefined) throw new UserError("There is no key to sign with: set audit.key_file.");
+    process.stdout.write(`${JSON.stringify((await checkpoint(store, signingKey(file))).signed)}\n`);
+  });
+}
+
+function exportLog(flags: Flags & { after: number }): Promise<void> {
+  return withInbox(flags, async ({ store }) => {
+    for await (const page of entryPages(store.db, flags.after)) {
+      if (process.stdout.write(page.map(exportLine).join(""))) continue;
+      // The reader has gone if this fails.
+      if (!(await once(process.stdout, "drain").catch(() => undefined))) return;
+    }
+  });
+}
+
+function pruneOld(flags: Flags & { olderThan?: number }): Promise<void> {
+  return withInbox(flags, async ({ settings, store }) => {
+    const retainMs = flags.olderThan ?? settings.audit.retainMs;
+    if (retainMs === undefined) throw new UserError("Say how much to keep, with --older-than or audit.retain.");
+    const file = keyFileOf(settings);
+    const pruned = await prune(
+      store,
+      retainMs,
+      loadRulebook(settings),
+      file === undefined ? undefined : signingKey(file),
+    );
+    report(pruned, flags.json, ({ entries, calls }) => `Removed ${entries} entries and ${calls} calls.`);
+  });
+}
+
+function verificationText({ breach, entries, first, last, signed_through, key_trusted }: Verification): string {
+  if (breach) return `The audit log does not verify. ${breach.message}`;
+  if (entries === 0) return "The audit log is empty.";
+  const trust = key_trusted ? "" : ", by a key that was not checked (give --public-key)";
+  const signature = signed_through === null ? "None is signed yet." : `Signed through entry ${signed_through}${trust}.`;
+  return `The audit log verifies: ${entries} entries, ${first} to ${last}. ${signature}`;
+}
+
+function checkpointsIn(file: string): Checkpoint[] {
+  const parse = (text: string): Checkpoint[] => {
+    try {
+      return [keptLine.parse(JSON.parse(text))];
+    } catch {
+      return [];
+    }
+  };
+  const { text } = readSource(file);
+  const whole = parse(text);
+  const found = whole.length > 0 ? whole : text.split("\n").flatMap(parse);
+  if (found.length === 0) throw new UserError(`${file} holds no checkpoint. "readback audit checkpoint" prints one.`);
+  return found;
+}
+
+function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("It must be a duration such as 90d or 12h.");
+  return ms;
+}
