@@ -2,6 +2,7 @@ import { findCall, saveCall } from "../store/calls.js";
 import type { Call } from "../store/records.js";
 import { POLL_MS } from "./claim.js";
 import { endHold } from "./decide.js";
+import { offTheClock } from "./off-the-clock.js";
 import { opensWindow } from "./repeats.js";
 import type { Services } from "./services.js";
 import type { Work } from "./work.js";
@@ -13,6 +14,17 @@ const PROGRESS_EVERY_MS = 2000;
  * Returns the call as it then stands.
  */
 export async function follow(services: Services, work: Work, first: Call): Promise<Call> {
+  const { clock, wakeups } = services;
+  // Once approved, the call is run by the worker, which passes the upstream's progress and questions to this client.
+  const leave = work.peer && wakeups.attend(first.id, offTheClock(clock, work, work.peer));
+  try {
+    return await poll(services, work, first);
+  } finally {
+    leave?.();
+  }
+}
+
+async function poll(services: Services, work: Work, first: Call): Promise<Call> {
   const { clock, store, wakeups, settings, stopping } = services;
   const { signal, peer, reading } = work;
   const personUntil = clock.now() + settings.approvals.waitMs;
@@ -20,7 +32,8 @@ export async function follow(services: Services, work: Work, first: Call): Promi
   for (;;) {
     work.follows = call;
     const held = call.state === "held";
-    const leftMs = Math.min(reading.from.untilMs, held ? personUntil : Infinity) - clock.now();
+    const untilMs = work.asking > 0 ? Infinity : reading.from.untilMs;
+    const leftMs = Math.min(untilMs, held ? personUntil : Infinity) - clock.now();
     if (call.state === "answered" || leftMs <= 0 || signal?.aborted) return call;
     if (stopping.aborted && (held || call.state === "approved")) return call;
     if (held && peer?.wantsProgress && clock.now() >= progressAt) {

@@ -24,7 +24,8 @@ export async function runApproved(services: Services, held: Call): Promise<Call>
   }
 
   const given = Object.fromEntries(Object.entries(held.args).filter(([name]) => !held.fixed?.includes(name)));
-  const { work, refusal } = admit(services, { caller, name: held.exposedAs, args: given });
+  const peer = services.wakeups.attendant(held.id);
+  const { work, refusal } = admit(services, { caller, name: held.exposedAs, args: given, peer });
   const { call, reading } = work;
   if (refusal) return end(refusal);
   if (call.tool !== held.tool || canonical(call.args) !== canonical(held.args))

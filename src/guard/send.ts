@@ -4,6 +4,7 @@ import { IDEMPOTENCY_KEY } from "../base/receipt.js";
 import { saveCall } from "../store/calls.js";
 import { withoutCredentials } from "../store/conceal.js";
 import { LEASE_MS } from "./leases.js";
+import { offTheClock } from "./off-the-clock.js";
 import { readOnce } from "./read-back.js";
 import type { Services } from "./services.js";
 import type { Work } from "./work.js";
@@ -57,17 +58,11 @@ function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
 
 /** The client, with each of its answers on disk before the upstream hears it. */
 function journaling({ store, clock }: Services, work: Work, peer: Peer): Peer {
+  const client = offTheClock(clock, work, peer);
   return {
-    capabilities: peer.capabilities,
-    wantsProgress: peer.wantsProgress,
-    notify: (method, params) => peer.notify(method, params),
+    ...client,
     async ask(method, params) {
-      const askedAt = clock.now();
-      work.asking += 1;
-      const answer = await peer.ask(method, params).finally(() => {
-        work.asking -= 1;
-        work.reading.from.untilMs += clock.now() - askedAt;
-      });
+      const answer = await client.ask(method, params);
       const { call } = work;
       (call.questions ??= []).push({ method, params, answer });
       if (call.state !== "journaled") return answer;

@@ -1,12 +1,29 @@
 import type { Clock } from "../base/clock.js";
+import type { Peer } from "../base/mcp.js";
 
 // Both only save polling within one process. What is true is always read from the store.
 
 /** Lets whoever waits for a call know that it has moved on. */
 export class Wakeups {
   private readonly waiting = new Map<string, Set<() => void>>();
+  private readonly clients = new Map<string, Peer[]>();
 
   constructor(private readonly clock: Clock) {}
+
+  /** Notes that a client is waiting for `call`, until the function that is returned is called. */
+  attend(call: string, peer: Peer): () => void {
+    this.clients.set(call, [...(this.clients.get(call) ?? []), peer]);
+    return () => {
+      const others = this.clients.get(call)?.filter((other) => other !== peer) ?? [];
+      if (others.length > 0) this.clients.set(call, others);
+      else this.clients.delete(call);
+    };
+  }
+
+  /** The client that came last to wait for `call` in this process, and so is the likeliest to stay. */
+  attendant(call: string): Peer | undefined {
+    return this.clients.get(call)?.at(-1);
+  }
 
   wake(call: string): void {
     for (const wake of this.waiting.get(call) ?? []) wake();
