@@ -1,10 +1,9 @@
-import { destination, pino, stdTimeFunctions } from "pino";
+import { pino, stdTimeFunctions } from "pino";
 import type { Log } from "../base/log.js";
 import type { Settings } from "../config/settings.js";
 import type { Call } from "../store/records.js";
 import { strike } from "../upstream/secrets.js";
 
-const STDERR = 2;
 /** Lines past this are dropped. A reader that falls behind must not hold calls up, and the audit log is the record. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 
@@ -16,10 +15,27 @@ export function createLogger({ logLevel, secrets }: Pick<Settings, "logLevel" | 
       base: { pid: process.pid },
       timestamp: stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
-      hooks: { streamWrite: (line) => strike(line, secrets) },
     },
-    destination({ dest: STDERR, sync: false, maxLength: MAX_UNWRITTEN_BYTES }),
+    standardError(secrets),
   );
+}
+
+/** Pino's own destination waits at exit until all has been read, and some clients never read a server's standard error. */
+function standardError(secrets: readonly string[]): { write(line: string): void } {
+  const { stderr } = process;
+  let lines = "";
+  const flush = (): void => {
+    if (lines && stderr.writable && stderr.writableLength < MAX_UNWRITTEN_BYTES) stderr.write(strike(lines, secrets));
+    lines = "";
+  };
+  stderr.on("error", () => undefined);
+  process.on("exit", flush);
+  return {
+    write(line) {
+      if (!lines) setImmediate(flush);
+      lines += line;
+    },
+  };
 }
 
 /** Arguments and results stay out of it: they are in the store, behind a credential. */

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
+import { withoutCredentials } from "../../store/conceal.js";
 import { redactNotice } from "./redaction.js";
 import type { Relay } from "./relay.js";
 import { REFUSED, RpcFailure } from "./rpc.js";
@@ -137,7 +138,7 @@ export class Audience {
       case "notifications/elicitation/complete": {
         if (this.#soleCaller.get(upstream) !== ownerOf(caller)) return false;
         const everyField = access.policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
-        return redactNotice(params, everyField);
+        return withoutCredentials(redactNotice(params, everyField), this.guard.settings.secrets);
       }
       default:
         return false;

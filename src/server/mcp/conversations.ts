@@ -1,61 +1,85 @@
 import { INVALID_PARAMS } from "@modelcontextprotocol/server";
 import type { Clock } from "../../base/clock.js";
 import { canonical, isObject, type Json, type JsonObject, sha256 } from "../../base/json.js";
-import type { Peer } from "../../base/mcp.js";
 import { systemRandom } from "../../base/random.js";
+import { withoutCredentials } from "../../store/conceal.js";
+import { Conversation, type Work } from "./conversation.js";
 import { ClientPeer, type Exchange, takesQuestions } from "./peer.js";
-import { REFUSED, RpcFailure } from "./rpc.js";
+import { CLIENT_GONE, RpcFailure } from "./rpc.js";
 import { ownerOf } from "./session.js";
 
 const ANSWER_WITHIN_MS = 10 * 60_000;
 const CONTINUABLE = ["tools/call", "resources/read", "prompts/get"];
-const GONE = "The client is no longer there to answer.";
 
-/** A request to an upstream, during which the upstream may talk to the client. */
-export interface Work {
-  run(peer: Peer, signal: AbortSignal): Promise<JsonObject>;
-  /** Applied to its progress and log messages. */
-  redact: (params: JsonObject) => JsonObject;
-}
-
-type Question = { request: JsonObject; resolve: (answer: JsonObject) => void; reject: (error: Error) => void };
 type Waiting = { conversation: Conversation; subject: string; stopTimer: () => void };
 
 /**
- * A modern client is asked by answering `input_required`, and answers by sending its request again.
- * The call keeps running meanwhile, and the new request is attached to it, so nothing starts twice.
+ * Runs the requests during which an upstream may ask the client something. A legacy client is sent the question.
+ * A modern one is answered `input_required`, and replies by sending its request again; the call keeps running meanwhile,
+ * and the new request is attached to it, so nothing starts twice.
  */
 export class Conversations {
   readonly #waiting = new Map<Json, Waiting>();
+  /** The questions that legacy clients have yet to answer, each with a way to withdraw it. */
+  readonly #asked = new Map<AbortController, Exchange>();
+  #closed = false;
 
-  constructor(private readonly clock: Clock) {}
+  constructor(
+    private readonly clock: Clock,
+    private readonly secrets: readonly string[],
+  ) {}
 
   /** Calls that are waiting for their client to come back. */
   get waiting(): number {
     return this.#waiting.size;
   }
 
-  async hold(exchange: Exchange, work: Work): Promise<JsonObject> {
+  async run(exchange: Exchange, work: Work): Promise<JsonObject> {
     if (isContinuation(exchange)) return this.#turn(this.#resume(exchange), exchange);
-    if (exchange.modern && takesQuestions(exchange.profile))
-      return this.#turn(new Conversation(exchange, work), exchange);
-    const peer = new ClientPeer(exchange, work.redact);
+    const redact = (params: JsonObject): JsonObject => withoutCredentials(work.redact(params), this.secrets);
+    if (exchange.modern && takesQuestions(exchange.profile)) {
+      return this.#turn(new Conversation(exchange, { ...work, redact }), exchange);
+    }
+    const peer: ClientPeer = new ClientPeer(exchange, redact, (method, params) =>
+      this.#send(peer.exchange, method, params),
+    );
     try {
       return await work.run(peer, exchange.signal);
     } finally {
-      peer.end();
+      peer.exchange = undefined;
+      for (const [question, during] of this.#asked) if (during === exchange) question.abort();
     }
   }
 
+  /** No answer can arrive any more, so the upstreams are told that there is none. */
   close(): void {
+    this.#closed = true;
     for (const state of this.#waiting.keys()) this.#take(state)?.abandon();
+    for (const question of this.#asked.keys()) question.abort();
+  }
+
+  async #send(exchange: Exchange | undefined, method: string, params: JsonObject): Promise<JsonObject> {
+    if (!exchange || this.#closed) throw CLIENT_GONE;
+    const { link, signal } = exchange;
+    const id = systemRandom.hex();
+    // Only the legacy revisions give a URL elicitation an id, and they require it.
+    const request = { id, method, params: params.mode === "url" ? { elicitationId: id, ...params } : params };
+    const question = new AbortController();
+    const stopTimer = this.clock.after(ANSWER_WITHIN_MS, () => question.abort());
+    this.#asked.set(question, exchange);
+    try {
+      return await link.session.ask(link.outlet, request, AbortSignal.any([signal, question.signal]));
+    } finally {
+      stopTimer();
+      this.#asked.delete(question);
+    }
   }
 
   async #turn(conversation: Conversation, exchange: Exchange): Promise<JsonObject> {
     const result = await conversation.turn(exchange);
     if (result) return result;
     const requestState = systemRandom.hex();
-    const stopTimer = this.clock.after(ANSWER_WITHIN_MS, () => this.#take(requestState)?.abandon());
+    const stopTimer = this.clock.after(this.#closed ? 0 : ANSWER_WITHIN_MS, () => this.#take(requestState)?.abandon());
     this.#waiting.set(requestState, { conversation, subject: subjectOf(exchange), stopTimer });
     return { resultType: "input_required", inputRequests: conversation.inputRequests(), requestState };
   }
@@ -86,73 +110,4 @@ export function isContinuation({ modern, request }: Exchange): boolean {
 /** A continuation has to come from the same caller and ask for the same thing. */
 function subjectOf({ link, request: { method, params } }: Exchange): string {
   return sha256(canonical([ownerOf(link.caller), method, params.name ?? params.uri ?? null, params.arguments ?? {}]));
-}
-
-class Conversation {
-  readonly #controller = new AbortController();
-  readonly #questions = new Map<string, Question>();
-  readonly #peer: ClientPeer;
-  readonly #result: Promise<JsonObject>;
-  #asked = 0;
-  #ended = false;
-  #onQuestion: (() => void) | undefined;
-
-  constructor(first: Exchange, work: Work) {
-    this.#peer = new ClientPeer(first, work.redact, (method, params) => this.#ask({ method, params }));
-    this.#result = work.run(this.#peer, this.#controller.signal);
-    const end = (): void => this.#end();
-    void this.#result.then(end, end);
-  }
-
-  /** The call's result, or undefined as soon as there is a question for the client. */
-  async turn(exchange: Exchange): Promise<JsonObject | undefined> {
-    if (this.#questions.size > 0) return this.#pause();
-    const abandon = (): void => this.abandon();
-    exchange.signal.addEventListener("abort", abandon);
-    this.#peer.exchange = exchange;
-    try {
-      await Promise.race([this.#result, new Promise<void>((resolve) => (this.#onQuestion = resolve))]);
-      return this.#questions.size > 0 ? undefined : await this.#result;
-    } finally {
-      exchange.signal.removeEventListener("abort", abandon);
-      this.#pause();
-    }
-  }
-
-  inputRequests(): JsonObject {
-    return Object.fromEntries([...this.#questions].map(([key, { request }]) => [key, request]));
-  }
-
-  /** A question that is left out is asked again. */
-  answer(responses: JsonObject): void {
-    for (const [key, question] of this.#questions) {
-      const response = responses[key];
-      if (!isObject(response)) continue;
-      this.#questions.delete(key);
-      question.resolve(response);
-    }
-  }
-
-  abandon(): void {
-    this.#controller.abort();
-    this.#end();
-  }
-
-  #pause(): undefined {
-    this.#peer.exchange = undefined;
-  }
-
-  #ask(request: JsonObject): Promise<JsonObject> {
-    return new Promise((resolve, reject) => {
-      if (this.#ended) return reject(new RpcFailure(REFUSED, GONE));
-      this.#questions.set(`q${++this.#asked}`, { request, resolve, reject });
-      this.#onQuestion?.();
-    });
-  }
-
-  #end(): void {
-    this.#ended = true;
-    for (const { reject } of this.#questions.values()) reject(new RpcFailure(REFUSED, GONE));
-    this.#questions.clear();
-  }
 }

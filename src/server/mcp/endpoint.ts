@@ -45,7 +45,7 @@ export class Endpoint {
       resources: new Resources(relays),
       prompts: new Prompts(relays),
       audience: new Audience(guard, relays),
-      conversations: new Conversations(guard.clock),
+      conversations: new Conversations(guard.clock, guard.settings.secrets),
     };
     const { requestsPerSecond } = guard.settings.bounds;
     this.#rate = requestsPerSecond === undefined ? undefined : new Rate(requestsPerSecond, guard.clock);

@@ -52,7 +52,7 @@ const callTool: Handler = async (exchange, { guard, audience, conversations }) =
   if (tool) audience.noteUse(tool.upstream, caller);
   const meta = { ...link.trace, ...onwardMeta(request.params) };
   try {
-    return await conversations.hold(exchange, {
+    return await conversations.run(exchange, {
       redact: (params) => redactNotice(params, tool ? access.redactions(tool.id) : []),
       run: async (peer, signal) =>
         toolResultFor(
@@ -68,7 +68,7 @@ const callTool: Handler = async (exchange, { guard, audience, conversations }) =
 const readResource: Handler = (exchange, { guard, resources, conversations }) => {
   const { params } = exchange.request;
   const { uri } = checked(schemas.ReadResourceRequestParams, params);
-  return conversations.hold(exchange, resources.read(guard.access(exchange.link.caller), uri, onwardMeta(params)));
+  return conversations.run(exchange, resources.read(guard.access(exchange.link.caller), uri, onwardMeta(params)));
 };
 
 const getPrompt: Handler = (exchange, { guard, prompts, conversations }) => {
@@ -76,7 +76,7 @@ const getPrompt: Handler = (exchange, { guard, prompts, conversations }) => {
   const { name, arguments: args } = checked(schemas.GetPromptRequestParams, params);
   const meta = onwardMeta(params);
   const onward = { ...(args && { arguments: args }), ...(meta && { _meta: meta }) };
-  return conversations.hold(exchange, prompts.get(guard.access(exchange.link.caller), name, onward));
+  return conversations.run(exchange, prompts.get(guard.access(exchange.link.caller), name, onward));
 };
 
 const complete: Handler = async ({ request, link, signal }, { guard, prompts, resources }) => {

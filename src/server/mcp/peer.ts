@@ -1,7 +1,6 @@
 import { METHOD_NOT_FOUND } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Peer } from "../../base/mcp.js";
-import { systemRandom } from "../../base/random.js";
 import { metaOf, type Profile } from "./revisions.js";
 import { notification, REFUSED, type Request, RpcFailure } from "./rpc.js";
 import type { Link } from "./session.js";
@@ -23,7 +22,7 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-export type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
+type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
 
 export function wantsLog({ logLevel }: Profile, { level }: JsonObject): boolean {
   return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
@@ -38,13 +37,12 @@ export class ClientPeer implements Peer {
   #lastProgress = -Infinity;
   #progressOffset = 0;
   #openQuestions = 0;
-  #ended: AbortController | undefined;
 
   constructor(
     /** The request that is waiting for the call now. A modern client's call has several, and none between them. */
     public exchange: Exchange | undefined,
     private readonly redact: (params: JsonObject) => JsonObject,
-    private readonly askModern?: Ask,
+    private readonly put: Ask,
     readonly capabilities = exchange?.profile.capabilities ?? {},
     readonly wantsProgress = exchange !== undefined && metaOf(exchange.request.params).progressToken !== undefined,
   ) {}
@@ -76,26 +74,10 @@ export class ClientPeer implements Peer {
     }
     this.#openQuestions++;
     try {
-      return await (this.askModern ? this.askModern(method, params) : this.#askLegacy(method, params));
+      return await this.put(method, params);
     } finally {
       this.#openQuestions--;
     }
-  }
-
-  /** The call has its answer: nothing more is sent, and open questions are withdrawn. */
-  end(): void {
-    this.exchange = undefined;
-    this.#ended?.abort();
-  }
-
-  async #askLegacy(method: string, params: JsonObject): Promise<JsonObject> {
-    if (!this.exchange) throw new RpcFailure(REFUSED, "The call has already been answered.");
-    const { link, signal } = this.exchange;
-    const id = systemRandom.hex();
-    // Only the legacy revisions give a URL elicitation an id, and they require it.
-    const fitted = params.mode === "url" ? { elicitationId: id, ...params } : params;
-    this.#ended ??= new AbortController();
-    return link.session.ask(link.outlet, { id, method, params: fitted }, AbortSignal.any([signal, this.#ended.signal]));
   }
 
   #canAnswer(method: string, params: JsonObject): boolean {

@@ -1,7 +1,7 @@
 import { INVALID_PARAMS } from "@modelcontextprotocol/server";
 import type { JsonObject } from "../../base/json.js";
 import type { Access } from "../../policy/access.js";
-import type { Work } from "./conversations.js";
+import type { Work } from "./conversation.js";
 import { redactNotice, redactPrompt } from "./redaction.js";
 import { firstOfEach, type Relay } from "./relay.js";
 import { RpcFailure } from "./rpc.js";

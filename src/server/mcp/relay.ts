@@ -1,11 +1,13 @@
 import { INTERNAL_ERROR } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { Log } from "../../base/log.js";
-import type { Peer } from "../../base/mcp.js";
+import type { Peer, RpcError } from "../../base/mcp.js";
 import { messageOf } from "../../base/problem.js";
 import type { Guard } from "../../guard/guard.js";
 import { redactText, redactValue } from "../../policy/redact.js";
+import { withoutCredentials } from "../../store/conceal.js";
 import type { McpConnection } from "../../upstream/connection.js";
+import { strikeValue } from "../../upstream/secrets.js";
 import { RpcFailure } from "./rpc.js";
 
 const MAX_PAGES = 1000;
@@ -18,6 +20,7 @@ export class Relay {
     readonly connection: McpConnection,
     readonly prefix: string,
     private readonly timeoutMs: number,
+    private readonly secrets: readonly string[],
     private readonly log: Log,
   ) {
     this.name = connection.name;
@@ -39,9 +42,13 @@ export class Relay {
       timeoutMs: this.timeoutMs,
       purpose: "call",
     });
-    if (attempt.end === "answered") return attempt.result;
+    if (attempt.end === "answered") {
+      // The upstream cannot know who may cache what has passed a policy.
+      const { ttlMs: _ttl, cacheScope: _scope, ...result } = attempt.result;
+      return withoutCredentials(result, this.secrets);
+    }
     if (attempt.end === "rpc_error") {
-      const { code, message, data } = attempt.error;
+      const { code, message, data } = strikeValue(attempt.error, this.secrets) as RpcError;
       throw new RpcFailure(code, redactText(message, redact, [data ?? null]), {
         data: data && redactValue(data, redact),
       });
@@ -82,7 +89,7 @@ export function relaysOf({ upstreams, settings }: Guard, log: Log): Relay[] {
   return [...upstreams.values()].flatMap(({ name, connection }) => {
     const entry = settings.upstreams.get(name);
     if (connection.kind !== "mcp" || !entry || !("prefix" in entry)) return [];
-    return [new Relay(connection, entry.prefix, Math.min(entry.timeoutMs, settings.deadlineMs), log)];
+    return [new Relay(connection, entry.prefix, Math.min(entry.timeoutMs, settings.deadlineMs), settings.secrets, log)];
   });
 }
 

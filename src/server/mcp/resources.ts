@@ -3,7 +3,7 @@ import { LRUCache } from "lru-cache";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Access } from "../../policy/access.js";
 import { redactResult } from "../../policy/redact.js";
-import type { Work } from "./conversations.js";
+import type { Work } from "./conversation.js";
 import { redactNotice } from "./redaction.js";
 import { firstOfEach, type Listed, type Relay } from "./relay.js";
 import { RpcFailure } from "./rpc.js";

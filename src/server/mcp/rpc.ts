@@ -36,6 +36,8 @@ export const INTERNAL_FAILURE = new RpcFailure(
   "Readback met an error of its own, which is in its log. Repeat the same call to learn how it ended.",
 );
 
+export const CLIENT_GONE = new RpcFailure(REFUSED, "The client is no longer there to answer.");
+
 export function resultReply(id: Id, result: JsonObject): Reply {
   return { status: 200, body: { jsonrpc: "2.0", id, result } };
 }

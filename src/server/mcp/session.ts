@@ -1,7 +1,7 @@
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Caller } from "../../guard/request.js";
 import type { Profile, StandardHeaders } from "./revisions.js";
-import { type Id, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
+import { CLIENT_GONE, type Id, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
 
 /** The way back to a client: the response to one POST, a GET stream, or standard output. */
 export interface Outlet {
@@ -72,12 +72,11 @@ export class Session implements Profile {
     signal: AbortSignal,
   ): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
-      const gone = new RpcFailure(REFUSED, "The client is no longer there to answer.");
-      if (signal.aborted || !outlet.send({ jsonrpc: "2.0", ...request })) return reject(gone);
+      if (signal.aborted || !outlet.send({ jsonrpc: "2.0", ...request })) return reject(CLIENT_GONE);
       const withdraw = (): void => {
         this.#questions.delete(request.id);
         outlet.send(notification("notifications/cancelled", { requestId: request.id }));
-        reject(gone);
+        reject(CLIENT_GONE);
       };
       signal.addEventListener("abort", withdraw, { once: true });
       this.#questions.set(request.id, ({ result, error }) => {
