@@ -1,0 +1,44 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { describe, expect, it } from "vitest";
+import { paintFor } from "../../src/base/paint.js";
+import { cleanUp, eventually, folder, PROGRAM, readback } from "../support/program.js";
+
+describe("readback demo", () => {
+  it("shows each mishap without the proxy and its cure with it, and leaves nothing behind", async () => {
+    const dir = folder();
+    const { code, stdout, stderr } = await readback(["demo"], { cwd: dir, env: { TMPDIR: dir } });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+    expect(stdout.match(/[✓✗] .*/g)).toEqual([
+      '✗ database: ticket 17 has status "solved", its shipment "exception"',
+      '✓ database: ticket 17 has status "hold", its shipment "exception"',
+      '✗ database: ticket 18 has priority "normal"',
+      '✓ database: ticket 18 has priority "urgent"',
+      "✗ database: 1 refund ($240) on ORD-1044 before anyone approved",
+      "✓ database: no refund on ORD-1044 before anyone approved",
+      "✓ database: 1 refund ($240) on ORD-1044",
+      "✗ database: 2 refunds ($12 + $12) on ORD-1045",
+      "✓ database: 1 refund ($12) on ORD-1045",
+    ]);
+    expect(stdout).toMatch(/denied[^]*mismatch[^]*held[^]*verified/);
+    expect(stdout).not.toContain("\x1b");
+    expect(readdirSync(dir)).toEqual([]);
+  });
+
+  it("clears up when it is interrupted", async () => {
+    const dir = folder();
+    const child = spawn(process.execPath, [PROGRAM, "demo"], { env: { ...process.env, TMPDIR: dir }, stdio: "ignore" });
+    cleanUp(() => child.kill("SIGKILL"));
+    await eventually(() => readdirSync(dir).length > 0);
+    child.kill("SIGINT");
+    expect((await once(child, "exit"))[0]).toBe(130);
+    expect(readdirSync(dir)).toEqual([]);
+  });
+
+  it("uses colour only on a terminal, and not under NO_COLOR", () => {
+    expect(paintFor({ isTTY: true }, {})("red", "x")).toBe("\x1b[31mx\x1b[39m");
+    expect(paintFor({ isTTY: true }, { NO_COLOR: "1" })("red", "x")).toBe("x");
+    expect(paintFor({}, {})("red", "x")).toBe("x");
+  });
+});
