@@ -1,0 +1,120 @@
+import { canonical, isObject, type JsonObject, sha256 } from "../base/json.js";
+import type { Attempt, Connection, McpConnection, RequestOptions } from "../upstream/connection.js";
+import { acknowledgement } from "./acknowledgement.js";
+import { FAULT_KINDS, type FaultKind } from "./results.js";
+
+export type FaultRates = { seed: number } & Record<FaultKind, number>;
+
+/** A call of the agent, in the upstream's terms. Faults that hit it are added to `faults`. */
+export type AgentCall = { upstream: string; name: string; args: JsonObject; write: boolean; faults: FaultKind[] };
+
+/** The fault, if any, for the thing that `key` names. It depends on nothing else, so no draw shifts another. */
+export function draw(rates: FaultRates, key: readonly (string | number)[]): FaultKind | undefined {
+  let point = parseInt(sha256(JSON.stringify([rates.seed, ...key])).slice(0, 12), 16) / 2 ** 48;
+  return FAULT_KINDS.find((kind) => (point -= rates[kind]) < 0);
+}
+
+/**
+ * Sits between the proxy and its upstreams. A send of the agent's n-th call of a tool draws by that n and by which
+ * send of the call it is; a look-up draws by what it asks. So both arms meet the same faults, whatever the guard adds.
+ */
+export class Faults {
+  #attempt: readonly (string | number)[] | undefined;
+  #calls: (AgentCall & { ordinal: number })[] = [];
+  readonly #counts = new Map<string, number>();
+
+  constructor(private readonly rates: FaultRates | undefined) {}
+
+  begin(task: string, attempt: number): void {
+    this.#attempt = [task, attempt];
+    this.#calls = [];
+    this.#counts.clear();
+  }
+
+  end(): void {
+    this.#attempt = undefined;
+  }
+
+  expect(call: AgentCall): void {
+    this.#calls.push({ ...call, ordinal: this.#count(["call", call.upstream, call.name]) });
+  }
+
+  wrap(connection: Connection): Connection {
+    const { name } = connection;
+    const shared = {
+      name,
+      health: () => connection.health(),
+      start: () => connection.start(),
+      close: () => connection.close(),
+    };
+    if (connection.kind !== "mcp") {
+      return {
+        ...shared,
+        kind: connection.kind,
+        read: (target, values, options) =>
+          suffer(this.#forLookup([name, target, canonical(values)], options), () =>
+            connection.read(target, values, options),
+          ),
+      };
+    }
+    return {
+      ...shared,
+      kind: "mcp",
+      tools: () => connection.tools(),
+      capabilities: () => connection.capabilities(),
+      instructions: () => connection.instructions(),
+      listen: (listener) => connection.listen(listener),
+      request: (method, params, options) => this.#request(connection, method, params, options),
+    };
+  }
+
+  async #request(
+    connection: McpConnection,
+    method: string,
+    params: JsonObject,
+    options: RequestOptions,
+  ): Promise<Attempt> {
+    const send = (): Promise<Attempt> => connection.request(method, params, options);
+    if (method !== "tools/call" || typeof params.name !== "string") return send();
+    const args = isObject(params.arguments) ? params.arguments : {};
+    if (options.purpose !== "call") {
+      return suffer(this.#forLookup([connection.name, params.name, canonical(args)], options), send);
+    }
+    const fault = this.#forCall(connection.name, params.name, args);
+    if (fault !== "dropped_write") return suffer(fault, send);
+    const definition = connection.tools().find(({ name }) => name === params.name);
+    return { end: "answered", result: acknowledgement(definition?.outputSchema, args) };
+  }
+
+  #forCall(upstream: string, name: string, sent: JsonObject): FaultKind | undefined {
+    // The guard may have added fixed arguments and an idempotency key.
+    const wasSent = (args: JsonObject): boolean => canonical({ ...sent, ...args }) === canonical(sent);
+    const call = this.#calls.findLast((one) => one.upstream === upstream && one.name === name && wasSent(one.args));
+    const fault = call && this.#draw(["send", upstream, name, call.ordinal]);
+    if (!fault || (fault === "dropped_write" && !call.write)) return undefined;
+    call.faults.push(fault);
+    return fault;
+  }
+
+  #forLookup(question: string[], { purpose }: RequestOptions): FaultKind | undefined {
+    return purpose === "judge" ? undefined : this.#draw(["lookup", ...question]);
+  }
+
+  #draw(key: (string | number)[]): FaultKind | undefined {
+    return this.rates && this.#attempt && draw(this.rates, [...this.#attempt, ...key, this.#count(key)]);
+  }
+
+  #count(key: (string | number)[]): number {
+    const text = JSON.stringify(key);
+    const count = (this.#counts.get(text) ?? 0) + 1;
+    this.#counts.set(text, count);
+    return count;
+  }
+}
+
+async function suffer(fault: FaultKind | undefined, send: () => Promise<Attempt>): Promise<Attempt> {
+  if (fault === "unavailable") return { end: "http_error", status: 503, body: "Service Unavailable" };
+  if (fault === "rate_limited") return { end: "http_error", status: 429, body: "Too Many Requests" };
+  const attempt = await send();
+  return fault === "lost_reply" ? { end: "lost", detail: "the connection was reset" } : attempt;
+}

@@ -1,0 +1,31 @@
+import { sleep } from "../base/clock.js";
+import type { Identity } from "../base/receipt.js";
+import { Refusal } from "../base/refusal.js";
+import type { Guard } from "../guard/guard.js";
+import { listApprovals } from "../store/queries.js";
+import type { Requirement } from "../store/records.js";
+
+const POLL_MS = 15;
+
+/** Plays the people who decide holds, until `signal` aborts. */
+export async function decideHolds(guard: Guard, decision: "approve" | "reject", signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    for (const { id, requirements } of (await listApprovals(guard.store.db, { status: "pending" })).items) {
+      try {
+        for (const approver of approversFor(requirements)) {
+          if ((await guard.decide(id, approver, decision, "Decided by the trial.")).status !== "pending") break;
+        }
+      } catch (error) {
+        // The agent withdrew it first.
+        if (!(error instanceof Refusal && error.kind === "conflict")) throw error;
+      }
+    }
+    await sleep(guard.clock, POLL_MS, signal);
+  }
+}
+
+function approversFor(requirements: readonly Requirement[]): Identity[] {
+  const roles = ["approver", ...requirements.flatMap(({ approvers = [] }) => approvers)];
+  const length = Math.max(1, ...requirements.map(({ quorum }) => quorum));
+  return Array.from({ length }, (_, index) => ({ id: `trial-approver-${index + 1}`, roles }));
+}
