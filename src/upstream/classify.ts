@@ -21,6 +21,8 @@ export interface Circumstances {
 
 /** The adapter's `errors` decide first, then the structure of the reply, then its words. */
 export function classify(attempt: Attempt, circumstances: Circumstances): ErrorClass {
+  // An HTTP failure of the MCP link may come from a gateway, after the write: no adapter may call that a refusal.
+  if (attempt.end === "http_error" && circumstances.kind === "mcp") return builtInClass(attempt);
   return adapterClass(attempt, circumstances) ?? builtInClass(attempt, circumstances.kind);
 }
 

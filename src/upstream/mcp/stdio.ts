@@ -4,17 +4,15 @@ import type { ConnectionDeps } from "../deps.js";
 import { type Program, startChild } from "./child.js";
 import { lineSplitter } from "./lines.js";
 import { outputLog } from "./output-log.js";
-import type { Receiver, Sending, Transport } from "./transport.js";
+import type { Receiver, Transport } from "./transport.js";
 
 const STDERR_LINE_BYTES = 16 * 1024;
 /** What a server wrote just before it exited may still be in the pipe, which its own children can keep open. */
-const LAST_OUTPUT_MS = 200;
+const LAST_OUTPUT_MS = 500;
 /** How many messages of the largest size may wait for a server that does not read. */
 const BACKLOG_MESSAGES = 4;
 /** A write of at most this many characters, with none waiting before it, succeeds or fails whole. */
 const ATOMIC_LENGTH = 1024;
-
-const WRITTEN: Sending = { left: true, abort: () => undefined };
 
 export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Receiver): Transport {
   const { clock, bounds } = deps;
@@ -24,19 +22,20 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
   let lastWords = "";
 
   child.process.on("error", (error) => receiver.ended(whyNotStarted(settings, error)));
-  child.process.on("exit", (code, signal) => {
-    const end = (): void => {
-      const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
-      receiver.ended(`"${settings.command}" ${how}${lastWords && `; it last said: ${lastWords}`}`);
-    };
-    receiver.ended(`"${settings.command}" has exited`, true);
-    child.process.once("close", clock.after(LAST_OUTPUT_MS, end)).once("close", end);
-  });
-  stdin.on("error", () => receiver.ended(`"${settings.command}" has closed its input`, true));
-  stdout.on("end", () => {
-    const end = (): void => receiver.ended(`"${settings.command}" has closed its output`);
-    if (child.process.exitCode === null) child.process.once("exit", clock.after(2 * LAST_OUTPUT_MS, end));
-  });
+  let cancelEnd: (() => void) | undefined;
+  const end = (): void => {
+    cancelEnd?.();
+    const { exitCode, signalCode } = child.process;
+    const exit = exitCode === null ? "closed its input or output" : `exited with code ${exitCode}`;
+    const how = signalCode ? `was ended by ${signalCode}` : exit;
+    receiver.ended(`"${settings.command}" ${how}${lastWords && `; it last said: ${lastWords}`}`);
+  };
+  const endSoon = (): void => {
+    cancelEnd ??= clock.after(LAST_OUTPUT_MS, end);
+  };
+  child.process.on("exit", endSoon).on("close", end);
+  stdin.on("error", endSoon);
+  stdout.on("end", endSoon);
   stdout.on(
     "data",
     lineSplitter(bounds.messageBytes, (line, whole) => receiver.text(line, whole)),
@@ -51,21 +50,22 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
     }),
   );
 
+  const isBackedUp = (): boolean => stdin.writableLength > BACKLOG_MESSAGES * bounds.messageBytes;
+
   return {
     streamPerRequest: false,
     request(id, body) {
-      const backlog = stdin.writableLength;
-      if (backlog > BACKLOG_MESSAGES * bounds.messageBytes) {
-        queueMicrotask(() => receiver.failed(id, neverLeft("it has stopped reading its input")));
-        return WRITTEN;
+      const sending = { left: false, abort: () => undefined };
+      if (isBackedUp()) queueMicrotask(() => receiver.failed(id, neverLeft("it has stopped reading its input")));
+      else if (stdin.writable) {
+        const atomic = stdin.writableLength === 0 && body.length < ATOMIC_LENGTH;
+        sending.left = true;
+        stdin.write(`${body}\n`, (error) => (sending.left = !(error && atomic)));
       }
-      stdin.write(`${body}\n`, (error) => {
-        if (error && backlog === 0 && body.length < ATOMIC_LENGTH) receiver.failed(id, neverLeft("it has exited"));
-      });
-      return WRITTEN;
+      return sending;
     },
     post(message) {
-      if (stdin.writableLength <= BACKLOG_MESSAGES * bounds.messageBytes) stdin.write(`${JSON.stringify(message)}\n`);
+      if (stdin.writable && !isBackedUp()) stdin.write(`${JSON.stringify(message)}\n`);
       return Promise.resolve();
     },
     close: () => child.stop(),

@@ -84,20 +84,17 @@ export class StreamableHttp implements Transport {
   private refused(failure: Failure, id: number): Failure {
     if (failure.end === "never_left") this.receiver.ended(failure.detail, true);
     if (failure.end !== "http_error" || (failure.status !== 400 && failure.status !== 404)) return failure;
-    if (this.isSessionGone(failure, id)) {
-      this.receiver.ended("it no longer knows the session", true);
-      return neverLeft("it no longer knows the session");
+    const { status, body } = failure;
+    // An error that answers the request by its id comes from a server that has read it, and may have acted.
+    const wasRead = new RegExp(`"id"\\s*:\\s*${id}\\b`).test(body);
+    if (this.session["mcp-session-id"] !== undefined && (UNKNOWN_SESSION.test(body) || (status === 404 && !wasRead))) {
+      const reason = "it no longer knows the session";
+      this.receiver.ended(reason, true);
+      return wasRead ? lost(reason) : neverLeft(reason);
     }
     // Revision 2026-07-28 sends some JSON-RPC errors under these statuses.
-    if (failure.body.includes('"jsonrpc"')) this.receiver.text(failure.body, true, id);
+    if (wasRead) this.receiver.text(body, true, id);
     return failure;
-  }
-
-  /** An error that answers the request by its id comes from a server that has read it, and may have acted. */
-  private isSessionGone({ status, body }: Failure & { end: "http_error" }, id: number): boolean {
-    if (this.session["mcp-session-id"] === undefined) return false;
-    const answersIt = new RegExp(`"id"\\s*:\\s*${id}\\b`).test(body);
-    return status === 404 ? !answersIt || UNKNOWN_SESSION.test(body) : UNKNOWN_SESSION.test(body);
   }
 
   /** A server may end a stream and say when to ask for the rest. That is a GET: the request is not sent again. */
