@@ -57,8 +57,9 @@ function classOfRpc(code: number, words: string): ErrorClass {
   // The SDKs check a tool's output after it has run, and blame the parameters.
   if (/Output validation error|Invalid tools\/call result/.test(words)) return "internal";
   const said = classOfText(words, code >= 400 && code < 600 ? code : undefined);
-  // -32602 is also the protocol's code for a resource that does not exist.
-  if (code === -32602 && said === "not_found") return said;
+  // Servers use these two for any refusal, and the protocol itself uses -32602 for a missing resource.
+  const refusal = said === "not_found" || said === "unauthorized" || said === "precondition_failed";
+  if (refusal && (code === -32600 || code === -32602)) return said;
   return classOfRpcCode(code) ?? said ?? (code === -32002 ? "not_found" : "internal");
 }
 

@@ -20,7 +20,8 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Failed to fetch https://example.com/x - status code 404",
     "Ref 'nope' did not resolve to an object",
     "error: pathspec 'x' did not match any file(s) known to git",
-    "Issue does not exist or you do not have permission to see it.",
+    "Tool execution failed: user not found",
+    "Payment method not found",
     "Error executing tool get_rate_limit: Order 500 not found",
     "Ticket 429 not found",
     "index_not_found_exception: no such index [logs]",
@@ -56,6 +57,7 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Invalid page token",
   ],
   precondition_failed: [
+    "Cmd('git') failed due to: exit code(1)\n  stderr: 'error: Your local changes would be overwritten by checkout'",
     'Validation Failed: {"resource":"PullRequest","code":"custom","message":"A pull request already exists for a:b."}',
     "PUT https://api.example.com/merge: 405 Pull Request is not mergeable []",
     "UNIQUE constraint failed: t.id",
@@ -71,6 +73,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Your card was declined.",
   ],
   unauthorized: [
+    // It may exist, so a look-up must not take it for gone.
+    "Issue does not exist or you do not have permission to see it.",
+    "MCP error -32600: Authentication failed",
     "Authentication Failed: Bad credentials",
     "Resource not accessible by personal access token",
     "An API error occurred: invalid_auth",
@@ -116,6 +121,7 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "All connection attempts failed",
     "page.goto: net::ERR_CONNECTION_REFUSED at http://localhost:1/",
     "socket hang up",
+    "connection already closed",
     "MCP error -32000: Connection closed",
     "the database system is starting up",
     "database is locked",
@@ -126,6 +132,8 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "('Connection aborted.', RemoteDisconnected('Remote end closed connection without response'))",
   ],
   internal: [
+    "Invalid response from the billing service",
+    "failed to decode response: missing field id",
     "Cannot read properties of undefined (reading 'id')",
     "'NoneType' object has no attribute 'get'",
     "runtime error: invalid memory address or nil pointer dereference",

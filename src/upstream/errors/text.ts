@@ -32,7 +32,7 @@ function proseOf(text: string): string {
     .replaceAll(/^\s+(?:at |File ").*$/gm, " ")
     .replaceAll(/\b(?:executing|calling) tool \S+/g, ":")
     .replaceAll(/(?<=[{,]\s{0,12})(["'])[\w-]{1,40}\1\s?:/g, "=")
-    .replaceAll(/(?<![=[] ?|\w)(["'`])(?![\s,}\]])[^"'`\n]{1,120}\1/g, "x")
+    .replaceAll(/(?<![=[] ?|\w)(["'`])(?![\s,}\]])[^"'`\n]{1,120}\1/g, (quoted) => (isMessage(quoted) ? quoted : "x"))
     .replaceAll(
       /\b\w{2,10}:\/\/[^\s"']+|(?<![\w/])[.~]{0,2}\/[^\s"':]+|(?<![\w.-])[\w-]+\.(?:txt|md|json|log|csv|ya?ml|[jt]s|py)\b/g,
       "x",
@@ -41,6 +41,11 @@ function proseOf(text: string): string {
     .replaceAll(/[\s_/"=-]+/g, " ")
     .toLowerCase()
     .trim();
+}
+
+/** Wrappers quote the error that they caught. */
+function isMessage(quoted: string): boolean {
+  return quoted.split(" ").length > 3 || /^.(?:fatal|error):/i.test(quoted);
 }
 
 const RETRY_HINT =
