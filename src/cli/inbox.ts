@@ -9,21 +9,29 @@ import { UserError } from "../base/problem.js";
 import { systemRandom } from "../base/random.js";
 import type { Identity } from "../base/receipt.js";
 import { visible } from "../base/visible.js";
-import { loadSettings } from "../config/load.js";
 import type { Settings } from "../config/settings.js";
 import { Credentials } from "../server/credentials.js";
 import { openStore, type Store } from "../store/store.js";
 import { configOption, jsonOption } from "./options.js";
+import { loadStoreSettings } from "./store-settings.js";
 
 /** What a command needs to work on the store itself, with no proxy or HTTP listener. */
-export type Inbox = { settings: Settings; store: Store; announcer: Announcer; base: string; json: boolean };
+export type Inbox = {
+  settings: Settings;
+  /** The variables of identities whose keys cannot be checked here. */
+  unsetKeys: string[];
+  store: Store;
+  announcer: Announcer;
+  base: string;
+  json: boolean;
+};
 
 export type Flags = { config: string; json?: boolean };
 export type Signed = { key?: string; reason?: string };
 
 /** Messages to the channels are only queued here. The proxy delivers them, as it runs what was approved. */
 export async function withInbox<T>({ config, json = false }: Flags, work: (inbox: Inbox) => Promise<T>): Promise<T> {
-  const settings = loadSettings(config);
+  const { settings, unsetKeys } = loadStoreSettings(config);
   const { store: location, secretKey } = settings;
   if (location.kind === "sqlite" && !existsSync(location.path)) {
     throw new UserError(`There is no store at ${location.path}. The proxy creates it when it first starts.`);
@@ -31,7 +39,7 @@ export async function withInbox<T>({ config, json = false }: Flags, work: (inbox
   const store = await openStore(location, { clock, secretKey });
   try {
     const announcer = new Outbox({ store, settings, clock, random: systemRandom, log: silentLog });
-    return await work({ settings, store, announcer, base: baseUrl(settings), json });
+    return await work({ settings, unsetKeys, store, announcer, base: baseUrl(settings), json });
   } finally {
     await store.close();
   }
@@ -46,10 +54,13 @@ export function signedCommand(parent: Command, usage: string, summary: string): 
   return parent.command(usage).description(summary).option("--reason <text>", "why").addOption(key.env("READBACK_KEY"));
 }
 
-export async function approver({ settings }: Inbox, { key }: Signed): Promise<Identity> {
+export async function approver({ settings, unsetKeys }: Inbox, { key }: Signed): Promise<Identity> {
   if (!key) throw new UserError("This takes an approver's key: set READBACK_KEY, or pass --key.");
   const found = await new Credentials(settings, clock).check(key);
-  if ("refused" in found) throw new UserError(found.refused);
+  if ("refused" in found) {
+    const hint = unsetKeys.length > 0 ? ` If yours is one of ${unsetKeys.join(", ")}, set that variable too.` : "";
+    throw new UserError(found.refused + hint);
+  }
   const { id, roles } = found.identity;
   if (!roles.includes("approver")) throw new UserError(`${visible(id)} does not have the role approver.`);
   return found.identity;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { overStdio, receiptOf, type TestClient } from "../support/clients.js";
-import { eventually, folder, IDENTITIES, KEYS, readback } from "../support/program.js";
+import { eventually, folder, IDENTITIES, KEYS, readback, write } from "../support/program.js";
 import { helpdesk, refund } from "./helpdesk.js";
 
 const backend = helpdesk();
@@ -44,6 +44,24 @@ describe("readback approvals, beside a proxy with no HTTP listener", () => {
     expect((await run(`approvals reject ${id} --reason no`, KEYS.first)).stdout).toBe(
       `${id} is refused. Nothing is sent.\n`,
     );
+  });
+
+  it("needs no secret but the approver's own", async () => {
+    const id = receiptOf(await agent.call("refund", refund(75))).approval!;
+    const sparse = {
+      ...config,
+      upstreams: { far: { url: "${FAR_URL}/mcp", headers: { Authorization: "Bearer ${FAR_TOKEN}" } } },
+      identities: { first: { key: "${FIRST_KEY}", roles: ["approver"] }, agent: { key: "${BOT_KEY}" } },
+      channels: { ops: { webhook: "${HOOK_URL}", secret: ["${HOOK_SECRET}"] } },
+    };
+    write(cwd, { "sparse.yaml": sparse, "needy.yaml": { ...sparse, store: "${STORE}" } });
+    const reject = (file: string, env = {}) =>
+      readback(["approvals", "reject", id, "-c", file, "--key", KEYS.first], { cwd, env });
+    expect(await Promise.all([reject("sparse.yaml"), reject("needy.yaml")])).toMatchObject([
+      { code: 2, stderr: expect.stringContaining("one of FIRST_KEY, BOT_KEY, set that variable") },
+      { code: 2, stderr: expect.stringContaining("STORE is not set") },
+    ]);
+    expect((await reject("sparse.yaml", { FIRST_KEY: KEYS.first })).code).toBe(0);
   });
 
   it("names the subcommand that was meant", async () => {
