@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "../base/json.js";
-import type { Effect, Identity } from "../base/receipt.js";
-import type { Rulebook, ToolEntry } from "../config/rulebook.js";
+import type { Effect, Identity, RuleHit } from "../base/receipt.js";
+import type { Limit, Policy, Rule, Rulebook, ToolEntry } from "../config/rulebook.js";
 import { settingsSchema } from "../config/settings-schema.js";
 import type { FactTable } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
-import { type Access, accessFor } from "../policy/access.js";
+import { type Access, accessFor, type Terms } from "../policy/access.js";
 import { admitArguments } from "../policy/arguments.js";
 import { buildCatalog, type Catalog, type CatalogTool, catalogTool } from "../policy/catalog.js";
 import { entryFor } from "../policy/entry.js";
@@ -74,6 +74,15 @@ export class OfflineJudge {
     return this.tools.get(id);
   }
 
+  /** For hints: the tools that are defined, else those that an adapter describes. */
+  toolIds(): string[] {
+    return [...this.rulebook.adapters].flatMap(([upstream, { tools }]) =>
+      (this.definitions.get(upstream)?.map(({ name }) => name) ?? [...tools.keys()]).map(
+        (name) => `${upstream}.${name}`,
+      ),
+    );
+  }
+
   /** With no `vars`, it is what an end state sees. */
   context({ agent, run, nowMs, facts }: Situation, vars: Record<string, Json> = {}): OfflineContext {
     return {
@@ -111,6 +120,27 @@ export class OfflineJudge {
     const usage = Object.fromEntries(assessment.charges.map((charge) => [charge.key, situation.used(charge)]));
     return { ...decide(assessment, effect, usage), access, tool, effect, assessment, context };
   }
+}
+
+/** What one rule or limit made of a call. */
+export type Ruling = { policy: Policy; item: Rule | Limit; hit: RuleHit | undefined; charge: Charge | undefined };
+
+/** Ids are unique only within a file, so each rule and limit is asked on its own. */
+export function rulingsOf(
+  { access, tool, context }: Exclude<Judged, Invalid | { action: "hidden" }>,
+  situation: Situation,
+): Ruling[] {
+  const terms = access.terms(tool.id);
+  const ask = (policy: Policy, item: Rule | Limit, own: Partial<Terms>): Ruling => {
+    const assessment = assess({ terms: () => ({ ...terms, rules: [], limits: [], ...own }) }, tool.id, context);
+    const [charge] = assessment.charges;
+    const [hit] = decide(assessment, "read", charge ? { [charge.key]: situation.used(charge) } : {}).hits;
+    return { policy, item, hit, charge };
+  };
+  return [
+    ...terms.rules.map(({ policy, rule }) => ask(policy, rule, { rules: [{ policy, rule }] })),
+    ...terms.limits.map(({ policy, limit }) => ask(policy, limit, { limits: [{ policy, limit }] })),
+  ];
 }
 
 function undescribable(error: string): Assessment {

@@ -1,11 +1,8 @@
 import type { Finding, RuleHit } from "../base/receipt.js";
-import type { Terms } from "../policy/access.js";
 import { endStateFindings } from "../policy/end-state.js";
-import { assess } from "../policy/rules.js";
-import { decide } from "../policy/verdict.js";
 import type { Requirement } from "../store/records.js";
 import type { Sighting } from "./coverage.js";
-import type { Judged, OfflineJudge, Situation } from "./judge-offline.js";
+import { type Judged, type OfflineJudge, rulingsOf, type Situation } from "./judge-offline.js";
 import { judgeReply, judgeWrite } from "./judge-write.js";
 import type { TestCase } from "./test-file.js";
 
@@ -46,19 +43,10 @@ export function observe(judge: OfflineJudge, { kind, given }: TestCase): Observe
 function verdict(judged: Judged, situation: Situation): Observed {
   if (judged.action === "hidden") return { word: "hidden" };
   if (judged.action === "invalid") return { word: "invalid", messages: judged.problems };
-  const { action, hits, denials, requirements, context, access, tool } = judged;
+  const { action, hits, denials, requirements, context } = judged;
   // Beside a real denial, a rule that fails changes nothing and the agent never hears of it.
   const overshadowed = denials.some(({ error }) => error === undefined);
   const shown = action === "deny" ? denials : action === "hold" ? requirements : hits;
-
-  // Ids are unique only within a file, so each rule is asked on its own.
-  const terms = access.terms(tool.id);
-  const sight = ({ policy, item }: Omit<Sighting, "fired">, own: Partial<Terms>): Sighting[] => {
-    const assessment = assess({ terms: () => ({ ...terms, rules: [], limits: [], ...own }) }, tool.id, context);
-    const usage = Object.fromEntries(assessment.charges.map((charge) => [charge.key, situation.used(charge)]));
-    const [hit] = decide(assessment, "read", usage).hits;
-    return hit?.error === undefined ? [{ policy, item, fired: hit !== undefined }] : [];
-  };
   return {
     word: action,
     hits: hits.map(({ id, then, error }) => ({
@@ -69,10 +57,9 @@ function verdict(judged: Judged, situation: Situation): Observed {
     messages: shown.flatMap(({ message }) => message ?? []),
     requirements,
     lacking: context.facts.lacking,
-    sightings: [
-      ...terms.rules.flatMap(({ policy, rule }) => sight({ policy, item: rule }, { rules: [{ policy, rule }] })),
-      ...terms.limits.flatMap(({ policy, limit }) => sight({ policy, item: limit }, { limits: [{ policy, limit }] })),
-    ],
+    sightings: rulingsOf(judged, situation)
+      .filter(({ hit }) => hit?.error === undefined)
+      .map(({ policy, item, hit }) => ({ policy, item, fired: hit !== undefined })),
   };
 }
 

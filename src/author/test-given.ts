@@ -102,9 +102,7 @@ export class GivenReader {
     const { judge } = this.subject;
     const tool = judge.tool(id);
     if (tool) return tool;
-    const known = [...judge.rulebook.adapters].flatMap(([upstream, { tools }]) =>
-      (judge.definitions.get(upstream)?.map(({ name }) => name) ?? [...tools.keys()]).map((n) => `${upstream}.${n}`),
-    );
+    const known = judge.toolIds();
     this.document.report(path, `there is no tool "${id}"`, didYouMean(id, known) ?? "write it as upstream.tool");
     return undefined;
   }

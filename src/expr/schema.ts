@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 
 const NO_SCHEMA = {};
@@ -23,7 +24,7 @@ export class SchemaView {
     const parts = new Set(schemas.filter(isObject));
     // A Set's iterator visits what is added meanwhile, and nothing twice, so a schema may refer to itself.
     for (const { $ref, allOf, anyOf, oneOf, then, else: otherwise } of parts) {
-      const more = [this.follow($ref), allOf, anyOf, oneOf, then, otherwise].flatMap((part) => part ?? []);
+      const more = [referredTo(root, $ref), allOf, anyOf, oneOf, then, otherwise].flatMap((part) => part ?? []);
       for (const part of more) if (isObject(part)) parts.add(part);
     }
     this.parts = [...parts];
@@ -56,15 +57,16 @@ export class SchemaView {
       this.parts.flatMap(({ items = [], prefixItems = [] }) => [items, prefixItems].flatMap((schema) => schema)),
     );
   }
+}
 
-  private follow(reference: Json | undefined): Json | undefined {
-    if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-    let schema: Json | undefined = this.root;
-    for (const step of reference.split("/").slice(1)) {
-      const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
-      if (Array.isArray(schema)) schema = schema[Number(key)];
-      else schema = isObject(schema) && Object.hasOwn(schema, key) ? schema[key] : undefined;
-    }
-    return schema;
+/** What a `$ref` that is a JSON Pointer into the same schema points at. */
+export function referredTo(root: JsonObject, ref: Json | undefined): Json | undefined {
+  if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
+  let target: Json | undefined = root;
+  for (const step of ref.split("/").slice(1)) {
+    const key = unescape(step).replaceAll("~1", "/").replaceAll("~0", "~");
+    if (Array.isArray(target)) target = target[Number(key)];
+    else target = isObject(target) && Object.hasOwn(target, key) ? target[key] : undefined;
   }
+  return target;
 }

@@ -1,5 +1,5 @@
-import { unescape } from "node:querystring";
 import { isObject, type Json, type JsonObject } from "../base/json.js";
+import { referredTo } from "../expr/schema.js";
 
 const IN_PLACE = ["allOf", "anyOf", "oneOf", "then", "else"];
 const IN_PLACE_BY_NAME = ["dependentSchemas", "dependencies"];
@@ -37,18 +37,6 @@ function reachable(root: JsonObject, keywords: string[], keywordsByName: string[
     for (const child of children) if (isObject(child)) parts.add(child);
   }
   return [...parts];
-}
-
-/** What a `$ref` that is a JSON Pointer into the same schema points at. */
-export function referredTo(root: JsonObject, ref: Json | undefined): Json | undefined {
-  if (typeof ref !== "string" || !/^#(\/|$)/.test(ref)) return undefined;
-  let target: Json | undefined = root;
-  for (const step of ref.split("/").slice(1)) {
-    const key = unescape(step).replaceAll("~1", "/").replaceAll("~0", "~");
-    if (Array.isArray(target)) target = target[Number(key)];
-    else target = isObject(target) && Object.hasOwn(target, key) ? target[key] : undefined;
-  }
-  return target;
 }
 
 export function mapOf(value: Json | undefined): JsonObject {

@@ -2,14 +2,17 @@ import type { Json, JsonObject } from "../../base/json.js";
 import type { Position } from "../../base/problem.js";
 import type { Action, Effect, Identity, Outcome, RuleHit } from "../../base/receipt.js";
 import { instant } from "../../base/clock.js";
-import type { Limit, Policy, Rule } from "../../config/rulebook.js";
 import type { FactTable } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
-import type { Terms } from "../../policy/access.js";
-import { assess } from "../../policy/rules.js";
-import { decide } from "../../policy/verdict.js";
 import type { Requirement } from "../../store/records.js";
-import type { Judged, OfflineCall, OfflineJudge, Situation } from "../judge-offline.js";
+import {
+  type Judged,
+  type OfflineCall,
+  type OfflineJudge,
+  type Ruling,
+  rulingsOf,
+  type Situation,
+} from "../judge-offline.js";
 import { type Step, trace } from "./trace.js";
 
 /** A call to explain, with all that its verdict rests on. */
@@ -66,10 +69,6 @@ export function explain({ judge, call, situation, stored }: Inquiry): Explanatio
   if (judged.action === "invalid") return { ...bare, verdict: "invalid", messages: judged.problems };
 
   const { access, context, effect, denials, requirements } = judged;
-  const terms = access.terms(call.tool);
-  const none: Terms = { ...terms, rules: [], limits: [] };
-  const one = (policy: Policy, rule: Rule | Limit, own: Partial<Terms>): RuleExplanation =>
-    explainRule(policy, rule, { ...none, ...own }, call.tool, context, situation);
   const lacking = [...context.facts.lacking];
   const history = access.readsHistory ? context.facts.get("history") : undefined;
   return {
@@ -80,10 +79,7 @@ export function explain({ judge, call, situation, stored }: Inquiry): Explanatio
       id === "adapter.when" ? `${message} ${error}` : (message ?? id),
     ),
     requirements,
-    rules: [
-      ...terms.rules.map(({ policy, rule }) => one(policy, rule, { rules: [{ policy, rule }] })),
-      ...terms.limits.map(({ policy, limit }) => one(policy, limit, { limits: [{ policy, limit }] })),
-    ],
+    rules: rulingsOf(judged, situation).map((ruling) => explainRule(ruling, context, situation)),
     facts: context.facts.table(),
     history: history && "value" in history ? history.value : undefined,
     lacking,
@@ -92,17 +88,10 @@ export function explain({ judge, call, situation, stored }: Inquiry): Explanatio
 
 /** The result comes from the functions that judge live calls, so an explanation cannot disagree with a verdict. */
 function explainRule(
-  policy: Policy,
-  rule: Rule | Limit,
-  terms: Terms,
-  tool: string,
+  { policy, item: rule, hit, charge }: Ruling,
   context: Context,
   situation: Situation,
 ): RuleExplanation {
-  const assessment = assess({ terms: () => terms }, tool, context);
-  const [charge] = assessment.charges;
-  const used = charge ? situation.used(charge) : 0;
-  const [hit] = decide(assessment, "read", charge ? { [charge.key]: used } : {}).hits;
   const when = rule.when && trace(rule.when, policy.names, context);
   const counted = "max" in rule && (when?.value ?? !when) === true ? rule : undefined;
   return {
@@ -111,7 +100,7 @@ function explainRule(
     at: rule.at && { file: rule.at.file, line: rule.at.line },
     result: hit === undefined ? "not matched" : hit.error === undefined ? "matched" : "error",
     message: hit?.error ?? hit?.message,
-    limit: charge && { used, amount: charge.amount, max: charge.max },
+    limit: charge && { used: situation.used(charge), amount: charge.amount, max: charge.max },
     when,
     sum: counted?.sum && trace(counted.sum, policy.names, context),
     by: counted?.by && trace(counted.by, policy.names, context),

@@ -78,11 +78,7 @@ function agentNamed(settings: Settings, id: string | undefined): Identity {
 
 function expectTool(judge: OfflineJudge, id: string): void {
   if (judge.tool(id)) return;
-  const known = [...judge.rulebook.adapters].flatMap(([upstream, { tools }]) =>
-    (judge.definitions.get(upstream)?.map(({ name }) => name) ?? [...tools.keys()]).map(
-      (name) => `${upstream}.${name}`,
-    ),
-  );
+  const known = judge.toolIds();
   const hint = didYouMean(known.find((each) => each.endsWith(`.${id}`)) ?? id, known);
   throw new UserError(
     `There is no tool ${id}; ${hint ?? "name one as upstream.tool, or give the id of a stored call."}`,
