@@ -1,6 +1,6 @@
 // A stand-in for a model, for a demonstration. Its figures follow from the rates below and measure no model.
 import { createHash } from "node:crypto";
-import { connect } from "../connect.mjs";
+import { callTool } from "./call-tool.mjs";
 
 const MISTAKE_RATES = {
   doesNothing: 0.02,
@@ -12,7 +12,6 @@ const TRIES = 3;
 const PRETEND_COST_PER_CALL_USD = 0.004;
 
 const { READBACK_PROMPT: prompt = "", READBACK_TASK, READBACK_ATTEMPT, AGENT_SEED = "1" } = process.env;
-const proxy = await connect();
 let calls = 0;
 
 /**
@@ -32,7 +31,7 @@ function errs(mistake) {
 async function call(name, args) {
   for (let tries = 1; tries <= TRIES; tries++) {
     calls++;
-    const { text, isError } = await proxy.call(name, args);
+    const { text, isError } = await callTool(name, args);
     if (!isError) return text;
     const status = /Set the ticket to "(\w+)"/.exec(text)?.[1];
     const amount = /Only ([\d.]+) USD/.exec(text)?.[1];
@@ -60,4 +59,3 @@ try {
   console.log(`Sorry, I could not finish. ${String(error)}`);
 }
 console.log(JSON.stringify({ cost_usd: (calls + 1) * PRETEND_COST_PER_CALL_USD }));
-await proxy.close();
