@@ -46,6 +46,9 @@ export async function lock({ store, clock, wakeups }: Services, work: Work, turn
     if (signal?.aborted) return DROPPED;
     if (!ahead) {
       const holders = await store.write(async (tx) => {
+        // Whoever took the call over may have ended it, and then nobody would free these locks.
+        if ((await findCall(tx, call.id))?.owner !== call.owner)
+          throw new Error("its lease had passed to another process");
         const calls = [];
         for (const id of await takeLocks(tx, call.id, call.locks)) calls.push(await findCall(tx, id));
         return calls;

@@ -1,0 +1,109 @@
+// Kills the built proxy at random moments under write load, then holds the bank's ledger against the promises.
+//   npx tsx scripts/kill-test.ts [--kills 200]              one process on SQLite
+//   npx tsx scripts/kill-test.ts --postgres [--kills 60]    three replicas; PostgreSQL crashes after every tenth kill
+import { spawnSync } from "node:child_process";
+import { setMaxListeners } from "node:events";
+import { rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { parseArgs } from "node:util";
+import { systemClock as clock } from "../src/base/clock.js";
+import { loadSettings } from "../src/config/load.js";
+import { openStore } from "../src/store/store.js";
+import { Actors, WRITE_TOOLS } from "../test/simulator/actors.js";
+import { Bank, CALM } from "../test/simulator/bank.js";
+import { readBooks } from "../test/simulator/books.js";
+import { check } from "../test/simulator/checker/check.js";
+import { groups, History, landed } from "../test/simulator/checker/history.js";
+import { Dice } from "../test/simulator/dice.js";
+import { AFTERMATH_MS, writeTerms } from "../test/simulator/terms.js";
+import { serveBank } from "./kill-test/bank-server.js";
+import { startCluster } from "./kill-test/cluster.js";
+import { PROGRAM, proxyOver, Replica } from "./kill-test/replica.js";
+
+const { values } = parseArgs({ options: { kills: { type: "string" }, postgres: { type: "boolean" } } });
+const kills = Number(values.kills ?? (values.postgres ? 60 : 200));
+const budget = { refunds: 100 * kills, charges: kills };
+
+const dice = new Dice(clock.now());
+const bank = new Bank(clock, dice, 5000);
+// None of these breaks an assumption, so no breach is excused.
+const writeFaults = [
+  "dropped",
+  "reply_lost",
+  "late",
+  "partial",
+  "error_before",
+  "error_after",
+  "rate_limited",
+] as const;
+bank.weather = { ...CALM, writeFaults, writeFaultRate: 0.05 };
+const server = await serveBank(bank);
+const cluster = values.postgres ? await startCluster() : undefined;
+const dir = writeTerms(tmpdir(), budget, { url: server.url, store: cluster?.url });
+const replicas = Array.from({ length: cluster ? 3 : 1 }, () => new Replica(dir));
+const ending = new AbortController();
+setMaxListeners(0, ending.signal);
+
+try {
+  await Promise.all(replicas.map((replica) => replica.start()));
+  const accounts = Array.from({ length: 1000 }, (_, index) => `account-${index}`);
+  const proxy = proxyOver(replicas, dice, ending.signal);
+  const stage = { clock, dice, bank, proxy, accounts, frozen: () => false, thinkMs: 100 };
+  const actors = new Actors(stage, ending.signal);
+  // An agent that waits for a person sends nothing, so half of them keep to what needs none.
+  const unheld = ["add_credit", "open_ticket", "set_status"] as const;
+  const cast = Array.from({ length: 32 }, (_, index) => actors.agent(index % 2 === 0 ? WRITE_TOOLS : unheld));
+  cast.push(actors.approver(), actors.investigator());
+
+  let restarts = 0;
+  for (let kill = 1; kill <= kills; kill++) {
+    // Counted in writes, so that the load is the same on a slow machine.
+    const [enough, until] = [bank.writes.length + dice.between(1, 60), clock.now() + 60_000];
+    while (bank.writes.length < enough && clock.now() < until) await sleep(5);
+    await sleep(dice.between(0, 50));
+    const replica = dice.pick(replicas);
+    await replica.kill();
+    await replica.start();
+    if (!cluster || kill % 10 !== 0) continue;
+    await cluster.restart();
+    restarts++;
+  }
+  ending.abort();
+  bank.weather = CALM;
+  await Promise.all(cast);
+  await sleep(AFTERMATH_MS);
+  await Promise.all(replicas.map((replica) => replica.kill("SIGTERM")));
+
+  const store = await openStore(loadSettings(join(dir, "readback.yaml")).store, { clock });
+  const history = new History(bank, actors.diary, await readBooks(store.db), budget);
+  await store.close();
+  const breaches = check(history);
+  const audit = spawnSync(process.execPath, [PROGRAM, "audit", "verify"], { cwd: dir, encoding: "utf8" });
+  const died = replicas.reduce((sum, replica) => sum + replica.died, 0);
+  const { calls, approvals } = history.books;
+  const outcomes = [...groups(calls, ({ outcome }) => outcome)].map(([outcome, some]) => [outcome, some.length]);
+  const report = {
+    kills,
+    postgresRestarts: restarts,
+    diedUnkilled: died,
+    requests: actors.diary.calls,
+    landedWrites: bank.writes.filter(landed).length,
+    settledByAnotherProcess: calls.filter(({ delivery, attempts }) => delivery === "doubtful" && attempts.length === 0)
+      .length,
+    approved: approvals.filter(({ status }) => status === "approved").length,
+    deniedByBudget: calls.filter(({ rules }) => rules.some(({ id }) => id === "refunds")).length,
+    outcomes: Object.fromEntries(outcomes),
+    audit: (audit.stdout + audit.stderr).trim(),
+    breaches,
+  };
+  console.log(JSON.stringify(report, null, 2));
+  process.exitCode = breaches.length > 0 || audit.status !== 0 || died > 0 || report.landedWrites === 0 ? 1 : 0;
+} finally {
+  ending.abort();
+  await Promise.all(replicas.map((replica) => replica.kill()));
+  server.close();
+  await cluster?.remove();
+  rmSync(dir, { recursive: true });
+}

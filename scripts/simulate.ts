@@ -1,0 +1,61 @@
+// Runs the simulator over many seeds, or tells the story of one. Exits 1 on any violation.
+//   npx tsx scripts/simulate.ts [--calls 100000] [--from 1] [--first]
+//   npx tsx scripts/simulate.ts --seed 17
+import { parseArgs } from "node:util";
+import { type Report, Simulator } from "../test/simulator/simulator.js";
+
+const { values } = parseArgs({
+  options: {
+    calls: { type: "string", default: "100000" },
+    from: { type: "string", default: "1" },
+    first: { type: "boolean", default: false },
+    seed: { type: "string" },
+  },
+});
+
+function story({ history: { bank, diary, books } }: Report): string[] {
+  const events = [
+    ...bank.writes.map(
+      (write) => [write.at, `bank got ${write.tool} ${JSON.stringify(write.args)}: ${write.fault}`] as const,
+    ),
+    ...bank.writes.flatMap(({ landedAt, args }) =>
+      landedAt ? [[landedAt, `bank applied "${args.note}"`] as const] : [],
+    ),
+    ...books.calls.map(
+      ({ createdAt, id, tool, args, outcome, why = "" }) =>
+        [createdAt, `${id} began: ${tool} ${JSON.stringify(args)}, in the end ${outcome} ${why}`] as const,
+    ),
+    ...diary.answers.map(
+      ({ at, args, receipt }) =>
+        [at, `agent heard ${receipt.outcome} of "${args.note}" (${receipt.repeat_of ?? receipt.id})`] as const,
+    ),
+    ...diary.votes.map(
+      ({ at, by, decision, hold }) => [at, `${by.id} voted to ${decision} ${JSON.stringify(hold.args.note)}`] as const,
+    ),
+    ...diary.resolutions.map(({ at, call }) => [at, `a person resolved ${call}`] as const),
+  ];
+  return events.sort(([a], [b]) => a - b).map(([at, what]) => `${new Date(at).toISOString().slice(14, 23)} ${what}`);
+}
+
+const simulator = new Simulator();
+const counts: Record<string, number> = {};
+const excused: Record<string, number> = {};
+let [seeds, calls, violations] = [0, 0, 0];
+try {
+  do {
+    const report = await simulator.run(Number(values.seed ?? values.from) + seeds++);
+    calls += report.calls;
+    if (values.seed) console.log(story(report).join("\n"));
+    for (const [what, count] of Object.entries(report.counts)) counts[what] = (counts[what] ?? 0) + count;
+    for (const { promise, what, assuming } of report.breaches) {
+      const kind = `${promise}, assuming that ${assuming}`;
+      if (assuming) excused[kind] = (excused[kind] ?? 0) + 1;
+      else violations++;
+      if (!assuming || values.seed) console.log(`seed ${report.seed}: ${assuming ? kind : promise}: ${what}`);
+    }
+  } while (!values.seed && calls < Number(values.calls) && !(values.first && violations > 0));
+} finally {
+  simulator.close();
+}
+console.log(JSON.stringify({ seeds, calls, violations, outsideAssumptions: excused, counts }, null, 2));
+process.exitCode = violations > 0 ? 1 : 0;

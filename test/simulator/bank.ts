@@ -1,0 +1,182 @@
+import { type Clock, sleep } from "../../src/base/clock.js";
+import type { Json, JsonObject } from "../../src/base/json.js";
+import type { ToolDefinition } from "../../src/base/mcp.js";
+import type { Attempt } from "../../src/upstream/connection.js";
+import type { Dice } from "./dice.js";
+
+/** Each write tool, and the part of an account that it changes. */
+export const PARTS = {
+  set_status: "profile",
+  add_credit: "credit",
+  refund: "refunds",
+  charge: "charges",
+  delete_card: "card",
+  open_ticket: "tickets",
+  send_email: "emails",
+} as const;
+export type Tool = keyof typeof PARTS;
+export type Part = (typeof PARTS)[Tool];
+
+/** `note` is the agent's own wording, and differs between any two calls that are not identical. */
+export type Args = { account: string; amount: number; note: string; status?: string };
+
+const text = { type: "string" };
+const properties = { account: text, amount: { type: "number" }, note: text, status: text };
+export const TOOLS: ToolDefinition[] = [
+  { name: "get", inputSchema: { type: "object", properties: { account: text, part: text } } },
+  ...Object.keys(PARTS).map((name) => ({
+    name,
+    inputSchema: { type: "object", properties: name === "charge" ? { ...properties, key: text } : properties },
+  })),
+];
+
+const accepted = (body: JsonObject): Attempt => ({ end: "answered", result: { content: [], structuredContent: body } });
+const error = (words: string): Attempt => ({
+  end: "answered",
+  result: { isError: true, content: [{ type: "text", text: words }] },
+});
+const LOST: Attempt = { end: "lost", detail: "the connection was reset" };
+const SILENCE: Attempt = { end: "timed_out", detail: "no reply" };
+const REFUSAL = error("Invalid arguments: amount");
+
+type Fate = { lands: "now" | "late" | "partly" | "briefly" | "never"; says: "accepted" | "refused" | "doubtful" };
+
+/** What can become of a write, and what the bank answers if it is not a success. */
+export const FATES = {
+  none: { lands: "now", says: "accepted" },
+  dropped: { lands: "never", says: "doubtful", reply: SILENCE },
+  reply_lost: { lands: "now", says: "doubtful", reply: LOST },
+  late: { lands: "late", says: "doubtful", reply: SILENCE },
+  late_after_reset: { lands: "late", says: "doubtful", reply: LOST },
+  late_after_success: { lands: "late", says: "accepted" },
+  partial: { lands: "partly", says: "accepted" },
+  lie: { lands: "never", says: "accepted" },
+  reverted: { lands: "briefly", says: "accepted" },
+  error_before: { lands: "never", says: "doubtful", reply: { end: "http_error", status: 503, body: "Unavailable" } },
+  error_after: { lands: "now", says: "doubtful", reply: error("Something broke. It is safe to try again.") },
+  limit_worded_after: { lands: "now", says: "refused", reply: error("Rate limit exceeded. Try again.") },
+  rate_limited: { lands: "never", says: "refused", reply: { end: "http_error", status: 429, body: "Slow down" } },
+  refused: { lands: "never", says: "refused", reply: REFUSAL },
+  refused_after: { lands: "now", says: "refused", reply: REFUSAL },
+} satisfies Record<string, Fate & { reply?: Attempt }>;
+export type Fault = keyof typeof FATES;
+
+export interface Weather {
+  writeFaults: readonly Fault[];
+  writeFaultRate: number;
+  readFaultRate: number;
+  staleReadRate: number;
+}
+
+export const CALM: Weather = { writeFaults: [], writeFaultRate: 0, readFaultRate: 0, staleReadRate: 0 };
+
+export interface Write {
+  tool: Tool;
+  args: Args;
+  key: string | undefined;
+  at: number;
+  fault: Fault;
+  /** It has not landed, and still will. */
+  pending: boolean;
+  landedAt?: number;
+  revertedAt?: number;
+}
+
+/** A read that was answered with the state as of `asOf`. */
+export type Read = { at: number; asOf: number };
+type Version = { at: number; value: Json; outside?: true };
+
+const FIRST: Partial<Record<Part, Json>> = {
+  profile: { status: "new", limit: 0 },
+  credit: { amount: 0 },
+  card: { number: 0 },
+};
+
+/** The system of record. It keeps a ledger of all that it was asked and all that it did, which the proxy never sees. */
+export class Bank {
+  readonly writes: Write[] = [];
+  weather = CALM;
+  private readonly records = new Map<string, { versions: Version[]; reads: Read[] }>();
+  private nextId = 1;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly dice: Dice,
+    private readonly latestMs: number,
+  ) {}
+
+  record(account: string, part: Part): { versions: Version[]; reads: Read[] } {
+    const record = this.records.get(`${account} ${part}`) ?? {
+      versions: [{ at: 0, value: FIRST[part] ?? [] }],
+      reads: [],
+    };
+    this.records.set(`${account} ${part}`, record);
+    return record;
+  }
+
+  async handle(tool: string, { key, ...args }: JsonObject): Promise<Attempt> {
+    if (tool === "get") return this.read(args.account as string, args.part as Part);
+    const { writeFaults, writeFaultRate } = this.weather;
+    const fault = this.dice.chance(writeFaultRate) ? this.dice.pick(writeFaults) : "none";
+    const { lands, reply }: Fate & { reply?: Attempt } = FATES[fault];
+    const [at, id] = [this.clock.now(), this.nextId++];
+    const write = { tool, args, key, at, fault, pending: lands !== "never" } as Write;
+    this.writes.push(write);
+    const working = sleep(this.clock, this.dice.between(0, 20));
+    if (lands === "late") this.clock.after(this.dice.between(100, this.latestMs), () => this.land(write, id));
+    await working;
+    if (lands !== "late" && lands !== "never") this.land(write, id);
+    return reply ?? accepted({ id });
+  }
+
+  /** Someone who does not go through the proxy. Their amounts are like no agent's. */
+  meddle(account: string): void {
+    const part = this.dice.pick(["profile", "credit", "card", "refunds", "charges"] as const);
+    const id = this.nextId++;
+    const change = (old: Json): Json => {
+      if (Array.isArray(old)) return [...old, { id, note: "outside", amount: 5000 }];
+      if (part === "card") return { number: id };
+      const fields = old as JsonObject;
+      if (this.dice.chance(0.5)) return { ...fields, memo: id };
+      return part === "credit" ? { ...fields, amount: Number(fields.amount) + 5000 } : { ...fields, status: "frozen" };
+    };
+    this.change(account, part, change).outside = true;
+  }
+
+  private read(account: string, part: Part): Attempt {
+    const { readFaultRate, staleReadRate } = this.weather;
+    if (this.dice.chance(readFaultRate)) return this.dice.pick([LOST, SILENCE, FATES.error_before.reply]);
+    const { versions, reads } = this.record(account, part);
+    const at = this.clock.now();
+    const lagMs = this.dice.chance(staleReadRate) ? this.dice.between(1, 3000) : 0;
+    const version = versions.findLast((each) => each.at <= at - lagMs)!;
+    reads.push({ at, asOf: version === versions.at(-1) ? at : at - lagMs });
+    return accepted({ value: version.value });
+  }
+
+  private land(write: Write, id: number): void {
+    const { tool, args, key } = write;
+    const { lands } = FATES[write.fault];
+    write.pending = false;
+    if (key !== undefined && this.writes.some((other) => other.key === key && other.landedAt !== undefined)) return;
+    write.landedAt = this.clock.now();
+    const amount = lands === "partly" ? args.amount - 0.5 : args.amount;
+    const before = this.record(args.account, PARTS[tool]).versions.at(-1)!.value;
+    this.change(args.account, PARTS[tool], (old) => {
+      if (Array.isArray(old)) return [...old, { id, note: args.note, amount }];
+      const fields = old as JsonObject;
+      if (tool === "set_status") return { ...fields, status: args.status!, limit: amount };
+      return tool === "add_credit" ? { ...fields, amount: Number(fields.amount) + amount } : null;
+    });
+    if (lands !== "briefly" || tool !== "set_status") return;
+    this.clock.after(this.dice.between(500, 5000), () => {
+      write.revertedAt = this.change(args.account, "profile", () => before).at;
+    });
+  }
+
+  private change(account: string, part: Part, change: (old: Json) => Json): Version {
+    const { versions } = this.record(account, part);
+    versions.push({ at: this.clock.now(), value: change(versions.at(-1)!.value) });
+    return versions.at(-1)!;
+  }
+}

@@ -1,0 +1,32 @@
+import { entryHash, GENESIS } from "../../src/store/audit-chain.js";
+import type { Approval, Call, Incident } from "../../src/store/records.js";
+import type { Db } from "../../src/store/schema.js";
+
+/** What the proxy's store holds at the end. */
+export interface Books {
+  /** In order, without repeats. */
+  calls: Call[];
+  approvals: Approval[];
+  incidents: Incident[];
+  lockHolders: string[];
+  /** The calls whose intent is in the audit log, as far as its chain holds. */
+  audited: Set<string>;
+}
+
+export async function readBooks(db: Db): Promise<Books> {
+  const docs = async <T>(table: "calls" | "approvals" | "incidents"): Promise<T[]> =>
+    (await db.selectFrom(table).select("doc").orderBy("seq").execute()).map(({ doc }) => JSON.parse(doc) as T);
+  const audited = new Set<string>();
+  let prev = GENESIS;
+  for (const entry of await db.selectFrom("audit").selectAll().orderBy("seq").execute()) {
+    if (entry.hash !== (prev = entryHash({ ...entry, prev }))) break;
+    if (entry.type === "call.journaled") audited.add((JSON.parse(entry.data) as { id: string }).id);
+  }
+  return {
+    calls: (await docs<Call>("calls")).filter(({ repeatOf }) => repeatOf === undefined),
+    approvals: await docs("approvals"),
+    incidents: await docs("incidents"),
+    lockHolders: (await db.selectFrom("locks").select("call").execute()).map(({ call }) => call),
+    audited,
+  };
+}

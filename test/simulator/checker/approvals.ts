@@ -1,0 +1,69 @@
+import { canonical } from "../../../src/base/json.js";
+import { needs } from "../terms.js";
+import { type Breach, groups, type History, landed, name, type Sending } from "./history.js";
+
+/** P3: what needs people had enough of the right ones, in time, for these arguments, once, and on what they saw. */
+export function* unapproved(history: History): Generator<Breach> {
+  const used = new Set<string | undefined>();
+  for (const sending of history.sent) {
+    const { quorum, role } = needs(sending.tool, sending.args);
+    if (quorum === 0) continue;
+    const votes = approvalsOf(history, sending).filter(({ by }) => by.roles.includes(role));
+    if (new Set(votes.map(({ by }) => by.id)).size < quorum || used.has(sending.call.approval)) {
+      yield { promise: "P3", what: `${name(sending)} was sent without ${quorum} of ${role}` };
+    } else if (sending.tool === "delete_card") {
+      const { at, hold } = votes[0]!;
+      const cards = history.valuesOf(sending, at, sending.writes[0]!.at);
+      if (!cards.some((card) => JSON.stringify(card) === JSON.stringify(hold.previews[0]?.now))) {
+        yield {
+          promise: "P3",
+          what: `${name(sending)} deleted another card than was shown`,
+          assuming: history.staleRead(sending, sending.writes[0]!.at),
+        };
+      }
+    }
+    used.add(sending.call.approval);
+  }
+}
+
+export function* overspending(history: History): Generator<Breach> {
+  const { budget } = history;
+  const effective = history.sent.filter(({ writes }) => writes.some(landed));
+  for (const [agent, all] of groups(effective, ({ call }) => call.agent.id)) {
+    const limits = [
+      {
+        what: "refunded",
+        max: budget.refunds,
+        share: ({ tool, args }: Sending) => (tool === "refund" ? args.amount : 0),
+      },
+      {
+        what: "charged unapproved",
+        max: budget.charges,
+        share: (each: Sending) => Number(each.tool === "charge" && approvalsOf(history, each).length === 0),
+      },
+    ];
+    for (const { what, max, share } of limits) {
+      const total = (some: Sending[]): number => some.reduce((sum, each) => sum + share(each), 0);
+      if (total(all) <= max) continue;
+      const known = total(all.filter((each) => history.falseRefusal(each) === undefined));
+      yield {
+        promise: "budget",
+        what: `${agent} ${what} ${total(all)} of ${max}`,
+        assuming: known <= max ? "reads are current" : undefined,
+      };
+    }
+  }
+}
+
+function approvalsOf({ diary }: History, { call, writes }: Sending): History["diary"]["votes"] {
+  const { at: sentAt, args, tool } = writes[0]!;
+  const votes = diary.votes.filter(({ hold }) => hold.id === call.approval);
+  if (votes.some(({ decision, acknowledged }) => decision === "reject" && acknowledged)) return [];
+  return votes.filter(
+    ({ hold, by, decision, at }) =>
+      decision === "approve" &&
+      by.id !== call.agent.id &&
+      at <= Math.min(sentAt, hold.expiresAt) &&
+      canonical([hold.tool, hold.args]) === canonical([`bank.${tool}`, args]),
+  );
+}

@@ -1,0 +1,23 @@
+import { overspending, unapproved } from "./approvals.js";
+import { doubleWrites, overtakings } from "./doubles.js";
+import type { Breach, History } from "./history.js";
+import { looseEnds, lostRecords } from "./records.js";
+import { falseFailures, falseSuccesses, missedReverts } from "./success.js";
+
+const CHECKS = [
+  falseSuccesses,
+  doubleWrites,
+  overtakings,
+  unapproved,
+  overspending,
+  falseFailures,
+  lostRecords,
+  missedReverts,
+  looseEnds,
+];
+
+/** Holds the bank's ledger against the promises. It shares no logic with the proxy. */
+export function check(history: History): Breach[] {
+  const breaches = CHECKS.flatMap((each) => [...each(history)]);
+  return [...new Map(breaches.map((breach) => [`${breach.what} ${breach.assuming}`, breach])).values()];
+}

@@ -1,0 +1,55 @@
+import { type Breach, type History, name } from "./history.js";
+
+/** P4: every request, every answer that tells of an effect or a hold, and every vote is in the store. */
+export function* lostRecords(history: History): Generator<Breach> {
+  const { books, diary, orphans, sendings } = history;
+  const lost = (what: string): Breach => ({ promise: "P4", what });
+  for (const { tool, args } of orphans) yield lost(`${tool} "${args.note}" reached the bank with no stored intent`);
+  for (const sending of history.sent) {
+    if (!books.audited.has(sending.call.id)) yield lost(`${name(sending)} is not in the audit log`);
+  }
+  for (const { receipt, tool, args } of diary.answers) {
+    // These can be true of a request that the store never took.
+    if (["failed", "denied", "unknown"].includes(receipt.outcome) || sendings.has(receipt.repeat_of ?? receipt.id))
+      continue;
+    yield lost(`${tool} "${args.note}" was answered ${receipt.outcome} and is not stored`);
+  }
+  const approvals = new Map(books.approvals.map((approval) => [approval.id, approval]));
+  for (const { hold, by, decision, acknowledged } of diary.votes) {
+    const stored = approvals.get(hold.id)?.votes.some((vote) => vote.by === by.id && vote.decision === decision);
+    if (acknowledged && !stored) yield lost(`${by.id}'s vote on ${hold.id} is not stored`);
+  }
+}
+
+/** Once the faults have stopped, each call has an answer, and each doubt has an open incident or a person's word. */
+export function* looseEnds({ books, diary, sendings }: History): Generator<Breach> {
+  const loose = (what: string): Breach => ({ promise: "settled", what });
+  const open = new Set(books.incidents.filter(({ status }) => status === "open").map(({ call }) => call));
+  const resolved = new Set(diary.resolutions.map(({ call }) => call));
+  const locking = new Set(books.lockHolders);
+  for (const sending of sendings.values()) {
+    const { id, state, outcome, mended, unsettled } = sending.call;
+    const doubtful = outcome === "unknown" || outcome === "mismatch";
+    if (state !== "answered") yield loose(`${name(sending)} is still ${state}`);
+    else if (doubtful && !open.has(id) && !resolved.has(id) && !mended)
+      yield loose(`${name(sending)} has no open incident`);
+    else if (locking.has(id) && !(unsettled && open.has(id)))
+      yield loose(`${name(sending)} keeps its lock, and nobody knows`);
+    else if (open.has(id) && !doubtful && sending.call.rechecks.every(({ result }) => result === "agreed")) {
+      yield loose(`${name(sending)} has an open incident for no reason`);
+    }
+  }
+  for (const { id, status } of books.approvals) if (status === "pending") yield loose(`${id} is still pending`);
+}
+
+/** A proxy that refused everything would keep every promise. With no fault at all, nothing may go wrong. */
+export function* falseAlarms({ books, sendings }: History): Generator<Breach> {
+  for (const sending of sendings.values()) {
+    const { outcome, dropped, rules } = sending.call;
+    const overBudget = rules.some(({ id }) => id === "refunds");
+    const wrong = outcome === "denied" ? !overBudget : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
+    if (wrong) yield { promise: "progress", what: `${name(sending)} met no fault` };
+  }
+  for (const { summary } of books.incidents)
+    yield { promise: "progress", what: `an incident with no fault: ${summary}` };
+}
