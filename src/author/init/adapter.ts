@@ -1,0 +1,79 @@
+import type { JsonObject } from "../../base/json.js";
+import type { ToolDefinition } from "../../base/mcp.js";
+import type { Effect } from "../../base/receipt.js";
+import type { Path } from "../../config/schema-issues.js";
+import { choosePairing, type Draft, draftChecks } from "./checks.js";
+import { effectOf, isRead } from "./effect.js";
+import { guardsFor } from "./guards.js";
+import { lookupOf, newIdOf } from "./spelling.js";
+import { type Tool, toolOf } from "./tool.js";
+import { yamlText } from "./yaml-text.js";
+
+export type DraftedTool = { tool: Tool; effect: Effect; draft: Draft | undefined };
+
+/** Longer than the 30 seconds that a grace period usually is, and within a call's deadline. */
+const GRACEFUL_SETTLE = "40s";
+
+const HEADING = [
+  "Drafted by `readback init` from the tools' names, schemas and annotations. No tool was called.",
+  "Every line is a guess: check that the reads only read, and go through each REVIEW.",
+  "A check whose `when` fails steps aside, and the write is `unverified`. Once you know a record's shape, drop the `when`.",
+];
+
+export function draftTools(definitions: readonly ToolDefinition[]): DraftedTool[] {
+  const tools = definitions.map(toolOf);
+  const pairings = tools.map((tool) => (isRead(tool) ? undefined : choosePairing(tool, tools)));
+  const used = new Set(pairings.flatMap((pairing) => pairing?.params ?? []));
+  return tools.map((tool, index) => {
+    const pairing = pairings[index];
+    const params = pairing?.reader.params.filter((param) => used.has(param)) ?? [];
+    const draft = pairing && draftChecks(tool, { ...pairing, params }, tools);
+    return { tool, effect: effectOf(tool, draft !== undefined), draft };
+  });
+}
+
+export function draftAdapter(upstream: string, definitions: readonly ToolDefinition[]): string {
+  const drafted = draftTools(definitions);
+  const [reads, writes] = [
+    drafted.filter(({ effect }) => effect === "read"),
+    drafted.filter(({ effect }) => effect !== "read"),
+  ];
+  const isGraceful = writes.some(({ tool }) => tool.params.some(({ words }) => words.includes("grace")));
+  const lookups = Object.fromEntries(writes.flatMap(({ draft }) => (draft ? [lookupOf(draft.pairing)] : [])));
+  const tools = Object.fromEntries([...reads, ...writes].map((each) => [each.tool.name, entryOf(each, isGraceful)]));
+  const ids = writes.flatMap(({ draft }) => [draft && newIdOf(draft.pairing)]).filter((id) => id !== undefined);
+  const guards = guardsFor(JSON.stringify([lookups, tools, ids]));
+  const lets = Object.fromEntries([...ids, ...guards.map(([signature, , body]) => [signature, body] as const)]);
+  const file = {
+    description: `The tools of ${upstream}`,
+    ...(Object.keys(lookups).length > 0 && { lookups }),
+    tools,
+    ...(guards.length > 0 && { let: lets }),
+  };
+  return yamlText(file, HEADING, [
+    ...Object.keys(file).map((key): [Path, string[]] => [[key], []]),
+    ...writes.map((each): [Path, string[]] => [["tools", each.tool.name], reviewOf(each)]),
+    ...guards.map(([signature, comment]): [Path, string[]] => [["let", signature], [comment]]),
+  ]);
+}
+
+function entryOf({ tool, effect, draft }: DraftedTool, isGraceful: boolean): JsonObject {
+  if (effect === "read") return { effect };
+  if (!draft) return { effect, verify: "none" };
+  // An idempotent write is verified even if it met its checks beforehand, so they have to cover all of it.
+  const isIdempotent =
+    tool.kind === "update" && tool.definition.annotations?.idempotentHint === true && draft.unread.length === 0;
+  return {
+    effect,
+    ...(isIdempotent && { idempotent: true }),
+    ...(isGraceful && tool.kind === "delete" && { settle: GRACEFUL_SETTLE }),
+    ...(draft.lock && { lock: draft.lock }),
+    verify: draft.checks,
+  };
+}
+
+function reviewOf({ draft }: DraftedTool): string[] {
+  if (!draft) return ["REVIEW: no way to read this back was found."];
+  const unread = draft.unread.length > 0 ? [`Not read back: ${draft.unread.join(", ")}.`] : [];
+  return [`REVIEW: paired with ${draft.pairing.reader.name} by name.`, ...unread];
+}

@@ -1,0 +1,189 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { isObject, type JsonObject, sha256 } from "../../base/json.js";
+import type { ToolDefinition } from "../../base/mcp.js";
+import { ProblemsError, UserError } from "../../base/problem.js";
+import { visible } from "../../base/visible.js";
+import { Document } from "../../config/document.js";
+import { buildRulebook } from "../../config/load.js";
+import { shipped } from "../../config/paths.js";
+import { readSettings } from "../../config/read-settings.js";
+import type { Adapter } from "../../config/rulebook.js";
+import { readSource } from "../../config/source.js";
+import type { Environment } from "../../config/variables.js";
+import { type LiveTools, liveTools } from "../live-tools.js";
+import { draftAdapter } from "./adapter.js";
+import type { Server } from "./client-config.js";
+import { Credentials } from "./credentials.js";
+import { type Described, starterPolicy, starterTests } from "./starter.js";
+import { yamlText } from "./yaml-text.js";
+
+export interface UpstreamSummary {
+  name: string;
+  /** The shipped adapter that was copied; none if it was drafted. */
+  shipped: string | undefined;
+  prefix: string | undefined;
+  reads: number;
+  writes: number;
+  checked: number;
+  irreversible: number;
+}
+
+export interface Project {
+  /** By path, from the folder of readback.yaml. */
+  files: Map<string, string>;
+  upstreams: UpstreamSummary[];
+  /** The servers that were left out, each with the reason. */
+  skipped: Map<string, string>;
+  /** What readback.yaml needs from the environment. */
+  variables: string[];
+  approverKey: string;
+}
+
+type Found = { name: string; entry: JsonObject; tools: readonly ToolDefinition[] };
+
+/** Long enough for npx or docker to fetch a server. */
+const FIRST_START = "2m";
+
+/** Asks each server for its tools and drafts the files. It writes nothing. */
+export async function draftProject(
+  servers: ReadonlyMap<string, Server>,
+  folder: string,
+  configName: string,
+  env: Environment,
+): Promise<Project> {
+  const credentials = new Credentials();
+  const entries = [...upstreamNames(servers)].map(([name, server]) => ({
+    name,
+    entry: entryOf(credentials.strip(name, server), folder),
+  }));
+  const filled = { ...env, ...Object.fromEntries(credentials.values) };
+  const answers = await Promise.all(
+    entries.map(({ name, entry }) => toolsOf(name, entry, join(folder, configName), filled)),
+  );
+  const found: Found[] = [];
+  const skipped = new Map<string, string>();
+  for (const [index, each] of entries.entries()) {
+    const answer = answers[index];
+    if (answer && "tools" in answer) found.push({ ...each, tools: answer.tools });
+    else skipped.set(each.name, answer?.reason ?? "");
+  }
+  if (found.length === 0) {
+    const reasons = [...skipped].map(([name, reason]) => `\n  ${name}: ${visible(reason)}`);
+    throw new UserError(`Nothing was written, because no server answered.${reasons.join("")}`);
+  }
+  return { ...filesFor(found, configName), skipped };
+}
+
+/** Names that work in a condition, as in `my_desk.ticket(id)`, and as a file's name on any disk. */
+function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, Server> {
+  const named = new Map<string, Server>();
+  for (const [given, server] of servers) {
+    const words = given
+      .normalize("NFKD")
+      .replaceAll(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? ["server"];
+    const stem = words.join("_").replace(/^(?=\d|(args|tool|agent|run|history|now|today|item|result)$)/, "mcp_");
+    let name = stem;
+    for (let n = 2; named.has(name); n++) name = `${stem}_${n}`;
+    named.set(name, server);
+  }
+  return named;
+}
+
+function entryOf(server: Server, folder: string): JsonObject {
+  const isWorthSaying = ([key, value]: [string, unknown]): boolean =>
+    key === "cwd" ? value !== folder : Object.keys(value ?? {}).length > 0;
+  return Object.fromEntries(Object.entries(server).filter(isWorthSaying));
+}
+
+/** It goes through the loader, so that the server is started just as the proxy will start it. */
+async function toolsOf(
+  name: string,
+  entry: JsonObject,
+  path: string,
+  env: Environment,
+): Promise<LiveTools | undefined> {
+  const text = JSON.stringify({ policies: [], upstreams: { [name]: { ...entry, timeout: FIRST_START } } });
+  try {
+    return (await liveTools(readSettings({ path, text }, env), [name])).get(name);
+  } catch (error) {
+    if (!(error instanceof ProblemsError)) throw error;
+    return { reason: error.problems.map(({ message }) => message).join("; ") };
+  }
+}
+
+function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> {
+  const drafts = found.map((each) => {
+    const known = shippedFor(each.tools);
+    const source = { path: `adapters/${each.name}.yaml`, text: known?.text ?? draftAdapter(each.name, each.tools) };
+    const isOwn = (tool: ToolDefinition): boolean => each.tools.some(({ name }) => name === tool.name);
+    const clashes = found.some((other) => other !== each && other.tools.some(isOwn));
+    return { ...each, source, shipped: known?.name, prefix: clashes ? `${each.name}_` : undefined };
+  });
+  const sources = Object.fromEntries(drafts.map(({ name, source }) => [name, source]));
+  const { adapters } = buildRulebook({ adapters: sources, policies: [] });
+  const described = drafts.flatMap((draft): (typeof draft & Described)[] => {
+    const adapter = adapters.get(draft.name);
+    return adapter ? [{ ...draft, adapter }] : [];
+  });
+  const approverKey = `rbk_${randomBytes(24).toString("base64url")}`;
+  const upstreams = Object.fromEntries(
+    drafts.map(({ name, entry, source, prefix }) => [
+      name,
+      { ...entry, adapter: source.path, ...(prefix && { prefix }) },
+    ]),
+  );
+  const config = yamlText(
+    {
+      policies: ["policies"],
+      upstreams,
+      identities: { approver: { key_sha256: sha256(approverKey), roles: ["approver"] } },
+    },
+    ["Drafted by `readback init`. It holds no secret: ${NAME} is filled from the environment."],
+    [
+      [["upstreams"], []],
+      [["identities"], ["With no identity that has the role agent, callers on this machine are the agent `local`."]],
+    ],
+  );
+  return {
+    files: new Map([
+      [configName, config],
+      ...drafts.map(({ source }) => [source.path, source.text] as const),
+      ["policies/starter.yaml", starterPolicy(described)],
+      ["policies/starter.test.yaml", starterTests(described)],
+    ]),
+    upstreams: described.map(({ name, shipped, prefix, adapter }) => ({ name, shipped, prefix, ...countsOf(adapter) })),
+    variables: [...new Set([...JSON.stringify(upstreams).matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name))],
+    approverKey,
+  };
+}
+
+/** A shipped adapter that describes exactly these tools. */
+function shippedFor(tools: readonly ToolDefinition[]): { name: string; text: string } | undefined {
+  const wanted = tools
+    .map(({ name }) => name)
+    .sort()
+    .join();
+  for (const [name, file] of shipped("adapters")) {
+    const source = readSource(file);
+    const { value } = new Document(source);
+    if (!isObject(value) || !isObject(value.tools) || Object.keys(value.tools).sort().join() !== wanted) continue;
+    return {
+      name,
+      text: source.text.replace(/^# yaml-language-server:.*/, `# A copy of the shipped adapter ${name}.`),
+    };
+  }
+  return undefined;
+}
+
+function countsOf({ tools }: Adapter): Pick<UpstreamSummary, "reads" | "writes" | "checked" | "irreversible"> {
+  const writes = [...tools.values()].flatMap((entries) => entries.find(({ effect }) => effect !== "read") ?? []);
+  return {
+    reads: tools.size - writes.length,
+    writes: writes.length,
+    checked: writes.filter(({ checks }) => checks.length > 0).length,
+    irreversible: writes.filter(({ effect }) => effect === "irreversible").length,
+  };
+}

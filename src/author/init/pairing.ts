@@ -1,0 +1,90 @@
+import { isRead } from "./effect.js";
+import { type Param, singular, type Tool } from "./tool.js";
+
+/** A read tool, and where a write's call gives each of its arguments. */
+export interface Pairing {
+  reader: Tool;
+  /** No `from` means that the value is in the write's result: the id of a new record. */
+  bindings: { param: Param; from: Param | undefined }[];
+  /** The look-up's parameters. Writes that share a reader share its look-up, so that one can supersede another. */
+  params: Param[];
+}
+
+const ID_WORD = /^(id|iid|uid|uuid|gid|sid|number|key)$/;
+const KEY_WORD = /^(name|slug|path|sha)$/;
+const SCOPE_WORD = /^(namespace|ref|owner|repo|workspace|region|context|table|kind)$/;
+
+export const isId = ({ words }: Param): boolean => ID_WORD.test(words.at(-1) ?? "");
+
+/** Whether a parameter says which `noun` is meant: id, name, ticket_id, branch_name or branch. */
+export function isKeyOf({ words }: Param, noun: readonly string[]): boolean {
+  const last = words.at(-1) ?? "";
+  const owner = ID_WORD.test(last) || KEY_WORD.test(last) ? words.slice(0, -1) : words;
+  return owner.length === 0 ? words.length > 0 : owner.map(singular).join() === noun.slice(-owner.length).join();
+}
+
+/** The ways to read the record that `writer` changes, the most direct first. */
+export function pairingsOf(writer: Tool, tools: readonly Tool[]): Pairing[] {
+  const readers = tools.filter((tool) => isRead(tool) && tool.noun.length > 0);
+  const gets = readers.filter((reader) => reader.kind === "get" && readsSameThing(writer, reader));
+  const lists = readers.filter((reader) => reader.kind === "list" && reader.noun.join() === writer.noun.join());
+  const closest = gets.sort((a, b) => b.noun.length - a.noun.length);
+  return [...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []);
+}
+
+function readsSameThing(writer: Tool, reader: Tool): boolean {
+  const extra = writer.noun.filter((word) => !reader.noun.includes(word));
+  const named = writer.params.flatMap(({ words }) => words.map(singular));
+  // create_issue_comment(issue_id) makes what get_comment reads, but create_draft_note does not make a note.
+  if (reader.noun.at(-1) === writer.noun.at(-1) && reader.noun.every((word) => writer.noun.includes(word))) {
+    return extra.every((word) => writer.params.some((param) => isId(param) && param.words.includes(word)));
+  }
+  // update_ticket_status(ticket_id, status) and update_default_branch(project_id, default_branch) set a field.
+  const ids = writer.params.filter((param) => param.required && isId(param));
+  const last = ids.at(-1);
+  const isField = extra.length > 0 && extra.every((word) => named.includes(word));
+  const isOwner =
+    last !== undefined &&
+    isKeyOf(last, reader.noun) &&
+    (last.words.length > 1 || extra.length + reader.noun.length === writer.noun.length);
+  return writer.kind === "update" && isField && isOwner;
+}
+
+function pair(writer: Tool, reader: Tool): Pairing | undefined {
+  const isGet = reader.kind === "get";
+  const isOwnKey = (param: Param): boolean => isGet && isKeyOf(param, reader.noun);
+  const all = reader.params.map((param) => ({ param, from: counterpart(param, reader, writer) }));
+  const isNamed = all.some(({ param, from }) => isOwnKey(param) && from?.required);
+  const newId = all.find(({ param, from }) => isOwnKey(param) && isId(param) && !from);
+  const fromResult = writer.kind === "create" && !isNamed ? newId : undefined;
+  const bindings = all.filter((binding) => {
+    const { param, from } = binding;
+    if (param.required || binding === fromResult) return true;
+    if (!from) return false;
+    // An optional parameter narrows the read, unless it is one of several ways to name the record.
+    const isScope = isId(param) || SCOPE_WORD.test(param.name);
+    return isScope || (isGet && !fromResult && (isOwnKey(param) || !isNamed));
+  });
+  if (bindings.some((binding) => !binding.from && binding !== fromResult)) return undefined;
+  const isSingleton =
+    writer.kind === "update" && !writer.params.some((param) => isKeyOf(param, reader.noun) && isId(param));
+  // A search with nothing to narrow it covers a whole system, often through an index that lags.
+  const isNarrow = isGet
+    ? isSingleton || bindings.some(({ param }) => isOwnKey(param))
+    : bindings.length > 0 || !/search|find/.test(reader.verb);
+  return isNarrow ? { reader, bindings, params: bindings.map(({ param }) => param) } : undefined;
+}
+
+function counterpart(param: Param, reader: Tool, writer: Tool): Param | undefined {
+  const scalars = writer.params.filter(({ types }) => !types.some((type) => /array|object|boolean/.test(type)));
+  const same = scalars.find(({ words }) => words.join() === param.words.join());
+  // In create_branch(branch, ref), ref is where the branch starts; in put_file(branch), branch is the reader's ref.
+  if (same || (param.name === "ref" && reader.noun.at(-1) !== "branch")) {
+    return same ?? scalars.find(({ name }) => name === "branch");
+  }
+  if (reader.kind !== "get" || !isKeyOf(param, reader.noun)) return undefined;
+  const sort = (each: Param): string => (each.words.at(-1) === reader.noun.at(-1) ? "name" : (each.words.at(-1) ?? ""));
+  const keys = scalars.filter((each) => isKeyOf(each, reader.noun) && sort(each) === sort(param));
+  const isTaken = (key: Param): boolean => reader.params.some(({ name }) => name === key.name);
+  return keys.find((key) => !isTaken(key));
+}

@@ -1,0 +1,95 @@
+import type { Json, JsonObject } from "../../base/json.js";
+import type { ToolDefinition } from "../../base/mcp.js";
+import type { Effect } from "../../base/receipt.js";
+import type { Adapter } from "../../config/rulebook.js";
+import { SchemaView } from "../../expr/schema.js";
+import { compileValidator } from "../../policy/validator.js";
+import { typesOf } from "./tool.js";
+import { yamlText } from "./yaml-text.js";
+
+export type Described = { adapter: Adapter; tools: readonly ToolDefinition[] };
+
+const LIMIT = "runaway-writes";
+const WRITES_AN_HOUR = 200;
+
+/** The proxy withholds a tool with any other name. */
+const PLAIN_NAME = /^[\w-]+$/;
+
+const EXAMPLES: Record<string, Json> = { integer: 1, number: 1, boolean: false, array: [], object: {} };
+
+export function starterPolicy(upstreams: readonly Described[]): string {
+  const writes = upstreams.flatMap(({ adapter }) =>
+    [...adapter.tools]
+      .filter(([name, entries]) => PLAIN_NAME.test(name) && entries.some(({ effect }) => effect === "write"))
+      .map(([name]) => `${adapter.upstream}.${name}`),
+  );
+  const limit = { id: LIMIT, tools: writes, max: WRITES_AN_HOUR, per: "1h", by: "agent.id", then: "hold" };
+  const policy = {
+    description: "Starter policy",
+    allow: upstreams.map(({ adapter }) => `${adapter.upstream}.*`),
+    ...(writes.length > 0 && { limits: [limit] }),
+  };
+  const heading = [
+    "Drafted by `readback init`. A rule looks like this:",
+    "",
+    "rules:",
+    "  - id: large-refunds",
+    "    tools: [billing.refund]",
+    "    when: args.amount > 500",
+    "    then: hold",
+  ];
+  return yamlText(policy, heading, [
+    [["allow"], ["REVIEW: narrow this to what the agent needs. An irreversible tool always waits for approval."]],
+    [["limits"], ["An agent that is stuck in a loop is stopped until a person has looked."]],
+  ]);
+}
+
+export function starterTests(upstreams: readonly Described[]): string {
+  const cases = upstreams.flatMap((described) => {
+    const { upstream } = described.adapter;
+    const [read, write, irreversible] = (["read", "write", "irreversible"] as const).map((effect) =>
+      exampleCall(described, effect),
+    );
+    const overLimit = { used: { [LIMIT]: WRITES_AN_HOUR }, expect: "hold", rules: [LIMIT] };
+    return [
+      read && { name: `reading from ${upstream} is allowed`, ...read, expect: "allow" },
+      write && { name: `writing to ${upstream} is allowed`, ...write, expect: "allow" },
+      write && { name: `one write too many to ${upstream} is held`, ...write, ...overLimit },
+      irreversible && { name: `an irreversible call to ${upstream} is held`, ...irreversible, expect: "hold" },
+    ].filter((each) => each !== undefined);
+  });
+  const stranger = {
+    name: "a tool that no adapter describes is held",
+    call: `${upstreams[0]?.adapter.upstream}.new_tool`,
+    expect: "hold",
+  };
+  return yamlText({ cases: cases.length > 0 ? cases : [stranger] }, ["Run these with `readback test`."]);
+}
+
+/** Its arguments fit the schema, so that the test still passes once `readback pin` makes the schema known. */
+function exampleCall({ adapter, tools }: Described, effect: Effect): JsonObject | undefined {
+  for (const { name, inputSchema } of tools) {
+    const [entry, other] = adapter.tools.get(name) ?? [];
+    if (entry?.effect !== effect || other || !PLAIN_NAME.test(name)) continue;
+    const required = Array.isArray(inputSchema.required)
+      ? inputSchema.required.filter((key) => typeof key === "string")
+      : [];
+    const args = Object.fromEntries(required.map((key) => [key, exampleOf(SchemaView.of(inputSchema).field(key))]));
+    if (fits(inputSchema, args)) return { call: `${adapter.upstream}.${name}`, args };
+  }
+  return undefined;
+}
+
+function exampleOf(view: SchemaView | undefined): Json {
+  const [choice] = view?.parts.flatMap((part) => part.enum ?? part.const ?? []) ?? [];
+  return choice ?? EXAMPLES[typesOf(view)[0] ?? ""] ?? "example";
+}
+
+function fits(schema: JsonObject, args: JsonObject): boolean {
+  try {
+    return compileValidator(schema)(args).length === 0;
+  } catch {
+    // `readback check` is the one to say that a schema is broken.
+    return false;
+  }
+}

@@ -1,0 +1,114 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Command } from "commander";
+import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
+import { draftProject, type UpstreamSummary } from "../author/init/init.js";
+import { messageOf, UserError } from "../base/problem.js";
+import { PACKAGE_ROOT } from "../base/version.js";
+import { visible } from "../base/visible.js";
+import { shownPath } from "../config/source.js";
+import { configOption, jsonOption, report } from "./options.js";
+
+type Options = { config: string; from?: string; name?: string; json?: boolean };
+
+interface Result {
+  files: string[];
+  upstreams: UpstreamSummary[];
+  skipped: Record<string, string>;
+  variables: string[];
+  approver_key: string;
+  client: object;
+}
+
+const USUAL_PLACES = ["mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"];
+
+export function define(command: Command): void {
+  command
+    .usage("[options] [-- <server's command line or URL>]")
+    .argument("[server...]", "the command line or URL of one MCP server")
+    .option("--from <file>", `a client's config (default: the first of ${USUAL_PLACES.join(", ")})`)
+    .option("--name <name>", "what to call the server of a command line")
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(async (words: string[], options: Options) => {
+      const config = resolve(options.config);
+      const folder = dirname(config);
+      refuseToOverwrite([config]);
+      const client = clientOf(words, options);
+      makeFolder(folder);
+      const project = await draftProject(client.servers, folder, basename(config), process.env);
+      const files = [...project.files].map(([path, text]) => ({ path: join(folder, path), text }));
+      refuseToOverwrite(files.map(({ path }) => path));
+      for (const { path } of files) makeFolder(dirname(path));
+      for (const { path, text } of files) writeFileSync(path, text, { flag: "wx" });
+      const result = {
+        files: files.map(({ path }) => shownPath(path)),
+        upstreams: project.upstreams,
+        skipped: Object.fromEntries([...client.skipped, ...project.skipped]),
+        variables: project.variables,
+        approver_key: project.approverKey,
+        client: { [client.section]: { readback: clientEntry(config, project.variables) } },
+      };
+      report<Result>(result, options.json, asText);
+    });
+}
+
+function clientOf(words: string[], { from, name }: Options): ClientConfig {
+  if (words.length > 0 && from !== undefined) throw new UserError("Give --from or a server's command line, not both.");
+  if (words.length > 0) return serverOfCommand(words, name);
+  const file = from ?? USUAL_PLACES.find((place) => existsSync(place));
+  if (file !== undefined) return readClientConfig(file);
+  throw new UserError("Name the servers: `readback init --from mcp.json`, or `readback init -- npx -y some-server`.");
+}
+
+function refuseToOverwrite(paths: string[]): void {
+  const taken = paths.filter((path) => existsSync(path)).map(shownPath);
+  if (taken.length === 0) return;
+  throw new UserError(
+    `Nothing was written, because init overwrites nothing: ${taken.join(", ")}. Move that away, or give --config a path in another folder.`,
+  );
+}
+
+function makeFolder(path: string): void {
+  try {
+    mkdirSync(path, { recursive: true });
+  } catch (error) {
+    throw new UserError(
+      `Nothing was written, because the folder ${shownPath(path)} cannot be made: ${messageOf(error)}`,
+    );
+  }
+}
+
+/** Whole paths, because a desktop client starts in another folder and with another PATH. */
+function clientEntry(config: string, variables: string[]): object {
+  const isTemporary = PACKAGE_ROOT.includes("_npx");
+  const start = isTemporary ? ["-y", "readback-mcp"] : [join(PACKAGE_ROOT, "dist/cli/main.js")];
+  return {
+    command: isTemporary ? "npx" : process.execPath,
+    args: [...start, "stdio", "--config", config],
+    ...(variables.length > 0 && { env: Object.fromEntries(variables.map((name) => [name, "<its value>"])) }),
+  };
+}
+
+function asText({ files, upstreams, skipped, variables, approver_key, client }: Result): string {
+  const summaries = upstreams.map(({ name, shipped, prefix, reads, writes, checked, irreversible }) => {
+    const origin = shipped ? `the shipped adapter ${shipped}` : "drafted: go through each REVIEW in its adapter";
+    const renamed = prefix ? ` Its tools now start with ${prefix}, because another server has the same names.` : "";
+    return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}`;
+  });
+  const blocks = [
+    ["Wrote", ...files.map((file) => `  ${file}`)],
+    summaries,
+    Object.entries(skipped).map(([name, reason]) => visible(`Left out ${name}: ${reason}`)),
+    variables.length > 0
+      ? [`No secret was written down. Set these wherever Readback runs: ${variables.join(", ")}`]
+      : [],
+    ["The approver's key is shown only now. Keep it where the agent cannot read it:", `  READBACK_KEY=${approver_key}`],
+    ["In your client's config, put this in place of the servers that it now guards:", JSON.stringify(client, null, 2)],
+    ["Next: `readback check`, `readback test`, and `readback pin` to notice when a tool changes."],
+  ];
+  return blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join("\n"))
+    .join("\n\n");
+}

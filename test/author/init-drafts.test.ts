@@ -1,0 +1,128 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { draftAdapter, draftTools } from "../../src/author/init/adapter.js";
+import type { JsonObject } from "../../src/base/json.js";
+import type { ToolDefinition } from "../../src/base/mcp.js";
+import { buildRulebook } from "../../src/config/load.js";
+import { overHttp, receiptOf } from "../support/clients.js";
+import { lacksShared, SHARED } from "../support/needs.js";
+import { folder, KEYS, serve, write } from "../support/program.js";
+import { NOTES_SERVER, NOTES_TOOLS, tool } from "./notes.js";
+
+const load = (tools: ToolDefinition[]) =>
+  buildRulebook({ adapters: { up: { path: "up.yaml", text: draftAdapter("up", tools) } }, policies: [] }).adapters.get(
+    "up",
+  )!;
+
+describe("a drafted effect", () => {
+  it.each<[string, string, JsonObject | undefined, string]>([
+    ["get_ticket", "id", undefined, "read"],
+    ["ticketsList", "", undefined, "read"],
+    ["whoami", "", { readOnlyHint: true }, "read"],
+    ["whoami", "", undefined, "irreversible"],
+    ["get_or_create_user", "id", undefined, "irreversible"],
+    ["read_query", "sql", undefined, "irreversible"],
+    ["get_token", "", { readOnlyHint: false }, "irreversible"],
+    ["delete_ticket", "id", { readOnlyHint: true }, "irreversible"],
+    ["get_attachment", "id local_path?", { readOnlyHint: true }, "irreversible"],
+    ["create_label", "name", { destructiveHint: false }, "write"],
+    ["create_label", "name", undefined, "irreversible"],
+    ["create_refund", "order_id", { destructiveHint: false }, "irreversible"],
+  ])("of %s(%s) with %j is %s", (name, params, annotations, effect) => {
+    expect(draftTools([tool(name, params, annotations)])[0]?.effect).toBe(effect);
+  });
+});
+
+describe("a drafted check", () => {
+  const readOf = (...tools: ToolDefinition[]) => draftTools(tools)[0]?.draft?.checks[0]?.read;
+
+  it("binds the reader's arguments under other spellings", () => {
+    expect(readOf(tool("deleteProject", "projectId"), tool("getProject", "id"))).toBe("get_project(args.projectId)");
+    expect(readOf(tool("create_branch", "repo branch ref?"), tool("get_branch", "repo branch_name"))).toBe(
+      "get_branch(args.repo, args.branch)",
+    );
+  });
+
+  it("reads the record that owns a field", () => {
+    const [drafted] = draftTools([
+      tool("update_order_status", "order_id new_status"),
+      tool("get_order_details", "order_id"),
+    ]);
+    expect(drafted?.draft?.checks[0]?.expect).toEqual({ status: "${args.new_status}" });
+  });
+
+  it("never reads another kind of record", () => {
+    expect(readOf(tool("delete_issue_comment", "issue_id comment_id"), tool("get_issue", "issue_id"))).toBeUndefined();
+    expect(readOf(tool("create_draft_note", "body"), tool("get_note", "note_id"))).toBeUndefined();
+    expect(readOf(tool("create_repo", "name"), tool("search_repos", "query?"))).toBeUndefined();
+  });
+
+  it("stays a loadable file whatever a server calls things", () => {
+    const odd = tool("update_thing", "id");
+    odd.inputSchema.properties = { id: { type: "string" }, 'a"} + b\n#': { type: "string" }, in: { type: "string" } };
+    const adapter = load([odd, tool("get_thing", "id"), tool("x: y\n# z"), tool("__proto__")]);
+    expect(adapter.tools.get("update_thing")?.[0]?.checks).toHaveLength(1);
+    expect(adapter.tools.get("x: y\n# z")?.[0]?.effect).toBe("irreversible");
+  });
+
+  it.skipIf(lacksShared())("loads for every recorded catalog, and describes each tool", () => {
+    const dir = join(SHARED!, "catalogs");
+    for (const file of readdirSync(dir).filter((name) => name.endsWith(".json"))) {
+      const { tools } = JSON.parse(readFileSync(join(dir, file), "utf8"));
+      expect(load(tools).tools.size, file).toBe(tools.length);
+    }
+  });
+});
+
+describe("drafted checks in the running proxy", () => {
+  const WRITES = [
+    ["create_note", { title: "Second" }],
+    ["update_note", { note_id: "1", title: "Changed", pinned: true }],
+    ["close_note", { note_id: "1" }],
+    ["add_tag", { note_id: "1", name: "red" }],
+    ["remove_tag", { note_id: "1", tag_id: 1 }],
+    ["delete_note", { note_id: "1" }],
+  ] as const;
+
+  /** Each write is isolated from the others' locks, since a dropped one leaves its lock unsettled. */
+  async function outcomes(style: string, drops: boolean) {
+    const dir = folder({ "setup.json": { tools: NOTES_TOOLS, style, drops: false } });
+    const proxy = await serve(
+      {
+        upstreams: {
+          up: { command: process.execPath, args: [NOTES_SERVER, join(dir, "setup.json")], adapter: "up.yaml" },
+        },
+        policies: "policy.yaml",
+      },
+      {
+        "up.yaml": `${draftAdapter("up", NOTES_TOOLS)}\ndefaults: { settle: 0s }\n`,
+        "policy.yaml": "{ allow: up.*, rules: { id: all, tools: up.*, then: auto_approve } }",
+      },
+    );
+    const found: string[] = [];
+    for (const [name, args] of WRITES) {
+      for (const dropping of drops ? [true, false] : [false]) {
+        write(dir, { "setup.json": { tools: NOTES_TOOLS, style, drops: dropping } });
+        const run = await proxy.api(KEYS.workflow, "POST", "/v1/runs", { agent: "agent", isolated: true });
+        const result = await (await overHttp(proxy, run.body.token)).call(name, args);
+        found.push(receiptOf(result).outcome);
+      }
+    }
+    return found;
+  }
+
+  it.each(["bare", "wrapped"])(
+    "catch each dropped write and verify each real one when answers are %s",
+    async (style) => {
+      expect(await outcomes(style, true)).toEqual(WRITES.flatMap(() => ["mismatch", "verified"]));
+    },
+  );
+
+  it.each([
+    ["prose", ["unverified", "unverified", "unverified", "unverified", "unverified", "verified"]],
+    ["renamed", ["unverified", "unverified", "unverified", "unverified", "verified", "verified"]],
+  ])("step aside, and raise no mismatch, when answers are %s", async (style, expected) => {
+    expect(await outcomes(style, false)).toEqual(expected);
+  });
+});
