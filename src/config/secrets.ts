@@ -5,6 +5,7 @@ import type { Filled } from "./variables.js";
 const MIN_SECRET_LENGTH = 6;
 
 const SECRET_NAME = /secret|token|passw|pwd|credential|cookie|authoriz|(?:^|[_-])(?:pass|pat|auth|sig)$|key$|dsn/i;
+const FLAG_AND_VALUE = /^-+([\w-]+)[=\n]([^-].*)/gm;
 const PATH_OR_URL = /^(?:[~.]{0,2}\/[\w. @-]+(?:\/[\w. @-]*)*$|[A-Za-z]:\\|[a-z][a-z0-9+]*:\/\/)/;
 
 /** The keys of readback.yaml whose values a message may quote. */
@@ -15,8 +16,8 @@ const HARMLESS_KEYS = new Set(
 );
 
 /** By its name, or by being a long jumble of letters and digits. */
-export function looksLikeCredential(name: string, value: string): boolean {
-  if (value.length < MIN_SECRET_LENGTH || PATH_OR_URL.test(value)) return false;
+export function looksLikeCredential(name: string, value: string, minLength = MIN_SECRET_LENGTH): boolean {
+  if (value.length < minLength || PATH_OR_URL.test(value) || /^(true|false)$/i.test(value)) return false;
   return SECRET_NAME.test(name) || (!/\s/.test(value) && /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}/i.test(value));
 }
 
@@ -35,6 +36,9 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
   const channels = Object.values(file.channels);
   const named = [
     ...upstreams.flatMap(({ env = {}, headers = {} }) => [...Object.entries(env), ...Object.entries(headers)]),
+    ...upstreams.flatMap(({ args = [] }) =>
+      [...args.join("\n").matchAll(FLAG_AND_VALUE)].map(([, flag = "", value = ""]) => [flag, value] as const),
+    ),
     ...filled.map(({ variable, value }) => [variable, value] as const),
   ].filter(([name, value]) => looksLikeCredential(name, value));
   const urls = [

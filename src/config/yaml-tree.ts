@@ -10,8 +10,17 @@ export interface Item {
 }
 
 /** Aliases of aliases multiply, and an alias inside its own anchor never ends. */
-const MAX_ITEMS = 1_000_000;
+const MAX_ITEMS = 250_000;
 const MAX_DEPTH = 200;
+
+const LOOKS_LIKE_JSON = /^\s*(\/[/*]|\{\s*["/])/;
+
+/** Editors allow comments in JSON. Spaces take their place, so that all else stays where it is. */
+function withoutComments(text: string): string {
+  return text.replaceAll(/"[^"\\]*(?:\\.[^"\\]*)*"|(?<![:/])(\/\/.*|\/\*[^]*?\*\/)/g, (found, comment) =>
+    comment ? found.replaceAll(/./g, " ") : found,
+  );
+}
 
 export function plain({ value }: Item): Json {
   if (Array.isArray(value)) return value.map(plain);
@@ -24,7 +33,8 @@ export function spelling(node: Scalar): string {
 }
 
 /** There is no root if the text is not YAML at all. */
-export function readTree(text: string): { root: Item | undefined; faults: Fault[] } {
+export function readTree(written: string): { root: Item | undefined; faults: Fault[] } {
+  const text = LOOKS_LIKE_JSON.test(written) ? withoutComments(written) : written;
   const documents = parseAllDocuments(text, { schema: "core", uniqueKeys: false, prettyErrors: false });
   const errors = documents.flatMap((document) => document.errors);
   if (errors.length > 0) return { root: undefined, faults: errors.map((error) => syntaxFault(error, text)) };
