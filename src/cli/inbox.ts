@@ -45,8 +45,8 @@ export async function withInbox<T>({ config, json = false }: Flags, work: (inbox
   }
 }
 
-export function subcommand(parent: Command, usage: string, summary: string): Command {
-  return parent.command(usage).description(summary).addOption(configOption()).addOption(jsonOption());
+export function subcommand(parent: Command, usage: string, summary: string, isDefault = false): Command {
+  return parent.command(usage, { isDefault }).description(summary).addOption(configOption()).addOption(jsonOption());
 }
 
 export function signedCommand(parent: Command, usage: string, summary: string): Command {
