@@ -65,7 +65,7 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
     table("marks", "subject", "call").addPrimaryKeyConstraint("marks_key", ["subject", "call"]),
     ordered("approvals", "id", "agent", "run", "status", "doc"),
     ordered("incidents", "id", "about", "status", "doc"),
-    ordered("runs", "id", "agent", "state", "doc")
+    ordered("runs", "id", "agent", "state", "outcome", "doc")
       .addColumn("implicit_for", "text")
       .addColumn("token_hash", "text")
       .addColumn("due_at", "bigint"),
@@ -101,7 +101,8 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
     ["incidents", ["status", "seq"]],
     ["incidents", ["about"]],
     ["runs", ["id"], "unique"],
-    ["runs", ["agent", "seq"]],
+    ["runs", ["agent", "seq", "outcome"]],
+    ["runs", ["outcome", "seq", "agent"]],
     ["runs", ["implicit_for"], "unique", "sparse"],
     ["runs", ["token_hash"], "unique", "sparse"],
     ["runs", ["due_at"], "sparse"],

@@ -63,7 +63,7 @@ export const showRun = shower("runs");
 export const listCalls = lister("calls", ["run", "outcome", "tool", "agent"]);
 export const listApprovals = lister("approvals", ["run", "status", "agent"]);
 export const listIncidents = lister("incidents", ["about", "status"]);
-export const listRuns = lister("runs", ["agent", "state"]);
+export const listRuns = lister("runs", ["agent", "state", "outcome"]);
 
 function seqOf(cursor: string): number {
   if (!/^\d{1,16}$/.test(cursor)) throw new Refusal("invalid", 'The cursor is not the "next" of an earlier page.');

@@ -2,12 +2,19 @@ import type { Run } from "./records.js";
 import type { Db, Tables } from "./schema.js";
 import type { Tx } from "./transaction.js";
 
-function changing(run: Run): Pick<Tables["runs"], "implicit_for" | "token_hash" | "state" | "due_at" | "doc"> {
+export const RUN_OUTCOMES = ["open", "passed", "failed"] as const;
+
+export function runOutcome({ verdict }: Run): (typeof RUN_OUTCOMES)[number] {
+  return verdict ? (verdict.passed ? "passed" : "failed") : "open";
+}
+
+function changing(run: Run): Omit<Tables["runs"], "seq" | "id" | "agent"> {
   const open = run.state === "open";
   return {
     implicit_for: open && run.openedBy === null ? run.agent.id : null,
     token_hash: open ? run.tokenHash : null,
     state: run.state,
+    outcome: runOutcome(run),
     due_at: run.dueAt,
     doc: JSON.stringify(run),
   };

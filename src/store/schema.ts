@@ -36,6 +36,7 @@ export interface Tables {
     implicit_for: string | null;
     token_hash: string | null;
     state: string;
+    outcome: string;
     due_at: number | null;
     doc: string;
   };
