@@ -37,6 +37,7 @@ function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "sec
     identities: identitiesOf(document, file),
     jwt: jwt && { ...claimsOf(jwt), audience: jwt.audience, jwksUrl: jwt.jwks_url },
     oidc: oidc && { ...claimsOf(oidc), clientId: oidc.client_id, clientSecret: oidc.client_secret, scope: oidc.scope },
+    console: consoleOf(document, file),
     approvals: { waitMs: approvals.wait, expireMs: approvals.expire, maxPending: approvals.max_pending },
     runs: { expireMs: runs.expire, idleMs: runs.idle },
     channels: mapOf(file.channels, (name, entry) => channelOf(document, name, entry, Object.keys(file.identities))),
@@ -63,6 +64,13 @@ function mapOf<From, To>(entries: Record<string, From>, convert: (name: string, 
 
 function claimsOf({ issuer, roles_claim, id_claim }: { issuer: string; roles_claim: string; id_claim: string }) {
   return { issuer, rolesClaim: roles_claim, idClaim: id_claim };
+}
+
+function consoleOf(document: Document, file: SettingsFile): Settings["console"] {
+  const { enabled, session, key_sign_in } = file.console;
+  if (enabled && !key_sign_in && !file.oidc)
+    document.report(["console", "key_sign_in"], "nobody could sign in to the console", "add oidc, or allow keys");
+  return { enabled, sessionMs: session, keySignIn: key_sign_in };
 }
 
 function listenOf(document: Document, file: SettingsFile): Settings["listen"] {

@@ -117,6 +117,11 @@ export const settingsSchema = z
       })
       .optional()
       .describe("Signs people in to the console through OpenID Connect."),
+    console: group({
+      enabled: z.boolean().default(true).describe("Whether `readback serve` serves it."),
+      session: positiveDuration.prefault("12h").describe("How long a sign-in lasts."),
+      key_sign_in: z.boolean().default(true).describe("Whether an API key signs in. Turn it off to require `oidc`."),
+    }).describe("The web console."),
     approvals: group({
       wait: duration.prefault("40s").describe("How long a call waits for a decision before it answers `held`."),
       expire: positiveDuration.prefault("24h").describe("How long a hold can be decided."),

@@ -14,6 +14,7 @@ export interface Settings {
   identities: ReadonlyMap<string, IdentitySettings>;
   jwt: JwtSettings | undefined;
   oidc: OidcSettings | undefined;
+  console: { enabled: boolean; sessionMs: number; keySignIn: boolean };
   approvals: { waitMs: number; expireMs: number; maxPending: number };
   runs: { expireMs: number; idleMs: number };
   channels: ReadonlyMap<string, ChannelSettings>;
