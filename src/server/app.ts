@@ -1,4 +1,4 @@
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Socket } from "node:net";
 import Fastify, { type FastifyInstance } from "fastify";
 import { baseUrl } from "../approval/views.js";
 import type { Log } from "../base/log.js";
@@ -39,6 +39,8 @@ export async function startServer(
   const app = Fastify({ requestTimeout: RECEIVE_WITHIN_MS });
   const auth = new Auth(guard);
   let waiting: (() => void)[] | undefined = [];
+  const sockets = new Set<Socket>();
+  app.server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
 
   app.addHook("onRequest", originCheck(settings));
   app.get("/healthz", () => ({ status: "ok" }));
@@ -70,6 +72,8 @@ export async function startServer(
       // Node closes only the connections that are idle at this moment, and would keep the rest open after their answers.
       const giveUpAtMs = clock.now() + settings.deadlineMs;
       const sweep = (): void => {
+        // Clients connect ahead of need, and Node does not count a connection that never spoke as idle.
+        for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
         if (clock.now() < giveUpAtMs) app.server.closeIdleConnections();
         else app.server.closeAllConnections();
         stopSweeping = clock.after(SWEEP_EVERY_MS, sweep);

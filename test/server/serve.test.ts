@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { describe, expect, it } from "vitest";
 import { overHttp, receiptOf, textOf } from "../support/clients.js";
 import { cleanUp, eventually, folder, KEYS, readback, serve, write } from "../support/program.js";
@@ -110,6 +110,14 @@ it("answers its running calls when it is stopped, and an older client carries on
 
   await proxy.start();
   expect(textOf(await agent.call("ask"))).toBe("yes yes");
+});
+
+it("does not wait for a connection that never sent a request when it is stopped", async () => {
+  const proxy = await front("legacy", { deadline: "1h" });
+  await once(connect(Number(new URL(proxy.url).port), "127.0.0.1"), "connect");
+  await proxy.api(undefined, "GET", "/healthz");
+  await proxy.kill("SIGTERM");
+  expect(proxy.child().exitCode).toBe(0);
 });
 
 it("declines an open question when it is stopped, and does not wait for the answer", async () => {
