@@ -7,13 +7,27 @@ cases:
   - { name: a move waits for approval, call: filesystem.move_file, args: { source: a, destination: b }, expect: hold }
 
   - name: credentials are off limits
-    expect: deny
-    rules: no-credentials
     cases:
-      - { name: to read, call: filesystem.read_text_file, args: { path: app/.env.local } }
-      - { name: among other files, call: filesystem.read_multiple_files, args: { paths: [a.txt, home/.ssh/id_ed25519] } }
-      - { name: on Windows, call: filesystem.read_text_file, args: { path: 'C:\certs\Site.PEM' } }
-      - { name: to rename, call: filesystem.move_file, args: { source: .env, destination: plain.txt } }
+      - name: to read
+        call: filesystem.read_text_file
+        args: { path: app/.env.local }
+        expect: deny
+        rules: no-credentials
+      - name: among other files
+        call: filesystem.read_multiple_files
+        args: { paths: [a.txt, home/.ssh/id_ed25519] }
+        expect: deny
+        rules: no-credentials
+      - name: on Windows
+        call: filesystem.read_text_file
+        args: { path: 'C:\certs\Site.PEM' }
+        expect: deny
+        rules: no-credentials
+      - name: to rename
+        call: filesystem.move_file
+        args: { source: .env, destination: plain.txt }
+        expect: deny
+        rules: no-credentials
 
   - name: a Git hook cannot be written
     call: filesystem.write_file

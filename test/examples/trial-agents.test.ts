@@ -20,7 +20,7 @@ async function mockApi() {
   const requests: { key: unknown; body: any }[] = []; // oxlint-disable-line no-explicit-any
   const server = createServer((request, response) => {
     void json(request).then((body) => {
-      requests.push({ key: request.headers["x-api-key"], body });
+      requests.push({ key: request.headers.authorization, body });
       const [last] = requests.at(-1)!.body.messages.at(-1).content;
       const status = last.type !== "tool_result" ? "solved" : /Set the ticket to "(\w+)"/.exec(last.content)?.[1];
       const block = status
@@ -53,6 +53,8 @@ describe("the example agents", () => {
     const env = {
       ANTHROPIC_BASE_URL: api.url,
       ANTHROPIC_API_KEY: "mock-key",
+      // The SDK would send a token from the developer's own environment as well.
+      ANTHROPIC_AUTH_TOKEN: "",
       INPUT_PRICE_USD: "3",
       OUTPUT_PRICE_USD: "15",
     };
@@ -61,7 +63,7 @@ describe("the example agents", () => {
     expect(JSON.parse(stdout)).toMatchObject({ pass_at_1: 1, cost_usd: expect.closeTo(0.0135, 6) });
     const [first, second] = api.requests;
     const tools = first?.body.tools.map(({ name }: { name: string }) => name);
-    expect(first?.key).toBe("mock-key");
+    expect(first?.key).toBe("Bearer mock-key");
     expect(tools).toContain("update_ticket");
     expect(tools).not.toContain("delete_ticket");
     expect(second?.body.messages.at(-1).content).toMatchObject([{ tool_use_id: "toolu_1", is_error: true }]);
