@@ -7,7 +7,7 @@ import type { ToolDefinition } from "../../src/base/mcp.js";
 import { buildRulebook } from "../../src/config/load.js";
 import { overHttp, receiptOf } from "../support/clients.js";
 import { lacksShared, SHARED } from "../support/needs.js";
-import { folder, KEYS, serve, write } from "../support/program.js";
+import { folder, KEYS, readback, serve, write } from "../support/program.js";
 import { NOTES_SERVER, NOTES_TOOLS, tool } from "./notes.js";
 
 const load = (tools: ToolDefinition[]) =>
@@ -52,6 +52,19 @@ describe("a drafted check", () => {
     expect(drafted?.draft?.checks[0]?.expect).toEqual({ status: "${args.new_status}" });
   });
 
+  it("reads a new record by the key in the result, under the name that the description gives it", () => {
+    const fork = { ...tool("fork_repository", "project_id"), description: "Fork a Forge project to your account" };
+    expect(readOf(fork, tool("get_project", "project_id"))).toBe("get_project(string(new_project_id))");
+    expect(readOf(tool("deploy_function", "name"), tool("get_function", "slug"))).toBe(
+      "get_function(string(new_function_slug))",
+    );
+  });
+
+  it("is left out where the record would be the same afterwards", () => {
+    expect(readOf(tool("run_job", "job_id"), tool("get_job", "job_id"))).toBeUndefined();
+    expect(readOf(tool("merge_branch", "branch_id"), tool("get_branch", "branch_id"))).toBeUndefined();
+  });
+
   it("never reads another kind of record", () => {
     expect(readOf(tool("delete_issue_comment", "issue_id comment_id"), tool("get_issue", "issue_id"))).toBeUndefined();
     expect(readOf(tool("create_draft_note", "body"), tool("get_note", "note_id"))).toBeUndefined();
@@ -72,6 +85,42 @@ describe("a drafted check", () => {
       const { tools } = JSON.parse(readFileSync(join(dir, file), "utf8"));
       expect(load(tools).tools.size, file).toBe(tools.length);
     }
+  });
+});
+
+describe("a drafted check of a status", () => {
+  it("tells a record that moved from one that did not", async () => {
+    const tools = [
+      ...["get", "resolve", "resume"].map((verb) => tool(`${verb}_job`, "id")),
+      tool("list_todos"),
+      tool("mark_todo_done", "id"),
+    ];
+    const job = (status: string) => ({ "up.get_job": { status } });
+    const todos = (...states: string[]) => ({ "up.list_todos": states.map((state) => ({ id: 1, state })) });
+    const cases = [
+      ["resolve_job", job("unresolved"), job("resolved"), "verified"],
+      ["resolve_job", job("unresolved"), job("unresolved"), "mismatch"],
+      ["resume_job", job("PAUSED"), job("warming_up"), "verified"],
+      ["resume_job", job("PAUSED"), job("PAUSED"), "mismatch"],
+      ["resume_job", job("asleep"), job("asleep"), "unverified"],
+      ["mark_todo_done", todos("pending"), todos("done"), "verified"],
+      ["mark_todo_done", todos("pending"), todos(), "verified"],
+      ["mark_todo_done", todos("pending"), todos("pending"), "mismatch"],
+      ["mark_todo_done", todos(), todos(), "unverified"],
+    ].map(([name, facts, after, expect], n) => ({
+      name: `${n}`,
+      call: `up.${name as string}`,
+      args: { id: "1" },
+      facts,
+      after,
+      expect,
+    }));
+    const cwd = folder({
+      "up.yaml": draftAdapter("up", tools),
+      "up.test.yaml": { adapters: { up: "up.yaml" }, policies: [], cases },
+    });
+    const { stdout, stderr } = await readback(["test", "up.test.yaml"], { cwd });
+    expect(stdout + stderr).toContain("9 passed, 0 failed");
   });
 });
 

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json.js";
 import { type Field, fieldsOf, isScalar, payloadOf, recordSchema } from "./fields.js";
 import { isId, isKeyOf, type Pairing, pairingsOf } from "./pairing.js";
 import { arg, callOf, newIdOf, quoted } from "./spelling.js";
-import type { Tool } from "./tool.js";
+import type { Kind, Tool } from "./tool.js";
 
 /** The read-back of one write. */
 export interface Draft {
@@ -16,15 +16,18 @@ export interface Draft {
 
 type Form = (writer: Tool, pairing: Pairing, tools: readonly Tool[]) => JsonObject[];
 
+/** Anchored where a prefix would turn a word around: unresolved, incomplete, inactive. */
 const END_STATES: Record<string, string> = {
-  close: "clos|solved|done|complet",
+  close: "clos|^(re)?solved|done|^complet",
   cancel: "cancel|void|terminat",
-  reopen: "open|new|active|progress|pending",
-  complete: "complet|done|clos|finish",
-  resolve: "solved|clos|done|fixed",
+  reopen: "open|new|^active|unresolved|progress|pending",
+  complete: "^complet|done|clos|^finish",
+  resolve: "^(re)?solved|clos|done|fixed",
   pause: "paus|inactive|suspend|stop|down|hold",
   merge: "merg|clos|lock",
 };
+
+const HALTED = "^(paused|inactive|suspended|stopped|exited|archived|deleted|trashed)$";
 
 const PAGING = /page|cursor|limit|offset|^(first|top|count|max\w*|size)$/i;
 /** No API that we know of serves fewer by default. */
@@ -65,11 +68,21 @@ function afterwards({ reader }: Pairing): string[] {
   return recordSchema(reader) ? [] : ["result != null"];
 }
 
-function formOf({ kind }: Tool, { reader }: Pairing): Form | undefined {
-  const forms: Partial<Record<NonNullable<Tool["kind"]>, Form>> =
+function formOf({ kind, verb, noun }: Tool, { reader }: Pairing): Form | undefined {
+  // A merge ends a request for one. A branch or a contact that is merged has no such status.
+  if (verb === "merge" && !/^(request|pr|mr)$/.test(noun.at(-1) ?? "")) return undefined;
+  const forms: Partial<Record<Kind, Form>> =
     reader.kind === "list"
-      ? { create: added, delete: unlisted }
-      : { create: created, upsert: replaced, update: updated, delete: deleted, transition: moved };
+      ? { create: added, delete: unlisted, transition: movedInList }
+      : {
+          create: created,
+          launch: created,
+          upsert: replaced,
+          update: updated,
+          delete: deleted,
+          transition: moved,
+          resume: resumed,
+        };
   return kind && forms[kind];
 }
 
@@ -141,12 +154,21 @@ const deleted: Form = (writer, pairing, tools) => {
   ];
 };
 
-const moved: Form = (writer, pairing) => {
-  const isNow = writer.params
-    .filter(({ name }) => DEFERS.test(name))
-    .map(({ name }) => `${arg(name)} in [null, false]`);
-  const require = `status_of(after).matches("(?i)${END_STATES[writer.verb]}")`;
-  return [check(writer, pairing, [...isNow, `status_of(${callOf(pairing)}) != ""`], { require })];
+function isNow({ params }: Tool): string[] {
+  return params.filter(({ name }) => DEFERS.test(name)).map(({ name }) => `${arg(name)} in [null, false]`);
+}
+
+const hasEnded = ({ verb }: Tool): string => `status_of(after).matches("(?i)${END_STATES[verb]}")`;
+
+const moved: Form = (writer, pairing) => [
+  check(writer, pairing, [...isNow(writer), `status_of(${callOf(pairing)}) != ""`], { require: hasEnded(writer) }),
+];
+
+/** Systems have too many words for "running", so it only has to be no longer halted. */
+const resumed: Form = (writer, pairing) => {
+  const isHalted = (record: string): string => `status_of(${record}).matches("(?i)${HALTED}")`;
+  const require = `after != null && !${isHalted("after")}`;
+  return [check(writer, pairing, [...isNow(writer), isHalted(callOf(pairing))], { require })];
 };
 
 const added: Form = (writer, pairing) => {
@@ -164,13 +186,24 @@ const added: Form = (writer, pairing) => {
   return [check(writer, pairing, conditions, { adds: wanted.expect })];
 };
 
-/** An item that was not seen in the list, perhaps for being on a later page, proves nothing by its absence. */
-const unlisted: Form = (writer, pairing) => {
+function itemIn(writer: Tool, pairing: Pairing): string | undefined {
   const ids = writer.params.filter(
     (param) => param.required && isId(param) && !pairing.bindings.some(({ from }) => from === param),
   );
   const id = ids.length === 1 ? ids[0] : ids.find((param) => isKeyOf(param, writer.noun));
-  if (!id || SOFT_DELETE.test(writer.definition.description ?? "")) return [];
-  const read = `item_of(${callOf(pairing)}, ${arg(id.name)})`;
+  return id && `item_of(${callOf(pairing)}, ${arg(id.name)})`;
+}
+
+/** An item that was not seen in the list, perhaps for being on a later page, proves nothing by its absence. */
+const unlisted: Form = (writer, pairing) => {
+  const read = itemIn(writer, pairing);
+  if (!read || SOFT_DELETE.test(writer.definition.description ?? "")) return [];
   return [check(writer, pairing, [`${read} != null`], { read, gone: true })];
+};
+
+/** Many lists show only what is still open. */
+const movedInList: Form = (writer, pairing) => {
+  const read = itemIn(writer, pairing);
+  const require = `after == null || ${hasEnded(writer)}`;
+  return read ? [check(writer, pairing, [...isNow(writer), `status_of(${read}) != ""`], { read, require })] : [];
 };

@@ -25,7 +25,7 @@ export function effectOf(tool: Tool, isChecked: boolean): Effect {
   const isMild = tool.kind === "create" || tool.kind === "update" || tool.kind === "upsert";
   const isOutward =
     tool.noun.some((word) => OUTWARD.test(word)) ||
-    tool.params.some(({ words }) => words.includes("cost") || words.includes("amount"));
+    tool.params.some(({ words }) => words.some((word) => /^(cost|amount|payment)$/.test(word)));
   if (!isMild || isOutward || destructiveHint === true) return "irreversible";
   return isChecked || destructiveHint === false ? "write" : "irreversible";
 }

@@ -16,6 +16,8 @@ const SCOPE_WORD = /^(namespace|ref|owner|repo|workspace|region|context|table|ki
 
 export const isId = ({ words }: Param): boolean => ID_WORD.test(words.at(-1) ?? "");
 
+const isSlug = ({ words }: Param): boolean => words.at(-1) === "slug";
+
 /** Whether a parameter says which `noun` is meant: id, name, ticket_id, branch_name or branch. */
 export function isKeyOf({ words }: Param, noun: readonly string[]): boolean {
   const last = words.at(-1) ?? "";
@@ -29,7 +31,12 @@ export function pairingsOf(writer: Tool, tools: readonly Tool[]): Pairing[] {
   const gets = readers.filter((reader) => reader.kind === "get" && readsSameThing(writer, reader));
   const lists = readers.filter((reader) => reader.kind === "list" && reader.noun.join() === writer.noun.join());
   const closest = gets.sort((a, b) => b.noun.length - a.noun.length);
-  return [...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []);
+  const direct = [...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []);
+  if (gets.length > 0) return direct;
+  // create_repository may make what get_project reads. Only a new id, from the result, shows that it is the same.
+  const aliased = readers.filter((reader) => reader.kind === "get" && reader.noun.join() === writer.alias);
+  const byNewId = aliased.flatMap((reader) => pair(writer, reader) ?? []);
+  return [...direct, ...byNewId.filter(({ bindings }) => bindings.some(({ from }) => !from))];
 }
 
 function readsSameThing(writer: Tool, reader: Tool): boolean {
@@ -41,7 +48,7 @@ function readsSameThing(writer: Tool, reader: Tool): boolean {
   }
   // update_ticket_status(ticket_id, status) and update_default_branch(project_id, default_branch) set a field.
   const ids = writer.params.filter((param) => param.required && isId(param));
-  const last = ids.at(-1);
+  const last = ids.find((param) => isKeyOf(param, writer.noun)) ?? ids.findLast((param) => isKeyOf(param, reader.noun));
   const isField = extra.length > 0 && extra.every((word) => named.includes(word));
   const isOwner =
     last !== undefined &&
@@ -53,10 +60,16 @@ function readsSameThing(writer: Tool, reader: Tool): boolean {
 function pair(writer: Tool, reader: Tool): Pairing | undefined {
   const isGet = reader.kind === "get";
   const isOwnKey = (param: Param): boolean => isGet && isKeyOf(param, reader.noun);
-  const all = reader.params.map((param) => ({ param, from: counterpart(param, reader, writer) }));
+  // The id that a fork is given is that of the original.
+  const all = reader.params.map((param) => ({
+    param,
+    from: writer.verb === "fork" && isOwnKey(param) ? undefined : counterpart(param, reader, writer),
+  }));
   const isNamed = all.some(({ param, from }) => isOwnKey(param) && from?.required);
-  const newId = all.find(({ param, from }) => isOwnKey(param) && isId(param) && !from);
-  const fromResult = writer.kind === "create" && !isNamed ? newId : undefined;
+  const newId = all.find(({ param, from }) => isOwnKey(param) && (isId(param) || isSlug(param)) && !from);
+  // run_job(job_id) starts something that exists already, and run_pod(name?) makes one.
+  if (writer.kind === "launch" && isNamed) return undefined;
+  const fromResult = (writer.kind === "create" || writer.kind === "launch") && !isNamed ? newId : undefined;
   const bindings = all.filter((binding) => {
     const { param, from } = binding;
     if (param.required || binding === fromResult) return true;

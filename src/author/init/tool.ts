@@ -1,7 +1,8 @@
 import type { ToolDefinition } from "../../base/mcp.js";
 import { SchemaView } from "../../expr/schema.js";
 
-export type Kind = "get" | "list" | "create" | "upsert" | "update" | "delete" | "transition" | "other";
+export type Kind =
+  "get" | "list" | "create" | "launch" | "upsert" | "update" | "delete" | "transition" | "resume" | "other";
 
 export interface Param {
   name: string;
@@ -21,6 +22,8 @@ export interface Tool {
   verb: string;
   /** Singular words, the head last: ["merge", "request", "note"]. */
   noun: string[];
+  /** What its description calls that thing. */
+  alias: string | undefined;
   params: Param[];
 }
 
@@ -28,18 +31,25 @@ const VERBS: Record<Kind, string> = {
   get: "get read retrieve fetch describe show view lookup inspect",
   list: "list search find",
   create: "create add insert post new register apply protect",
+  launch: "deploy fork launch provision run",
   upsert: "upsert write put save",
   update: "update patch edit modify set change",
   delete: "delete remove destroy drop unprotect",
   transition: "close cancel reopen complete resolve pause merge",
+  resume: "restore resume unpause start reactivate",
   other:
-    "approve archive assign charge clear deploy download exec execute fork import install invite kill mark move " +
-    "pay publish purge push rebase refund rename reply reset restart restore revoke run scale send start stop " +
-    "submit sync toggle transfer trigger truncate upload",
+    "approve archive assign charge clear download exec execute import install invite kill mark move pay publish " +
+    "purge push rebase refund rename reply reset restart revoke scale send stop submit sync toggle transfer " +
+    "trigger truncate upload",
 };
 const KINDS = new Map(
   Object.entries(VERBS).flatMap(([kind, verbs]) => verbs.split(" ").map((verb) => [verb, kind as Kind])),
 );
+
+const MARK_DONE = /\bmark (.+?) (?:as )?(?:done|completed?)$/;
+
+/** The object of a description's first verb, as in "Create a new GitLab project for a team." */
+const DESCRIBED = /^\w+ an? (?:new )?(?:[A-Z]\w+ )?([a-z]+)(?:\.|$| (?:in|to|for|under|from) )/;
 
 const FILLERS = /^(a|an|the|api|by|id|one|single|all|detail|info|content|text)$/;
 
@@ -56,7 +66,7 @@ export function singular(word: string): string {
 }
 
 export function toolOf(definition: ToolDefinition): Tool {
-  const words = wordsOf(definition.name);
+  const words = wordsOf(wordsOf(definition.name).join(" ").replace(MARK_DONE, "complete $1"));
   const place = words.findIndex((word) => KINDS.has(word));
   const verb = words[place] ?? "";
   const joined = /^(or|and)$/.test(words[place + 1] ?? "") ? words[place + 2] : undefined;
@@ -70,6 +80,7 @@ export function toolOf(definition: ToolDefinition): Tool {
     kind: kind === "get" && isPlural && !/setting|preference/.test(definition.name) ? "list" : kind,
     verb,
     noun: verb.endsWith("protect") ? ["protected", ...noun] : noun,
+    alias: DESCRIBED.exec(definition.description ?? "")?.[1],
     params: paramsOf(definition),
   };
 }
