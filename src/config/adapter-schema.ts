@@ -75,7 +75,7 @@ const entry = z.strictObject({
 
 export const adapterSchema = z
   .strictObject({
-    description: z.string().optional(),
+    description: z.string().nullish(),
     defaults: group(toolSettings).describe("Settings for every tool that does not give its own."),
     let: lets,
     errors: listSection(

@@ -32,7 +32,7 @@ export function readAdapter(document: Document, upstream: string, known: Names["
   }
   return {
     upstream,
-    description: file.description,
+    description: file.description ?? undefined,
     names: compiler.names,
     errors: file.errors.map((error, index) => ({
       when: compiler.expression(["errors", index, "when"], error.when, ERROR_VARS),

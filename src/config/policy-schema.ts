@@ -48,7 +48,7 @@ export const endStateSchema = z.strictObject({
 
 export const policySchema = z
   .strictObject({
-    description: z.string().optional(),
+    description: z.string().nullish(),
     for: filledList(name).optional().describe("The identities or roles that it applies to. Default: every agent."),
     allow: listSection(toolPattern).describe("The tools that they may see and call, as upstream.tool."),
     resources: listSection(text).describe("The resources that they may read, as upstream.<uri>."),

@@ -14,7 +14,7 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
   checkIds(document, { end_state: file.end_state });
   return {
     file: document.source.path,
-    description: file.description,
+    description: file.description ?? undefined,
     for: file.for && compiler.patterns(["for"], file.for),
     allow: compiler.patterns(["allow"], file.allow),
     resources: compiler.patterns(["resources"], file.resources),

@@ -35,16 +35,22 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
   const upstreams = Object.values(file.upstreams);
   const channels = Object.values(file.channels);
   const named = [
-    ...upstreams.flatMap(({ env = {}, headers = {} }) => [...Object.entries(env), ...Object.entries(headers)]),
-    ...upstreams.flatMap(({ args = [] }) =>
-      [...args.join("\n").matchAll(FLAG_AND_VALUE)].map(([, flag = "", value = ""]) => [flag, value] as const),
+    ...upstreams.flatMap(({ env, headers }) => [...Object.entries(env ?? {}), ...Object.entries(headers ?? {})]),
+    ...upstreams.flatMap(({ args }) =>
+      [...(args ?? []).join("\n").matchAll(FLAG_AND_VALUE)].map(([, flag = "", value = ""]) => [flag, value] as const),
     ),
     ...filled.map(({ variable, value }) => [variable, value] as const),
   ].filter(([name, value]) => looksLikeCredential(name, value));
   const urls = [
     file.store,
     ...channels.map(({ webhook }) => webhook),
-    ...upstreams.flatMap(({ url, sql, http, args = [], env = {} }) => [url, sql, http, ...args, ...Object.values(env)]),
+    ...upstreams.flatMap(({ url, sql, http, args, env }) => [
+      url,
+      sql,
+      http,
+      ...(args ?? []),
+      ...Object.values(env ?? {}),
+    ]),
   ];
   const secrets = [
     file.secret_key,

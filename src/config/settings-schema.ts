@@ -21,11 +21,11 @@ const transport = z.enum(["auto", "http", "streamable-http", "sse", "stdio"]);
 
 const upstream = z.strictObject({
   command: text.optional().describe("The program of an MCP server that speaks over standard input and output."),
-  args: list(z.string()).optional().describe("The program's arguments."),
-  env: z.record(text, z.string()).optional().describe("The program's environment, beside PATH and HOME."),
+  args: list(z.string()).nullish().describe("The program's arguments."),
+  env: z.record(text, z.string()).nullish().describe("The program's environment, beside PATH and HOME."),
   cwd: text.optional().describe("The program's working folder. Default: the folder of this file."),
   url: url.optional().describe("The address of a remote MCP server."),
-  headers: headers.optional().describe("Sent with every request to `url` or `http`."),
+  headers: headers.nullish().describe("Sent with every request to `url` or `http`."),
   transport: transport.optional().describe("Default: auto, which tries Streamable HTTP and then HTTP+SSE."),
   type: transport.optional().describe("The same as `transport`, as mcp.json spells it."),
   oauth: z

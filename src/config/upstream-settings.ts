@@ -21,7 +21,8 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
   const adapterPath = entry.adapter && findFile(document, [...path, "adapter"], "adapters", entry.adapter);
   const base = { name, adapterPath, timeoutMs: entry.timeout };
   const mcp = { ...base, prefix: entry.prefix ?? "", sampling: entry.sampling ?? false };
-  const { command = "", url, sql, http, headers = {}, oauth } = entry;
+  const { command = "", url, sql, http, oauth } = entry;
+  const headers = entry.headers ?? {};
   if (sql !== undefined) {
     const database = databaseAt(document, [...path, "sql"], sql);
     return { ...base, kind: "sql", database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };

@@ -11,6 +11,9 @@ const COLON = [
 ] as const;
 const INDENT = ["this line is not indented like its neighbours", "line it up, and close any bracket above"] as const;
 
+const ODD_SPACE = ["this holds a no-break or invisible space", "type ordinary spaces in its place"] as const;
+const TAB = ["YAML cannot be indented with tabs", "use spaces"] as const;
+
 const SYNTAX: Partial<Record<ErrorCode, readonly [message: string, hint: string]>> = {
   BAD_DQ_ESCAPE: ["a backslash between double quotes starts an escape", "use single quotes, or double the backslash"],
   BAD_INDENT: INDENT,
@@ -18,11 +21,24 @@ const SYNTAX: Partial<Record<ErrorCode, readonly [message: string, hint: string]
   BLOCK_AS_IMPLICIT_KEY: COLON,
   BLOCK_IN_FLOW: COLON,
   MULTILINE_IMPLICIT_KEY: ["a key is expected here", 'write "key: value", lined up with its neighbours'],
-  TAB_AS_INDENT: ["YAML cannot be indented with tabs", "use spaces"],
+  TAB_AS_INDENT: TAB,
 };
 
 const PLAIN_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
 const NEGATION = { message: 'YAML reads a leading "!" as a tag, not as "not"', hint: QUOTE_IT };
+
+const PASTED: [pattern: RegExp, message: string, hint: string][] = [
+  [/^```.*/gm, "this is the fence of a Markdown code block", "remove the line"],
+  [/(?<=^[ \w"-]*:|^ *-?)\u00A0+/gm, ...ODD_SPACE],
+  [/^\t+(?=[\w-]+:|- )/gm, ...TAB],
+];
+
+/** What pasting leaves behind. The parser stumbles over it only later, often on another line. */
+export function pastingFaults(text: string): Fault[] {
+  return PASTED.flatMap(([pattern, message, hint]) =>
+    [...text.matchAll(pattern)].map((found) => ({ offset: found.index, length: found[0].length, message, hint })),
+  );
+}
 
 /** Says what the parser stumbled on in terms of what the author meant. */
 export function syntaxFault({ code, pos: [offset, end], message: words }: YAMLError, text: string): Fault {
@@ -56,7 +72,7 @@ export function misreading(node: Node, text: string): Fault | undefined {
     return { ...whole, message: "curly quotes would become part of the value", hint: "use straight quotes" };
   }
   if (/^[\u00A0\u200B\u3000]|:\u00A0/.test(node.value)) {
-    return { ...whole, message: "this holds a no-break or invisible space", hint: "type ordinary spaces in its place" };
+    return { ...whole, message: ODD_SPACE[0], hint: ODD_SPACE[1] };
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, type Node, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import type { Json } from "../base/json.js";
-import { type Fault, misreading, QUOTE_IT, syntaxFault } from "./yaml-traps.js";
+import { type Fault, misreading, pastingFaults, QUOTE_IT, syntaxFault } from "./yaml-traps.js";
 
 /** A value with the nodes that it was read from. Aliases and `<<` are already expanded. */
 export interface Item {
@@ -37,7 +37,10 @@ export function readTree(written: string): { root: Item | undefined; faults: Fau
   const text = LOOKS_LIKE_JSON.test(written) ? withoutComments(written) : written;
   const documents = parseAllDocuments(text, { schema: "core", uniqueKeys: false, prettyErrors: false });
   const errors = documents.flatMap((document) => document.errors);
-  if (errors.length > 0) return { root: undefined, faults: errors.map((error) => syntaxFault(error, text)) };
+  if (errors.length > 0) {
+    const pasted = pastingFaults(text);
+    return { root: undefined, faults: pasted.length > 0 ? pasted : errors.map((error) => syntaxFault(error, text)) };
+  }
 
   const faults: Fault[] = [];
   const anchors = new Map<string, Node>();

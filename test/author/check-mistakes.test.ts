@@ -219,6 +219,12 @@ describe("a typical mistake gets its place, an underline and a mend", () => {
     );
   });
 
+  it("in a policy that lost its content", () => {
+    expect(problemsIn(desk({ "policy.yaml": "" }))).toContainEqual(
+      expect.objectContaining({ severity: "warning", message: "this policy says nothing" }),
+    );
+  });
+
   it("in JSON Logic", () => {
     const wrong = POLICY.replace(LARGE, '{ ">": [{ var: args.amonut }, 500] }');
     expect(problemsIn(desk({ "policy.yaml": wrong }))).toMatchObject([

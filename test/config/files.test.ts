@@ -36,6 +36,14 @@ describe("a file as people save it", () => {
     );
   });
 
+  it("may leave a key with nothing under it, where nothing is a fair answer", () => {
+    const { settings } = load({
+      "readback.yaml": CONFIG.replace("command: desk", "command: desk, args: , env: "),
+      "policy.yaml": "description:\nallow: desk.*",
+    });
+    expect(settings.upstreams.get("desk")).toMatchObject({ args: [], env: {} });
+  });
+
   it("keeps numbers and words as they were typed", () => {
     const put =
       "  put: { effect: write, idempotent: yes, verify: { read: ticket(1), gone: No, expect: { zip: 01234, id: 9007199254740993, price: 1.10, land: NO } } }";

@@ -17,7 +17,15 @@ export function checkPolicy(policy: Policy, typing: Typing): Problem[] {
     ...unknownTools(patterns, typing),
     ...rules.flatMap((rule) => checkRule(rule, policy, typing) ?? []),
     ...unusedLets(policy),
+    ...emptiness(policy),
   ];
+}
+
+/** A file that lost its content still loads, and its denials are gone. */
+function emptiness({ file, allow, resources, prompts, rules, limits, endState, redact }: Policy): Problem[] {
+  if ([allow, resources, prompts, rules, limits, endState, redact].some(({ length }) => length > 0)) return [];
+  const at = { file, line: 1, column: 1 };
+  return [{ severity: "warning", message: "this policy says nothing", hint: "restore its content, or delete it", at }];
 }
 
 function checkRule(rule: Rule | Limit, policy: Policy, typing: Typing): Problem | undefined {
