@@ -7,6 +7,7 @@ import {
 import { isObject, type JsonObject } from "../../base/json.js";
 import { type Caller, UnknownTool } from "../../guard/request.js";
 import type { Handler, Services } from "./handler.js";
+import { listable } from "./listable.js";
 import { listen } from "./listen.js";
 import { redactNotice } from "./redaction.js";
 import { MODERN_REVISION, onwardMeta, SERVER_INFO, toolFor, toolResultFor } from "./revisions.js";
@@ -123,7 +124,9 @@ const EVERY_REVISION: [string, Handler][] = [
   ["tools/call", callTool],
   [
     "tools/list",
-    ({ link, modern }, { guard }) => ({ tools: guard.listTools(link.caller).map((tool) => toolFor(modern, tool)) }),
+    ({ link, modern }, { guard }) => ({
+      tools: guard.listTools(link.caller).map((tool) => toolFor(modern, listable(tool))),
+    }),
   ],
   [
     "resources/list",
