@@ -1,0 +1,59 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+
+export const ROOT = resolve(import.meta.dirname, "..");
+export const PROGRAM = join(ROOT, "dist/cli/main.js");
+export const UPSTREAM = join(ROOT, "bench/upstream.mjs");
+export const KEYS = { agent: "bench-agent-key-0123456789abcdef", workflow: "bench-workflow-key-0123456789abc" };
+
+const RULES_ON_THE_CALLED_TOOL = 20;
+
+/** Four kinds of condition. None matches, so every one is evaluated on every call. */
+const CONDITIONS = [
+  (n: number) => `args.text == "blocked-${n}"`,
+  (n: number) => `size(args.text) > ${10_000 + n}`,
+  (n: number) => `args.text.startsWith("secret-${n}") && "agent" in agent.roles`,
+  (n: number) => `args.text.matches("^drop [a-z]+ ${n}$")`,
+];
+
+/** A folder that is removed when the benchmark ends. */
+export function scratch(): string {
+  const dir = mkdtempSync(join(tmpdir(), "readback-bench-"));
+  process.on("exit", () => rmSync(dir, { recursive: true, force: true }));
+  return dir;
+}
+
+/** Writes Readback's three files for so many tools and rules, and returns the path of readback.yaml. */
+export function writeFiles(dir: string, { tools = 3, rules = RULES_ON_THE_CALLED_TOOL, ...settings }): string {
+  const others = Array.from({ length: tools - 3 }, (_, n) => `other_${n + 3}`);
+  const files = {
+    "readback.yaml": {
+      policies: ["policy.yaml"],
+      upstreams: { notes: { command: process.execPath, args: [UPSTREAM, String(tools)], adapter: "adapter.yaml" } },
+      identities: {
+        bot: { key: KEYS.agent, roles: ["agent"] },
+        workflow: { key: KEYS.workflow, roles: ["orchestrator"] },
+      },
+      ...settings,
+    },
+    "adapter.yaml": {
+      lookups: { "note(id)": { tool: "get_note", args: { id: "${id}" } } },
+      tools: {
+        ...Object.fromEntries(["echo", "get_note", ...others].map((name) => [name, { effect: "read" }])),
+        set_note: { effect: "write", verify: [{ read: "note(args.id)", expect: { text: "${args.text}" } }] },
+      },
+    },
+    "policy.yaml": {
+      allow: ["notes.*"],
+      rules: Array.from({ length: rules }, (_, n) => ({
+        id: `rule-${n}`,
+        tools: n < RULES_ON_THE_CALLED_TOOL ? ["notes.echo", "notes.set_note"] : [`notes.${others[n % others.length]}`],
+        when: CONDITIONS[n % CONDITIONS.length]?.(n),
+        then: "deny",
+      })),
+    },
+  };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), JSON.stringify(content, null, 1));
+  return join(dir, "readback.yaml");
+}
