@@ -19,7 +19,7 @@ export function claim({ store, recorder }: Services, { call }: Work, lockToo: bo
   // The reads that came before it are stored before it.
   void recorder.flush();
   return store.write(async (tx) => {
-    if (!(await isOpen(tx.db, call.run))) throw new Refusal("conflict", "Its run has finished.");
+    if (!(await isOpen(tx, call.run))) throw new Refusal("conflict", "Its run has finished.");
     const earlier = await (call.callerKey === undefined
       ? latestCall(tx, "fingerprint", call.fingerprint ?? "")
       : latestCall(tx, "caller_key", call.callerKey));

@@ -1,3 +1,4 @@
+import { InFlight } from "../base/in-flight.js";
 import type { ToolResult } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
 import { Refusal } from "../base/refusal.js";
@@ -17,7 +18,7 @@ import type { Ending, Work } from "./work.js";
 
 /** Puts each request into its run, keeps count of those in hand, and sees that each gets one answer in time. */
 export class FrontDoor {
-  private readonly inHand = new Map<Promise<unknown>, Call>();
+  private readonly inHand = new InFlight<Promise<unknown>, Call>();
 
   constructor(
     private readonly services: Services,
@@ -47,7 +48,7 @@ export class FrontDoor {
   }
 
   busyWith(run: string): boolean {
-    return [...this.inHand.values()].some((call) => call.run === run);
+    return this.inHand.values().some((call) => call.run === run);
   }
 
   async idle(): Promise<void> {

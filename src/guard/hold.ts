@@ -34,7 +34,7 @@ export async function openHold(
   requirements: Requirement[],
 ): Promise<Call | Ending> {
   const { maxPending, expireMs } = settings.approvals;
-  if (!(await isOpen(tx.db, call.run))) return { outcome: "rejected", reason: "withdrawn", rules: call.rules };
+  if (!(await isOpen(tx, call.run))) return { outcome: "rejected", reason: "withdrawn", rules: call.rules };
   if ((await countPending(tx.db, call.agent.id)) >= maxPending) {
     return denial(
       "approvals.max_pending",

@@ -38,7 +38,7 @@ export class ImplicitRuns {
     try {
       const id = await store.write(async (tx) => {
         const dueAt = tx.now + settings.runs.idleMs + this.touchEveryMs;
-        const open = await findOpenRun(tx.db, "implicit_for", agent.id);
+        const open = await findOpenRun(tx, "implicit_for", agent.id);
         const run: Run = open ?? {
           id: newId("run", tx.now, random),
           agent: { id: agent.id, roles: agent.roles },

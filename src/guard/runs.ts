@@ -39,7 +39,7 @@ export async function openRun(services: Services, body: unknown, by: Identity): 
 }
 
 export async function callerForToken(services: Services, token: string): Promise<Caller | undefined> {
-  const run = await findOpenRun(services.store.db, "token_hash", sha256(token));
+  const run = await findOpenRun(services.store, "token_hash", sha256(token));
   return run && (run.dueAt ?? 0) > services.store.now() ? callerOf(services, run) : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { hash, timingSafeEqual } from "node:crypto";
 import type { Clock } from "../base/clock.js";
 import type { Identity } from "../base/receipt.js";
 import type { Settings } from "../config/settings.js";
@@ -21,7 +21,7 @@ export class Credentials {
   }
 
   async check(credential: string): Promise<Identified> {
-    const digest = createHash("sha256").update(credential).digest();
+    const digest = hash("sha256", credential, "buffer");
     // Every key is compared, so the time taken says nothing of which one came close.
     const [match] = this.#keys.filter((key) => timingSafeEqual(key.digest, digest));
     if (match) return { identity: match.identity };

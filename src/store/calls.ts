@@ -1,14 +1,12 @@
+import { sql } from "kysely";
 import { concealCall } from "./conceal.js";
 import type { Call } from "./records.js";
 import type { Db, Tables } from "./schema.js";
-import { insertAll, type Tx } from "./transaction.js";
+import { insertAll, type Queryable, statement } from "./statement.js";
+import type { Tx } from "./transaction.js";
 import type { Vault } from "./vault.js";
 
-/** The store, or a transaction on it. */
-export interface Reader {
-  db: Db;
-  vault: Vault;
-}
+export type Reader = Queryable & { vault: Vault };
 
 type Row = Tables["calls"];
 
@@ -51,29 +49,40 @@ export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {
     caller_key: call.callerKey ?? null,
     ...changing(call, tx.vault),
   }));
-  return insertAll(tx.db, "calls", rows);
+  return insertAll(tx, "calls", rows);
 }
+
+type Update = Pick<Row, Changing> & { id: string; owned_by?: string | undefined };
+
+const updating = (db: Db, { id, effect, fingerprint, state, outcome, owner, due_at, doc, sealed }: Update) =>
+  db.updateTable("calls").set({ effect, fingerprint, state, outcome, owner, due_at, doc, sealed }).where("id", "=", id);
+const update = statement(updating);
+const updateOwned = statement((db, row: Update) => updating(db, row).where("owner", "=", row.owned_by ?? ""));
 
 /** With `owner`, only if the call is still that owner's: false means that its lease was lost to another. */
 export async function saveCall(tx: Tx, call: Call, owner?: string): Promise<boolean> {
-  const update = tx.db.updateTable("calls").set(changing(call, tx.vault)).where("id", "=", call.id);
-  const result = await (owner === undefined ? update : update.where("owner", "=", owner)).executeTakeFirst();
-  return result.numUpdatedRows > 0n;
+  const row = Object.assign(changing(call, tx.vault), { id: call.id, owned_by: owner });
+  return Boolean((await (owner === undefined ? update : updateOwned)(tx, row)).numAffectedRows);
 }
 
-export async function findCall({ db, vault }: Reader, id: string): Promise<Call | undefined> {
-  const row = await db.selectFrom("calls").select(STORED).where("id", "=", id).executeTakeFirst();
-  return row && parse(row, vault);
+const latestBy = (column: "id" | "fingerprint" | "caller_key") =>
+  statement((db, { value }: { value: string }) =>
+    // SQLite plans a query again each time that a bound limit is set.
+    db.selectFrom("calls").select(STORED).where(column, "=", value).orderBy("seq", "desc").limit(sql.lit(1)),
+  );
+const LATEST_BY = { id: latestBy("id"), fingerprint: latestBy("fingerprint"), caller_key: latestBy("caller_key") };
+
+export function findCall(reader: Reader, id: string): Promise<Call | undefined> {
+  return latestCall(reader, "id", id);
 }
 
 export async function latestCall(
-  { db, vault }: Reader,
-  column: "fingerprint" | "caller_key",
-  digest: string,
+  reader: Reader,
+  column: keyof typeof LATEST_BY,
+  value: string,
 ): Promise<Call | undefined> {
-  const query = db.selectFrom("calls").select(STORED).where(column, "=", digest);
-  const row = await query.orderBy("seq", "desc").limit(1).executeTakeFirst();
-  return row && parse(row, vault);
+  const [row] = (await LATEST_BY[column](reader, { value })).rows;
+  return row && parse(row, reader.vault);
 }
 
 /** A run's calls in order, a page at a time, so that a long run is never in memory whole. */

@@ -1,8 +1,8 @@
 import { sql, type SqlBool } from "kysely";
 import { UserError } from "../base/problem.js";
 import type { Db, Tables } from "./schema.js";
+import { insertAll, type Queryable } from "./statement.js";
 import type { Store } from "./store.js";
-import { insertAll } from "./transaction.js";
 
 const PAGE = 512;
 
@@ -26,7 +26,8 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
 /** Copies one moment of a store into an empty one, wholly or not at all. Returns the number of rows of each table. */
 export function copyStore(from: Store, to: Store): Promise<Record<string, number>> {
   return from.snapshot((source) =>
-    to.write(async ({ db }) => {
+    to.write(async (tx) => {
+      const { db } = tx;
       const target = await db.selectFrom("head").selectAll().executeTakeFirstOrThrow();
       if (target.last_seq > 0 || target.audit_seq > 0)
         throw new UserError("The target store is not empty. Nothing was copied.");
@@ -36,13 +37,13 @@ export function copyStore(from: Store, to: Store): Promise<Record<string, number
         .execute();
       const counts: Record<string, number> = {};
       for (const table of Object.keys(KEYS) as (keyof typeof KEYS)[])
-        counts[table] = await copyTable(source, db, table);
+        counts[table] = await copyTable(source, tx, table);
       return counts;
     }),
   );
 }
 
-async function copyTable(source: Db, target: Db, table: keyof typeof KEYS): Promise<number> {
+async function copyTable(source: Db, target: Queryable, table: keyof typeof KEYS): Promise<number> {
   const keys = sql.join(KEYS[table].map((name) => sql.ref(name)));
   let rest = sql<SqlBool>`true`;
   for (let count = 0; ; count += PAGE) {

@@ -1,20 +1,22 @@
-import { insertAll, type Tx } from "./transaction.js";
+import { insertAll, statement } from "./statement.js";
+import type { Tx } from "./transaction.js";
+
+const holderOf = statement((db, { key }: { key: string }) =>
+  db.selectFrom("locks").select("call").where("key", "=", key),
+);
+const release = statement((db, { call }: { call: string }) => db.deleteFrom("locks").where("call", "=", call));
 
 /** Takes all of the keys or none, so that two calls never wait for each other. Returns the calls that are in the way. */
 export async function takeLocks(tx: Tx, call: string, keys: readonly string[]): Promise<string[]> {
-  if (keys.length === 0) return [];
-  const held = await tx.db.selectFrom("locks").select("call").where("key", "in", keys).execute();
-  if (held.length === 0)
-    await insertAll(
-      tx.db,
-      "locks",
-      keys.map((key) => ({ key, call })),
-    );
-  return [...new Set(held.map((lock) => lock.call))];
+  const holders = new Set<string>();
+  for (const key of keys) for (const lock of (await holderOf(tx, { key })).rows) holders.add(lock.call);
+  const taken = holders.size === 0 ? keys.map((key) => ({ key, call })) : [];
+  await insertAll(tx, "locks", taken);
+  return [...holders];
 }
 
 export async function releaseLocks(tx: Tx, call: string): Promise<void> {
-  await tx.db.deleteFrom("locks").where("call", "=", call).execute();
+  await release(tx, { call });
 }
 
 /** Whether a write that is still running has one of the keys. */

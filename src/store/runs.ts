@@ -1,5 +1,6 @@
 import type { Run } from "./records.js";
 import type { Db, Tables } from "./schema.js";
+import { type Queryable, statement } from "./statement.js";
 import type { Tx } from "./transaction.js";
 
 export const RUN_OUTCOMES = ["open", "passed", "failed"] as const;
@@ -31,17 +32,22 @@ export async function saveRun(tx: Tx, run: Run): Promise<void> {
   await tx.db.updateTable("runs").set(changing(run)).where("id", "=", run.id).execute();
 }
 
+const openBy = (column: "implicit_for" | "token_hash") =>
+  statement((db, { value }: { value: string }) => db.selectFrom("runs").select("doc").where(column, "=", value));
+const OPEN_BY = { implicit_for: openBy("implicit_for"), token_hash: openBy("token_hash") };
+const stateOf = statement((db, { id }: { id: string }) => db.selectFrom("runs").select("state").where("id", "=", id));
+
 export async function findOpenRun(
-  db: Db,
-  column: "implicit_for" | "token_hash",
+  on: Queryable,
+  column: keyof typeof OPEN_BY,
   value: string,
 ): Promise<Run | undefined> {
-  const row = await db.selectFrom("runs").select("doc").where(column, "=", value).executeTakeFirst();
+  const [row] = (await OPEN_BY[column](on, { value })).rows;
   return row && (JSON.parse(row.doc) as Run);
 }
 
-export async function isOpen(db: Db, id: string): Promise<boolean> {
-  return (await db.selectFrom("runs").select("state").where("id", "=", id).executeTakeFirst())?.state === "open";
+export async function isOpen(on: Queryable, id: string): Promise<boolean> {
+  return (await stateOf(on, { id })).rows[0]?.state === "open";
 }
 
 export async function dueRuns(db: Db, nowMs: number, most: number): Promise<Run[]> {

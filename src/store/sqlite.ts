@@ -20,6 +20,8 @@ export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
   await whenFree(clock, () => {
     database.pragma("journal_mode = WAL");
     database.pragma("synchronous = FULL");
+    // Each job's savepoint copies the pages that it changes, which would otherwise go through a file.
+    database.pragma("temp_store = MEMORY");
   });
   const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: (text) => database.prepare(text) });
   const cached = { prepare: (text: string) => statements.memo(text), close: () => database.close() };

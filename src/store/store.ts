@@ -4,6 +4,7 @@ import { messageOf, UserError } from "../base/problem.js";
 import type { StoreLocation } from "../config/settings.js";
 import { migrate } from "./migrations.js";
 import type { Db, Engine } from "./schema.js";
+import { statement } from "./statement.js";
 import { Tx } from "./transaction.js";
 import { Vault } from "./vault.js";
 
@@ -14,6 +15,8 @@ const ROLLBACK = CompiledQuery.raw("rollback");
 const SAVEPOINT = CompiledQuery.raw("savepoint job");
 const RELEASE = CompiledQuery.raw("release savepoint job");
 const UNDO = CompiledQuery.raw("rollback to savepoint job");
+
+const readHead = statement((db) => db.selectFrom("head").selectAll());
 
 interface Job {
   /** Does the work, and returns how to tell the caller once it is committed. */
@@ -119,9 +122,10 @@ export class Store {
 
   private async runAll(jobs: Job[], db: Db, now: number): Promise<(() => void)[]> {
     if (this.kind === "postgres") this.clockOffsetMs = now - this.clock.now();
-    const head = await db.selectFrom("head").selectAll().executeTakeFirstOrThrow();
+    const [head] = (await readHead({ db, kind: this.kind }, {})).rows;
+    if (!head) throw new Error("the store's head row is gone");
     const startedAtSeq = head.last_seq;
-    const tx = new Tx(db, now, this.vault, head);
+    const tx = new Tx(db, this.kind, now, this.vault, head);
     const tell: (() => void)[] = [];
     for (const job of jobs) tell.push(await (jobs.length === 1 ? job.run(tx) : runApart(job, tx)));
     return [...tell, ...(await tx.finish(startedAtSeq))];

@@ -1,19 +1,23 @@
 import { sql } from "kysely";
 import { entryHash } from "./audit-chain.js";
-import type { Db, Tables } from "./schema.js";
+import type { Db, Engine, Tables } from "./schema.js";
+import { insertAll, statement } from "./statement.js";
 import type { Vault } from "./vault.js";
 
 export const HOUR_MS = 3_600_000;
 
-/** Few enough rows that statements repeat, and so stay prepared. */
-const ROWS_PER_INSERT = 32;
+const saveHead = statement((db, { last_seq, audit_seq, audit_hash }: Tables["head"]) =>
+  db.updateTable("head").set({ last_seq, audit_seq, audit_hash }),
+);
 
-export async function insertAll<T extends keyof Tables>(db: Db, table: T, rows: readonly Tables[T][]): Promise<void> {
-  for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
-    const chunk: readonly Tables[keyof Tables][] = rows.slice(from, from + ROWS_PER_INSERT);
-    await db.insertInto<keyof Tables>(table).values(chunk).execute();
-  }
-}
+const addTally = statement((db, { hour, metric, key, count }: Tables["tallies"]) =>
+  db
+    .insertInto("tallies")
+    .values({ hour, metric, key, count })
+    .onConflict((conflict) =>
+      conflict.columns(["metric", "hour", "key"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
+    ),
+);
 
 /** One exclusive transaction. Inside it use only `tx.db`: on SQLite, `store.db` would wait for it forever. */
 export class Tx {
@@ -23,6 +27,7 @@ export class Tx {
 
   constructor(
     readonly db: Db,
+    readonly kind: Engine["kind"],
     /** The store's clock. */
     readonly now: number,
     readonly vault: Vault,
@@ -60,9 +65,9 @@ export class Tx {
       head.audit_hash = entry.hash = entryHash(entry);
       return entry;
     });
-    await insertAll(this.db, "audit", rows);
+    await insertAll(this, "audit", rows);
     if (this.counts.length > 0) await this.addTallies();
-    if (rows.length > 0 || head.last_seq !== startedAtSeq) await this.db.updateTable("head").set(head).execute();
+    if (rows.length > 0 || head.last_seq !== startedAtSeq) await saveHead(this, head);
     return this.callbacks;
   }
 
@@ -74,12 +79,6 @@ export class Tx {
       if (row) row.count += 1;
       else totals.set(`${metric} ${key}`, { hour, metric, key, count: 1 });
     }
-    await this.db
-      .insertInto("tallies")
-      .values([...totals.values()])
-      .onConflict((conflict) =>
-        conflict.columns(["metric", "hour", "key"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
-      )
-      .execute();
+    for (const row of totals.values()) await addTally(this, row);
   }
 }

@@ -92,10 +92,10 @@ export class Endpoint {
 
   async #answer(request: Request, link: Link): Promise<Reply | undefined> {
     const { id, method } = request;
-    const running = { id, outlet: link.outlet, controller: new AbortController() };
-    const { signal } = running.controller;
+    const controller = new AbortController();
+    const { signal } = controller;
     const weight = NOT_CALLS.has(method) ? 0 : 1;
-    link.session.running.add(running);
+    link.session.running.set(controller, { id, outlet: link.outlet });
     this.#calls += weight;
     try {
       const profile = modernProfile(request, link.headers);
@@ -111,7 +111,7 @@ export class Endpoint {
       return signal.aborted ? undefined : errorReply(id, error instanceof RpcFailure ? error : INTERNAL_FAILURE);
     } finally {
       this.#calls -= weight;
-      link.session.running.delete(running);
+      link.session.running.delete(controller);
     }
   }
 

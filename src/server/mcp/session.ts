@@ -1,3 +1,4 @@
+import { InFlight } from "../../base/in-flight.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Caller } from "../../guard/request.js";
 import type { Profile, StandardHeaders } from "./revisions.js";
@@ -34,7 +35,7 @@ export function mayDrop(message: JsonObject, output: { writableLength: number })
   return message.id === undefined && output.writableLength > MAX_UNREAD_BYTES;
 }
 
-type Running = { id: Id; outlet: Outlet; controller: AbortController };
+type Running = { id: Id; outlet: Outlet };
 type Response = Extract<Message, { kind: "response" }>;
 
 /** Sessions, questions and continuations belong to one identity, or to one run. */
@@ -50,19 +51,20 @@ export class Session implements Profile {
   stream: Outlet | undefined;
   /** Set while the session is in the audience. */
   listener: Listener | undefined;
-  /** A set and not a map, because some clients give concurrent requests the same id. */
-  readonly running = new Set<Running>();
+  /** Not by id, because some clients give concurrent requests the same id. */
+  readonly running = new InFlight<AbortController, Running>();
   readonly #questions = new Map<unknown, (response: Response) => void>();
 
   /** With two requests under one id it cannot be told which is meant, so both go on. */
   cancel(id: unknown): void {
-    const meant = [...this.running].filter((request) => request.id === id);
-    if (meant.length === 1) meant[0]?.controller.abort();
+    const meant = this.running.keys().filter((controller) => this.running.get(controller)?.id === id);
+    if (meant.length === 1) meant[0]?.abort();
   }
 
   /** Aborts the requests that would answer through `outlet`, or all of them. */
   abandon(outlet?: Outlet): void {
-    for (const request of this.running) if (!outlet || request.outlet === outlet) request.controller.abort();
+    for (const controller of this.running.keys())
+      if (!outlet || this.running.get(controller)?.outlet === outlet) controller.abort();
   }
 
   /** Sends a request to a legacy client, and withdraws it when `signal` aborts. */

@@ -1,4 +1,5 @@
 import type { Clock } from "../../base/clock.js";
+import type { InFlight } from "../../base/in-flight.js";
 import type { Peer } from "../../base/mcp.js";
 import type { Attempt } from "../connection.js";
 import { within } from "../within.js";
@@ -24,7 +25,7 @@ export class Callers {
   private abandoned: { peer: Peer | undefined; untilMs: number }[] = [];
 
   constructor(
-    private readonly pending: ReadonlyMap<number, Pending>,
+    private readonly pending: InFlight<number, Pending>,
     private readonly clock: Clock,
   ) {}
 
@@ -60,7 +61,7 @@ export class Callers {
   }
 
   private working(): Pending[] {
-    return [...this.pending.values()].filter(({ method }) => WORK.has(method));
+    return this.pending.values().filter(({ method }) => WORK.has(method));
   }
 
   private lingering(): Callers["abandoned"] {

@@ -1,4 +1,5 @@
 import { formatDuration } from "../../base/duration.js";
+import { InFlight } from "../../base/in-flight.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import { type Failure, lost, neverLeft } from "../attempt.js";
@@ -28,7 +29,7 @@ export class Rpc implements Receiver {
   onEnd: (() => void) | undefined;
   onNotification: ((method: string, params: JsonObject) => void) | undefined;
   readonly transport: Transport;
-  private readonly pending = new Map<number, Pending>();
+  private readonly pending = new InFlight<number, Pending>();
   private readonly callers: Callers;
   private readonly logNoise: (line: string) => void;
   private lastId = 0;
@@ -92,7 +93,7 @@ export class Rpc implements Receiver {
 
   /** Closes the link once the requests that are under way have ended. */
   async drain(): Promise<void> {
-    const finite = [...this.pending.values()].filter(({ method }) => method !== "subscriptions/listen");
+    const finite = this.pending.values().filter(({ method }) => method !== "subscriptions/listen");
     await Promise.all(finite.map(({ ended }) => ended));
     await this.close();
   }
@@ -118,7 +119,7 @@ export class Rpc implements Receiver {
   }
 
   awaits(id: number): boolean {
-    return this.pending.has(id);
+    return this.pending.get(id) !== undefined;
   }
 
   failed(id: number, failure: Failure): void {

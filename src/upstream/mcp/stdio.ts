@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { neverLeft } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import { type Program, startChild } from "./child.js";
+import { LineWriter } from "./line-writer.js";
 import { lineSplitter } from "./lines.js";
 import { outputLog } from "./output-log.js";
 import type { Receiver, Transport } from "./transport.js";
@@ -11,8 +12,6 @@ const STDERR_LINE_BYTES = 16 * 1024;
 const LAST_OUTPUT_MS = 500;
 /** How many messages of the largest size may wait for a server that does not read. */
 const BACKLOG_MESSAGES = 4;
-/** A write of at most this many characters, with none waiting before it, succeeds or fails whole. */
-const ATOMIC_LENGTH = 1024;
 
 export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Receiver): Transport {
   const { clock, bounds } = deps;
@@ -50,25 +49,24 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
     }),
   );
 
+  const input = new LineWriter(stdin, clock);
   const isBackedUp = (): boolean => stdin.writableLength > BACKLOG_MESSAGES * bounds.messageBytes;
 
   return {
     streamPerRequest: false,
     request(id, body) {
-      const sending = { left: false, abort: () => undefined };
-      if (isBackedUp()) queueMicrotask(() => receiver.failed(id, neverLeft("it has stopped reading its input")));
-      else if (stdin.writable) {
-        const atomic = stdin.writableLength === 0 && body.length < ATOMIC_LENGTH;
-        sending.left = true;
-        stdin.write(`${body}\n`, (error) => (sending.left = !(error && atomic)));
-      }
-      return sending;
+      if (!isBackedUp()) return input.write(body);
+      queueMicrotask(() => receiver.failed(id, neverLeft("it has stopped reading its input")));
+      return { left: false, abort: () => undefined };
     },
     post(message) {
-      if (stdin.writable && !isBackedUp()) stdin.write(`${JSON.stringify(message)}\n`);
+      if (!isBackedUp()) input.write(JSON.stringify(message));
       return Promise.resolve();
     },
-    close: () => child.stop(),
+    close() {
+      input.flush();
+      return child.stop();
+    },
   };
 }
 
