@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import { isObject, type Json } from "../base/json.js";
 import type { ToolResult } from "../base/mcp.js";
 import { isSuccess, NOTE_KEY, type Receipt, RECEIPT_KEY } from "../base/receipt.js";
@@ -39,7 +40,7 @@ function success(
   { structured }: Occasion,
 ): ToolResult {
   const reply = call.delivery === "accepted" && call.reply ? redactResult(call.reply, call.redact) : { content: [] };
-  const result: ToolResult = { ...reply, _meta: { ...reply._meta, [RECEIPT_KEY]: receipt } };
+  const result: ToolResult = extended(reply, { _meta: extended(reply._meta ?? {}, { [RECEIPT_KEY]: receipt }) });
   // An adapter's `errors` can find that what the upstream calls an error is none.
   if (result.isError) result.isError = false;
   const note = notes.join(" ");

@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import { isSuccess } from "../base/receipt.js";
 import { concealCall } from "../store/conceal.js";
 import type { Call } from "../store/records.js";
@@ -10,13 +11,15 @@ export type CallEvent = "call.held" | "call.journaled" | "call.answered" | "call
 export function auditCall(tx: Tx, type: CallEvent, call: Call): void {
   const shown = disclose(call);
   const receipt = storedReceipt(concealCall(call));
-  tx.audit(type, {
-    ...receipt,
-    findings: shown.findings(call.findings),
-    rules: shown.rules(call.rules),
-    agent: call.agent.id,
-    args: shown.value(call.args),
-  });
+  tx.audit(
+    type,
+    extended(receipt, {
+      findings: shown.findings(call.findings),
+      rules: shown.rules(call.rules),
+      agent: call.agent.id,
+      args: shown.value(call.args),
+    }),
+  );
 }
 
 /** Enters a call's first final answer in the audit log and in the counts behind the overview. */

@@ -1,4 +1,5 @@
 import { sleep } from "../base/clock.js";
+import { extended } from "../base/extended.js";
 import { sha256 } from "../base/json.js";
 import { messageOf } from "../base/problem.js";
 import { findCall, saveCall } from "../store/calls.js";
@@ -41,7 +42,7 @@ export async function conclude(services: Services, call: Call, recheckMs: readon
 }
 
 async function storeOutcome(services: Services, tx: Tx, running: Call, recheckMs: readonly number[]): Promise<Call> {
-  const call: Call = { ...running, state: "answered", answeredAt: tx.now, owner: null };
+  const call: Call = extended(running, { state: "answered", answeredAt: tx.now, owner: null });
   plan(call, scheduleFor(call, recheckMs, tx.now));
   if (opensWindow(call) && !call.uncollected) call.repeatUntil = tx.now + call.repeatWindowMs;
   if (call.dropped) delete call.uncollected;

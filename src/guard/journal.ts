@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import { sha256 } from "../base/json.js";
 import type { Assessment } from "../policy/rules.js";
 import { decide } from "../policy/verdict.js";
@@ -38,15 +39,14 @@ async function gate(services: Services, tx: Tx, work: Work, assessment: Assessme
     return openHold(services, tx, work, { ...call, ...judged }, verdict.requirements);
   }
 
-  const intent: Call = {
-    ...call,
-    ...judged,
+  const intent: Call = extended(call, {
     state: "journaled",
     outcome: call.effect === "read" ? "failed" : "unknown",
     claims: { ...call.claims, tried: null },
     sentAt: tx.now,
     dueAt: tx.now + LEASE_MS,
-  };
+    ...judged,
+  });
   if (verdict.action === "deny" || (verdict.action === "hold" && standing === "lacking")) intent.claims.safe = false;
   if (!(await saveCall(tx, intent, call.owner ?? ""))) throw new Error("its lease had passed to another process");
   await spend(

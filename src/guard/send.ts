@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import type { JsonObject } from "../base/json.js";
 import type { Peer } from "../base/mcp.js";
 import { IDEMPOTENCY_KEY } from "../base/receipt.js";
@@ -59,9 +60,8 @@ function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
 /** The client, with each of its answers on disk before the upstream hears it. */
 function journaling({ store, clock }: Services, work: Work, peer: Peer): Peer {
   const client = offTheClock(clock, work, peer);
-  return {
-    ...client,
-    async ask(method, params) {
+  return extended(client, {
+    async ask(method: string, params: JsonObject) {
       const answer = await client.ask(method, params);
       const { call } = work;
       (call.questions ??= []).push({ method, params, answer });
@@ -70,5 +70,5 @@ function journaling({ store, clock }: Services, work: Work, peer: Peer): Peer {
       if (!saved) throw new Error("the answer could not be stored");
       return answer;
     },
-  };
+  });
 }

@@ -66,7 +66,7 @@ export class Worker {
       }
     }
     if (this.runs.size >= MOST_RUNS_AT_ONCE) return;
-    for (const run of await dueRuns(store.db, store.now(), MOST_RUNS_AT_ONCE - this.runs.size)) {
+    for (const run of await dueRuns(store, store.now(), MOST_RUNS_AT_ONCE - this.runs.size)) {
       this.track(this.runs, this.finisher.finishIfDue(run.id));
     }
   }

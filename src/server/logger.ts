@@ -1,4 +1,5 @@
 import { pino, stdTimeFunctions } from "pino";
+import { extended } from "../base/extended.js";
 import type { Log } from "../base/log.js";
 import type { Settings } from "../config/settings.js";
 import type { Call } from "../store/records.js";
@@ -43,5 +44,5 @@ export function logCall(log: Log, call: Call, tookMs: number): void {
   const { id, run, agent, tool, outcome, attempts, repeatOf } = call;
   const fields = { call: id, run, agent: agent.id, tool, outcome, class: call.class, attempts: attempts.length };
   const level = outcome === "mismatch" || outcome === "unknown" ? "warn" : "info";
-  log[level]({ ...fields, repeat_of: repeatOf, took_ms: Math.round(tookMs) }, "call");
+  log[level](extended(fields, { repeat_of: repeatOf, took_ms: Math.round(tookMs) }), "call");
 }

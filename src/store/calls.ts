@@ -1,8 +1,7 @@
-import { sql } from "kysely";
 import { concealCall } from "./conceal.js";
 import type { Call } from "./records.js";
 import type { Db, Tables } from "./schema.js";
-import { insertAll, type Queryable, statement } from "./statement.js";
+import { insertAll, type Queryable, statement, unplanned } from "./statement.js";
 import type { Tx } from "./transaction.js";
 import type { Vault } from "./vault.js";
 
@@ -67,8 +66,7 @@ export async function saveCall(tx: Tx, call: Call, owner?: string): Promise<bool
 
 const latestBy = (column: "id" | "fingerprint" | "caller_key") =>
   statement((db, { value }: { value: string }) =>
-    // SQLite plans a query again each time that a bound limit is set.
-    db.selectFrom("calls").select(STORED).where(column, "=", value).orderBy("seq", "desc").limit(sql.lit(1)),
+    db.selectFrom("calls").select(STORED).where(column, "=", value).orderBy("seq", "desc").limit(unplanned(1)),
   );
 const LATEST_BY = { id: latestBy("id"), fingerprint: latestBy("fingerprint"), caller_key: latestBy("caller_key") };
 
@@ -115,9 +113,12 @@ export async function openCalls({ db, vault }: Reader, run: string): Promise<Cal
   return rows.filter((row) => row.run === run).map((row) => parse(row, vault));
 }
 
-export async function dueCalls({ db, vault }: Reader, nowMs: number, most: number): Promise<Call[]> {
-  const query = db.selectFrom("calls").select(STORED).where("due_at", "<=", nowMs);
-  return (await query.orderBy("due_at").limit(most).execute()).map((row) => parse(row, vault));
+const due = statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
+  db.selectFrom("calls").select(STORED).where("due_at", "<=", nowMs).orderBy("due_at").limit(unplanned(most)),
+);
+
+export async function dueCalls(reader: Reader, nowMs: number, most: number): Promise<Call[]> {
+  return (await due(reader, { nowMs, most })).rows.map((row) => parse(row, reader.vault));
 }
 
 export async function renewLeases(

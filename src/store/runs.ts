@@ -1,6 +1,6 @@
 import type { Run } from "./records.js";
-import type { Db, Tables } from "./schema.js";
-import { type Queryable, statement } from "./statement.js";
+import type { Tables } from "./schema.js";
+import { type Queryable, statement, unplanned } from "./statement.js";
 import type { Tx } from "./transaction.js";
 
 export const RUN_OUTCOMES = ["open", "passed", "failed"] as const;
@@ -50,13 +50,10 @@ export async function isOpen(on: Queryable, id: string): Promise<boolean> {
   return (await stateOf(on, { id })).rows[0]?.state === "open";
 }
 
-export async function dueRuns(db: Db, nowMs: number, most: number): Promise<Run[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .select("doc")
-    .where("due_at", "<=", nowMs)
-    .orderBy("due_at")
-    .limit(most)
-    .execute();
-  return rows.map((row) => JSON.parse(row.doc) as Run);
+const due = statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
+  db.selectFrom("runs").select("doc").where("due_at", "<=", nowMs).orderBy("due_at").limit(unplanned(most)),
+);
+
+export async function dueRuns(on: Queryable, nowMs: number, most: number): Promise<Run[]> {
+  return (await due(on, { nowMs, most })).rows.map((row) => JSON.parse(row.doc) as Run);
 }

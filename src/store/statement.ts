@@ -1,4 +1,4 @@
-import type { Compilable, CompiledQuery, QueryResult } from "kysely";
+import { type Compilable, type CompiledQuery, type QueryResult, type RawBuilder, sql } from "kysely";
 import type { Db, Engine, Tables } from "./schema.js";
 
 // Building and compiling a query costs several times what SQLite takes to run it, so those of every call are compiled once.
@@ -28,6 +28,11 @@ export function statement<Values extends Record<string, unknown>, Row>(
   };
 }
 
+/** For a limit. SQLite would plan the query again each time that a bare one is bound. */
+export function unplanned(limit: number): RawBuilder<number> {
+  return sql`0 + ${limit}`;
+}
+
 const inserts = new Map<string, { query: CompiledQuery; columns: string[] }>();
 
 export async function insertAll<T extends keyof Tables>(
@@ -51,10 +56,6 @@ export async function insertAll<T extends keyof Tables>(
   }
 }
 
-function run<Row>(
-  db: Db,
-  { sql, query, queryId }: CompiledQuery<Row>,
-  parameters: unknown[],
-): Promise<QueryResult<Row>> {
-  return db.executeQuery({ sql, query, queryId, parameters });
+function run<Row>(db: Db, compiled: CompiledQuery<Row>, parameters: unknown[]): Promise<QueryResult<Row>> {
+  return db.executeQuery({ ...compiled, parameters });
 }

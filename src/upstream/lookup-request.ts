@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 import type { Adapter, Lookup, ToolEntry } from "../config/rulebook.js";
 import { condition } from "../expr/evaluate.js";
@@ -36,7 +37,7 @@ export function lookupRequest(
       if ("error" in rendered) return rendered;
       const args = { ...(isObject(rendered.value) && rendered.value), ...page };
       const vars = { args, tool: `${adapter.upstream}.${tool}` };
-      const entry = entryOf(adapter, tool, { ...context, vars, argsSchema: schemaOf(tool) });
+      const entry = entryOf(adapter, tool, extended(context, { vars, argsSchema: schemaOf(tool) }));
       if ("error" in entry) return entry;
       if (entry.value?.effect === "read") return { value: { attempts: entry.value.retry.attempts, tool, args } };
       return { error: `a look-up may only read, and the adapter does not give this call of ${tool} \`effect: read\`` };

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../base/clock.js";
+import { extended } from "../base/extended.js";
 import { canonical, type Json } from "../base/json.js";
 import { messageOf } from "../base/problem.js";
 import type { Adapter, Lookup, Rulebook } from "../config/rulebook.js";
@@ -42,7 +43,7 @@ export class Lookups {
 
   /** Never rejects. */
   async fetch(call: LookupCall, options: FetchOptions): Promise<Fact> {
-    const errand = { ...options, lookupsLeft: this.deps.bounds.lookups };
+    const errand = { lookupsLeft: this.deps.bounds.lookups, ...options };
     const fact = await this.cached(call, errand, 0).catch((error: unknown) => ({ error: messageOf(error) }));
     return "error" in fact ? { error: `the look-up ${call.upstream}.${call.name} failed: ${fact.error}` } : fact;
   }
@@ -106,7 +107,9 @@ export class Lookups {
 
       const result = connection.kind === "mcp" ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);
       const linked = connection.kind === "http" && sent.reply.hasNextPage === true;
-      const page = await compute({ ...params, result }, (context) => readPage(lookup, adapter.names, context, linked));
+      const page = await compute(extended(params, { result }), (context) =>
+        readPage(lookup, adapter.names, context, linked),
+      );
       if ("error" in page) return page;
       if (!lookup.pages) return { value: page.value.selected };
 
@@ -126,6 +129,6 @@ function send(
   { untilMs, purpose }: Errand,
 ): Promise<Sent> {
   const terms = { adapter, untilMs, purpose, safeToResend: true };
-  if ("tool" in request) return upstream.callTool({ ...terms, ...request });
+  if ("tool" in request) return upstream.callTool(extended(terms, request));
   return upstream.read(request.target, request.values, { ...terms, tool: lookup.name, attempts: request.attempts });
 }

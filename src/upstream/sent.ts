@@ -45,7 +45,7 @@ export function withAttempt(
   const delivery = earlier && WEIGHT.indexOf(earlier.delivery) > WEIGHT.indexOf(own) ? earlier.delivery : own;
   const tries = (detail?: string): Sent["tries"] => [
     ...(earlier?.tries ?? []),
-    { ...timing, end: attempt.end, ...(detail && { detail }) },
+    { end: attempt.end, ...timing, ...(detail && { detail }) },
   ];
   const failed = attempt.end !== "answered" || Boolean(attempt.result.isError);
   if (own === "accepted" && !failed)

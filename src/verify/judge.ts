@@ -1,4 +1,5 @@
 import type { Evidence } from "../base/evidence.js";
+import { extended } from "../base/extended.js";
 import type { Finding } from "../base/receipt.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
@@ -81,7 +82,7 @@ function judge(unread: Scope, planned: Evidence): Evaluated<Judged> {
   const scope = withVars(unread, { before, after });
   const { check } = scope;
   const changes = before === undefined ? [] : differences(before, after);
-  const evidence = { ...planned, record, part, after, changed: changes.map(({ path }) => path) };
+  const evidence = extended(planned, { record, part, after, changed: changes.map(({ path }) => path) });
   const unexcused = changes.filter(({ path }) => !covered(check.mayChange, path));
 
   if (!("result" in scope.context.vars) && uses(scope, "result", check.expect, check.adds, check.require)) {
@@ -121,7 +122,7 @@ function judge(unread: Scope, planned: Evidence): Evaluated<Judged> {
     moved: extras.length > 0 || rulings.some((ruling) => ruling.moved || (before === undefined && !untouched)),
     ...(rulings.length > 0 && { holds: failures.length === 0 }),
   };
-  return { value: { evidence: keepMarks(planned, { ...evidence, findings, lasting }), seen } };
+  return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), seen } };
 }
 
 /** One ruling for each form that the check has. An `expect` that ended up empty has none. */

@@ -1,4 +1,5 @@
 import type { Evidence } from "../base/evidence.js";
+import { extended } from "../base/extended.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import { condition } from "../expr/evaluate.js";
 import { lookupsOf } from "../expr/mentions.js";
@@ -45,8 +46,8 @@ function plan(scope: Scope, index: number): Evaluated<Evidence[]> {
   if (check.adds && !itemsOf(before)) return { error: `adds needs a list, and ${record} is not one` };
   const expected = rendersLate(scope) ? { value: {} } : expectation(withVars(scope, { before }));
   if ("error" in expected) return expected;
-  const evidence = { ...unread, record, part, before, ...expected.value };
-  return { value: [intendsChange(check) ? { ...evidence, metBefore: metBefore(scope, evidence) } : evidence] };
+  const evidence = extended(unread, { record, part, before, ...expected.value });
+  return { value: [intendsChange(check) ? extended(evidence, { metBefore: metBefore(scope, evidence) }) : evidence] };
 }
 
 function metBefore(scope: Scope, { before = null, expected }: Evidence): boolean {

@@ -1,4 +1,5 @@
 import type { Evidence } from "../base/evidence.js";
+import { extended } from "../base/extended.js";
 import type { Json } from "../base/json.js";
 import type { Check, ToolEntry } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
@@ -15,7 +16,7 @@ export interface Scope {
 
 export function withVars(scope: Scope, vars: Record<string, Json | undefined>): Scope {
   const given = Object.entries(vars).filter((pair): pair is [string, Json] => pair[1] !== undefined);
-  return { ...scope, context: { ...scope.context, vars: { ...scope.context.vars, ...Object.fromEntries(given) } } };
+  return { ...scope, context: { ...scope.context, vars: extended(scope.context.vars, Object.fromEntries(given)) } };
 }
 
 export function scopeOf(entry: ToolEntry, names: Names, context: Context, evidence: Evidence): Scope {

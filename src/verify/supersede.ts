@@ -1,4 +1,5 @@
 import type { Evidence, Lasting } from "../base/evidence.js";
+import { extended } from "../base/extended.js";
 import { canonical } from "../base/json.js";
 import type { Finding } from "../base/receipt.js";
 import { matches } from "./compare.js";
@@ -41,7 +42,7 @@ export function supersede(earlier: Evidence[], later: Evidence[], laterId: strin
       undone ||= landed && fates.includes("undone");
       if (!isLive(each) || fates.every((one) => one === undefined)) return each;
       touched = true;
-      return { ...each, supersededBy: laterId };
+      return extended(each, { supersededBy: laterId });
     });
     const findings = old.findings.map((finding) => {
       if (finding.mendedBy !== undefined) return finding;
@@ -60,7 +61,7 @@ export function supersede(earlier: Evidence[], later: Evidence[], laterId: strin
 
 /** A fresh judgement of one check, with what later writes had superseded or mended of the last one. */
 export function keepMarks(old: Evidence, fresh: Evidence): Evidence {
-  const name = (each: Lasting): string => canonical({ ...each, supersededBy: null });
+  const name = (each: Lasting): string => canonical(extended(each, { supersededBy: null }));
   return {
     ...fresh,
     lasting: fresh.lasting.map((each) => old.lasting.find((was) => !isLive(was) && name(was) === name(each)) ?? each),

@@ -6,6 +6,7 @@ import {
   ProtocolErrorCode,
   SERVER_INFO_META_KEY,
 } from "@modelcontextprotocol/server";
+import { extended } from "../../base/extended.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ToolDefinition, ToolResult } from "../../base/mcp.js";
 import { VERSION } from "../../base/version.js";
@@ -94,12 +95,11 @@ export function modernResult(method: string, result: JsonObject): JsonObject {
   // What a caller may see depends on who it is and on today's policy, so no cache may share or keep it.
   const cacheable =
     complete && (method.endsWith("/list") || method === "resources/read" || method === "server/discover");
-  return {
-    ...result,
+  return extended(result, {
+    _meta: extended(metaOf(result), { [SERVER_INFO_META_KEY]: SERVER_INFO }),
     ...(complete && { resultType: "complete" }),
     ...(cacheable && { ttlMs: 0, cacheScope: "private" }),
-    _meta: { ...metaOf(result), [SERVER_INFO_META_KEY]: SERVER_INFO },
-  };
+  });
 }
 
 /** Modern tools have no `execution`. A legacy client refuses a whole list over one `outputSchema` that is not an object's. */
