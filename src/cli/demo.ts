@@ -1,12 +1,16 @@
 import type { Command } from "commander";
 import { paintFor } from "../base/paint.js";
+import { handOver } from "../demo/hand-over.js";
 import { Narrator } from "../demo/narrator.js";
 import { withStage } from "../demo/stage.js";
 import { tellStory } from "../demo/story.js";
 import { interruption } from "./interrupt.js";
 
 export function define(command: Command): void {
-  command.action(async () => {
+  command
+    .option("--stay", "keep the console up afterwards, with a hold to decide (the default on a terminal)")
+    .option("--no-stay", "end with the story");
+  command.action(async ({ stay = process.stdout.isTTY }: { stay?: boolean }) => {
     const { stdout } = process;
     const signal = interruption();
     const narrator = new Narrator((text) => stdout.write(text), paintFor(stdout));
@@ -15,6 +19,8 @@ export function define(command: Command): void {
     try {
       await withStage(async (stage) => {
         if (!(await tellStory(stage, narrator, signal))) process.exitCode = 1;
+        if (stay) await handOver(stage, narrator, signal);
+        else narrator.say("With --stay, it stays up and prints a link that signs you in to the console.");
       });
     } catch (error) {
       // Ctrl-C reaches the servers too, so whatever was under way fails.

@@ -19,7 +19,7 @@ export interface Scene {
   play(cast: Cast): Promise<void>;
 }
 
-function refundsOn(backend: Backend, order: string): { text: string; count: number } {
+export function refundsOn(backend: Backend, order: string): { text: string; count: number } {
   const amounts = backend.refunds(order).map((amount) => `$${amount}`);
   const count = amounts.length;
   const text = count === 0 ? "no refund" : `${count} refund${count === 1 ? "" : "s"} (${amounts.join(" + ")})`;

@@ -7,6 +7,7 @@ import type { Settings } from "../config/settings.js";
 import type { Guard } from "../guard/guard.js";
 import { registerApi } from "./api.js";
 import { Auth } from "./auth.js";
+import { identityFromClaims } from "./claims.js";
 import { mcpRoutes } from "./mcp/http.js";
 import { originCheck } from "./origins.js";
 
@@ -52,6 +53,14 @@ export async function startServer(
     });
     await guarded.register(mcpRoutes, { guard, auth, log });
     await registerApi(guarded, { guard, auth, log });
+    if (!settings.console.enabled) return;
+    const { consoleRoutes } = await import("../console/console.js");
+    await guarded.register(consoleRoutes, {
+      guard,
+      log,
+      byKey: (key) => auth.identify(`Bearer ${key}`),
+      byClaims: (claims, oidc) => identityFromClaims(claims, oidc, settings.identities),
+    });
   });
 
   try {

@@ -1,0 +1,66 @@
+import { timingSafeEqual } from "node:crypto";
+import type { FastifyReply, FastifyRequest } from "fastify";
+import { sha256 } from "../../base/json.js";
+import type { Log } from "../../base/log.js";
+import type { Identity } from "../../base/receipt.js";
+import { Refusal } from "../../base/refusal.js";
+import type { Guard } from "../../guard/guard.js";
+import { fieldsOf, ownPage } from "../links.js";
+import { signInView } from "../pages/sign-in.js";
+import { redirect, sendBare } from "../respond.js";
+import { Cookie } from "./cookies.js";
+import { csrfFor, Sessions } from "./sessions.js";
+
+export const READERS = ["approver", "auditor"];
+
+export type Guest = { who: Identity; csrf: string };
+
+/** Lets people in and out, once something else has established who they are. */
+export class Door {
+  readonly sessions: Sessions;
+  readonly #cookie: Cookie;
+
+  constructor(
+    readonly guard: Guard,
+    readonly log: Log,
+  ) {
+    this.sessions = new Sessions(guard);
+    this.#cookie = new Cookie("session", guard.settings, guard.settings.console.sessionMs);
+  }
+
+  /** Who has signed in. Whatever is not a plain read must also carry their form token. */
+  async guest(request: FastifyRequest): Promise<Guest | undefined> {
+    const token = this.#cookie.read(request);
+    const who = await this.sessions.holder("session", token);
+    if (token === undefined || !who) return undefined;
+    const csrf = csrfFor(token);
+    const digest = (text = ""): Buffer => Buffer.from(sha256(text));
+    if (request.method === "POST" && !timingSafeEqual(digest(fieldsOf(request.body).csrf), digest(csrf)))
+      throw new Refusal("forbidden", "This form is from another sign-in, so nothing was done. Open the page again.");
+    return { who, csrf };
+  }
+
+  async admit(reply: FastifyReply, who: Identity, next: string | undefined): Promise<FastifyReply> {
+    if (!READERS.some((role) => who.roles.includes(role)))
+      return this.turnAway(reply, 403, next, `${who.id} has neither the role approver nor the role auditor.`);
+    await this.#forget(reply.request);
+    this.#cookie.set(reply, await this.sessions.open(who));
+    this.log.info({ identity: who.id }, "signed in to the console");
+    return redirect(reply, ownPage(next));
+  }
+
+  turnAway(reply: FastifyReply, status: number, next: string | undefined, problem: string): FastifyReply {
+    return sendBare(reply.code(status), signInView(this.guard.settings, ownPage(next), problem));
+  }
+
+  async signOut(reply: FastifyReply): Promise<FastifyReply> {
+    if (await this.guest(reply.request)) await this.#forget(reply.request);
+    this.#cookie.clear(reply);
+    return redirect(reply, "sign-in");
+  }
+
+  async #forget(request: FastifyRequest): Promise<void> {
+    const token = this.#cookie.read(request);
+    if (token !== undefined) await this.sessions.end("session", token);
+  }
+}

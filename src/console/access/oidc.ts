@@ -1,0 +1,71 @@
+import * as client from "openid-client";
+import { isLoopback } from "../../config/read-settings.js";
+import type { OidcSettings } from "../../config/settings.js";
+
+const TIMEOUT_SECONDS = 10;
+
+/** What the browser keeps while it is at the provider, and what ties the provider's answer to that browser. */
+export type Attempt = { state: string; nonce: string; verifier: string };
+
+/** The authorization code flow, with PKCE. */
+export class Provider {
+  #configuration: client.Configuration | undefined;
+
+  constructor(private readonly settings: OidcSettings) {}
+
+  async begin(redirectUri: string): Promise<{ url: URL; attempt: Attempt }> {
+    const attempt = {
+      state: client.randomState(),
+      nonce: client.randomNonce(),
+      verifier: client.randomPKCECodeVerifier(),
+    };
+    const url = client.buildAuthorizationUrl(await this.#discover(), {
+      redirect_uri: redirectUri,
+      scope: this.settings.scope,
+      state: attempt.state,
+      nonce: attempt.nonce,
+      code_challenge: await client.calculatePKCECodeChallenge(attempt.verifier),
+      code_challenge_method: "S256",
+    });
+    return { url, attempt };
+  }
+
+  /** The claims of whoever came back to `url`. */
+  async finish(url: URL, { state, nonce, verifier }: Attempt): Promise<Record<string, unknown>> {
+    const configuration = await this.#discover();
+    const tokens = await client.authorizationCodeGrant(configuration, url, {
+      expectedState: state,
+      expectedNonce: nonce,
+      pkceCodeVerifier: verifier,
+      idTokenExpected: true,
+    });
+    const claims = tokens.claims();
+    if (!claims) throw new Error("the provider sent no ID token");
+    const { idClaim, rolesClaim } = this.settings;
+    // Many providers keep e-mail addresses and groups out of the ID token.
+    const complete = (idClaim in claims && rolesClaim in claims) || !configuration.serverMetadata().userinfo_endpoint;
+    return {
+      ...(!complete && (await client.fetchUserInfo(configuration, tokens.access_token, claims.sub))),
+      ...claims,
+    };
+  }
+
+  /** On first use, so that a provider that is out keeps neither the proxy from starting nor keys from working. */
+  async #discover(): Promise<client.Configuration> {
+    if (this.#configuration) return this.#configuration;
+    const { clientId, clientSecret } = this.settings;
+    const issuer = new URL(this.settings.issuer);
+    const local = isLoopback(issuer.hostname.replace(/^\[|\]$/g, ""));
+    const options = { timeout: TIMEOUT_SECONDS, execute: local ? [client.allowInsecureRequests] : [] };
+    const authenticate: client.ClientAuth = (server, ...rest) =>
+      authenticationFor(server, clientSecret)(server, ...rest);
+    return (this.#configuration = await client.discovery(issuer, clientId, undefined, authenticate, options));
+  }
+}
+
+/** Basic is the standard's default, and some providers take nothing else. */
+function authenticationFor(server: client.ServerMetadata, secret: string | undefined): client.ClientAuth {
+  if (secret === undefined) return client.None();
+  const takesBasic = server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
+  return takesBasic ? client.ClientSecretBasic(secret) : client.ClientSecretPost(secret);
+}

@@ -1,0 +1,64 @@
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { messageOf } from "../../base/problem.js";
+import type { Identity } from "../../base/receipt.js";
+import type { OidcSettings } from "../../config/settings.js";
+import { fieldsOf, ownPage } from "../links.js";
+import { Cookie } from "./cookies.js";
+import type { Door } from "./door.js";
+import { Provider } from "./oidc.js";
+
+export type ByClaims = (
+  claims: Record<string, unknown>,
+  oidc: OidcSettings,
+) => { identity: Identity } | { refused: string };
+
+const ATTEMPT_MS = 10 * 60_000;
+
+export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcSettings, byClaims: ByClaims): void {
+  const { settings } = door.guard;
+  const provider = new Provider(oidc);
+  // In a cookie, so that a stranger who begins to sign in costs the store nothing.
+  const cookie = new Cookie("sign_in", settings, ATTEMPT_MS);
+  const callbackFor = ({ host }: FastifyRequest): string =>
+    `${settings.publicUrl ?? `http://${host}`}/sign-in/callback`;
+
+  function fail(reply: FastifyReply, next: string | undefined, error: unknown): FastifyReply {
+    const { error: code, cause } = error as { error?: unknown; cause?: unknown };
+    const why = [messageOf(error), cause instanceof Error && cause.message, typeof code === "string" && code];
+    door.log.warn({ why: why.filter(Boolean).join(": ") }, "a sign-in through OpenID Connect failed");
+    return code === "access_denied"
+      ? door.turnAway(reply, 403, next, "Your identity provider did not let you in.")
+      : door.turnAway(reply, 502, next, "Signing in with your identity provider failed. The proxy's log says why.");
+  }
+
+  app.get("/sign-in/oidc", async (request, reply) => {
+    const next = ownPage(fieldsOf(request.query).next);
+    try {
+      const { url, attempt } = await provider.begin(callbackFor(request));
+      cookie.set(reply, new URLSearchParams({ ...attempt, next }).toString());
+      return reply.redirect(url.href, 303);
+    } catch (error) {
+      return fail(reply, next, error);
+    }
+  });
+
+  app.get("/sign-in/callback", async (request, reply) => {
+    const { state, nonce, verifier, next } = Object.fromEntries(new URLSearchParams(cookie.read(request)));
+    cookie.clear(reply);
+    if (!state || !nonce || !verifier || state !== fieldsOf(request.query).state)
+      return door.turnAway(reply, 400, next, "This sign-in took too long, or began in another browser. Try again.");
+    let claims: Record<string, unknown>;
+    try {
+      const url = new URL(callbackFor(request) + request.url.slice(request.url.indexOf("?")));
+      claims = await provider.finish(url, { state, nonce, verifier });
+    } catch (error) {
+      return fail(reply, next, error);
+    }
+    if (oidc.idClaim === "email" && String(claims.email_verified) === "false")
+      return door.turnAway(reply, 403, next, "Your identity provider has not verified your e-mail address.");
+    const known = byClaims(claims, oidc);
+    return "refused" in known
+      ? door.turnAway(reply, 403, next, known.refused)
+      : door.admit(reply, known.identity, next);
+  });
+}

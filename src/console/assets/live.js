@@ -1,0 +1,79 @@
+// Every page works without this. It keeps the parts that are marked data-live up to date, and shows that a form is on its way.
+
+const GIVE_UP_MS = 10_000;
+const RETRY_MS = 3000;
+
+const connection = document.getElementById("connection");
+/** Each part as the server last sent it, so that what a person has opened or typed does not count as a change. */
+const sent = new Map([...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.innerHTML]));
+let refreshMs = Number(document.body.dataset.refreshMs);
+let timer = 0;
+let leaving = false;
+
+function schedule(delayMs = refreshMs) {
+  clearTimeout(timer);
+  if (refreshMs > 0) timer = setTimeout(() => void refresh(), delayMs);
+}
+
+async function refresh() {
+  if (document.hidden || leaving) return;
+  try {
+    const response = await fetch(location.href, { redirect: "manual", signal: AbortSignal.timeout(GIVE_UP_MS) });
+    // The sign-in has ended. This leads through the sign-in page and back, and never sends a form again.
+    if (response.type === "opaqueredirect") return location.replace(location.pathname + location.search);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (leaving) return;
+    document.title = page.title;
+    refreshMs = Number(page.body.dataset.refreshMs);
+    for (const fresh of page.querySelectorAll("[data-live]")) update(fresh);
+    tell("");
+    schedule();
+  } catch {
+    tell("The proxy is not answering, so this page may be out of date. Trying again…");
+    schedule(RETRY_MS);
+  }
+}
+
+/** @param {string} text */
+function tell(text) {
+  if (connection && connection.textContent !== text) connection.textContent = text;
+}
+
+/** @param {Element} fresh */
+function update(fresh) {
+  const part = document.getElementById(fresh.id);
+  if (!part || sent.get(fresh.id) === fresh.innerHTML) return;
+  const selection = getSelection();
+  if (selection && !selection.isCollapsed && part.contains(selection.anchorNode)) return;
+  sent.set(fresh.id, fresh.innerHTML);
+
+  /** @param {Element} element */
+  const nameOf = (element) => element.getAttribute("href") ?? element.textContent;
+  const { activeElement } = document;
+  const focused = activeElement && part.contains(activeElement) ? nameOf(activeElement) : undefined;
+  const opened = new Set([...part.querySelectorAll("details[open] > summary")].map(nameOf));
+  part.replaceChildren(...fresh.childNodes);
+  for (const summary of part.querySelectorAll("summary"))
+    summary.parentElement?.toggleAttribute("open", opened.has(nameOf(summary)));
+  const again = [...part.querySelectorAll("a, summary")].find((each) => nameOf(each) === focused);
+  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+}
+
+document.addEventListener("submit", (event) => {
+  // A second tap would be answered with "no longer pending", in place of the first one's success.
+  if (leaving && event.submitter?.ariaBusy === "true") return event.preventDefault();
+  leaving = true;
+  if (event.submitter) event.submitter.ariaBusy = "true";
+  setTimeout(resume, GIVE_UP_MS);
+});
+
+function resume() {
+  leaving = false;
+  for (const button of document.querySelectorAll("[aria-busy]")) button.ariaBusy = null;
+  schedule(0);
+}
+
+addEventListener("pageshow", (event) => event.persisted && resume());
+document.addEventListener("visibilitychange", () => schedule(0));
+schedule();

@@ -1,0 +1,126 @@
+import cookies from "@fastify/cookie";
+import type { FastifyError, FastifyInstance, FastifyReply } from "fastify";
+import type { Log } from "../base/log.js";
+import { messageOf } from "../base/problem.js";
+import { Refusal } from "../base/refusal.js";
+import type { Guard } from "../guard/guard.js";
+import { Door, READERS } from "./access/door.js";
+import { type ByKey, signInRoutes } from "./access/sign-in.js";
+import type { ByClaims } from "./access/single-sign-on.js";
+import { ASSETS } from "./assets.js";
+import { fieldsOf, ownPage, withQuery } from "./links.js";
+import type { Action, Page, View, Visit } from "./page.js";
+import { agentPage } from "./pages/agent.js";
+import { argumentsPage, callPage } from "./pages/call.js";
+import { callsPage, runsPage } from "./pages/history.js";
+import { decide, holdPage } from "./pages/hold.js";
+import { approvalsPage, incidentsPage } from "./pages/inboxes.js";
+import { incidentPage, resolve } from "./pages/incident.js";
+import { overviewPage } from "./pages/overview.js";
+import { problemView } from "./pages/problem.js";
+import { runPage } from "./pages/run.js";
+import { framed } from "./parts/frame.js";
+import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
+
+const FORM_BYTES = 64 * 1024;
+const STATUS_OF = { invalid: 400, forbidden: 403, not_found: 404, conflict: 409 };
+
+type Route = { path: string; roles: string[]; page: Page; action?: Action };
+
+/** A form posts to its own page. Who may act is the guard's to say, as it is for the API. */
+const ROUTES: Route[] = [
+  { path: "/", roles: READERS, page: overviewPage },
+  { path: "/agents/:id", roles: READERS, page: agentPage },
+  { path: "/approvals", roles: ["approver"], page: approvalsPage },
+  { path: "/approvals/:id", roles: ["approver"], page: holdPage, action: decide },
+  { path: "/incidents", roles: READERS, page: incidentsPage },
+  { path: "/incidents/:id", roles: READERS, page: incidentPage, action: resolve },
+  { path: "/calls", roles: READERS, page: callsPage },
+  { path: "/calls/:id", roles: READERS, page: callPage },
+  { path: "/calls/:id/arguments", roles: READERS, page: argumentsPage },
+  { path: "/runs", roles: READERS, page: runsPage },
+  { path: "/runs/:id", roles: READERS, page: runPage },
+];
+
+export type ConsoleParts = { guard: Guard; log: Log; byKey: ByKey; byClaims: ByClaims };
+
+/** A Fastify plugin. Its cookies, forms and headers stay in its own scope, so no cookie ever counts in the API. */
+export async function consoleRoutes(app: FastifyInstance, parts: ConsoleParts): Promise<void> {
+  const { guard, log, byKey, byClaims } = parts;
+  await app.register(cookies);
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser<string>(
+    "application/x-www-form-urlencoded",
+    { parseAs: "string", bodyLimit: FORM_BYTES },
+    (_request, body, done) => done(null, Object.fromEntries(new URLSearchParams(body))),
+  );
+  app.addHook("onRequest", async ({ method, headers }, reply) => {
+    reply.headers(SECURITY_HEADERS);
+    // The sign-in forms have no session to tie a token to.
+    if (method === "POST" && (headers["sec-fetch-site"] ?? "same-origin") !== "same-origin")
+      throw new Refusal("forbidden", "This form was sent from another site, so nothing was done.");
+  });
+  app.setErrorHandler<FastifyError>((error, request, reply) => {
+    const status = error instanceof Refusal ? STATUS_OF[error.kind] : (error.statusCode ?? 500);
+    if (status < 500) return sendBare(reply.code(status), problemView(status, error.message));
+    log.error({ route: request.routeOptions.url, why: messageOf(error) }, "a page of the console failed");
+    return sendBare(reply.code(500), problemView(500, "The proxy could not complete this request. Its log says why."));
+  });
+  app.setNotFoundHandler(({ headers }, reply) => {
+    const message = "There is nothing at this address.";
+    if (headers.accept?.includes("text/html")) return sendBare(reply.code(404), problemView(404, message));
+    return reply.code(404).send({ error: { code: "not_found", message } });
+  });
+
+  for (const { path, type, text } of Object.values(ASSETS))
+    app.get(`/${path}`, (_request, reply) =>
+      reply.type(type).header("cache-control", "max-age=31536000, immutable").send(text),
+    );
+  const door = new Door(guard, log);
+  signInRoutes(app, door, byKey);
+  const { oidc } = guard.settings;
+  if (oidc) (await import("./access/single-sign-on.js")).singleSignOnRoutes(app, door, oidc, byClaims);
+  for (const route of ROUTES) mount(app, door, route);
+}
+
+function mount(app: FastifyInstance, door: Door, { path, roles, page, action }: Route): void {
+  const { guard } = door;
+  app.route({
+    method: action ? ["GET", "POST"] : "GET",
+    url: path,
+    async handler(request, reply) {
+      const here = request.url.slice(1);
+      const guest = await door.guest(request);
+      if (!guest) return redirect(reply, withQuery("sign-in", { next: ownPage(here) }));
+      const { db } = guard.store;
+      const id = fieldsOf(request.params).id ?? "";
+      const visit: Visit = { ...guest, guard, db, id, nowMs: guard.store.now(), query: fieldsOf(request.query) };
+
+      let view: View;
+      let refused: string | undefined;
+      try {
+        if (!roles.some((role) => guest.who.roles.includes(role)))
+          throw new Refusal("forbidden", `This page needs the role ${roles.join(" or ")}.`);
+        if (action && request.method === "POST") {
+          refused = await action(visit, fieldsOf(request.body)).then(
+            () => undefined,
+            (error: unknown) => noteRefusal(reply, error),
+          );
+          if (refused === undefined) return redirect(reply, ownPage(here));
+        }
+        view = await page(visit);
+      } catch (error) {
+        const message = noteRefusal(reply, error);
+        view = problemView(reply.statusCode, message);
+      }
+      return sendPage(reply, await framed(view, visit, here, refused));
+    },
+  });
+}
+
+/** Sets a refusal's status and returns its words. Any other error is passed on. */
+function noteRefusal(reply: FastifyReply, error: unknown): string {
+  if (!(error instanceof Refusal)) throw error;
+  reply.code(STATUS_OF[error.kind]);
+  return error.message;
+}

@@ -1,0 +1,32 @@
+import { visible } from "../base/visible.js";
+
+/** Markup that we wrote. Only `html` makes it, so no other text can reach a page unescaped. */
+class Html {
+  constructor(readonly markup: string) {}
+}
+export type { Html };
+
+/** `false`, `null` and `undefined` leave nothing, so that `${condition && html`…`}` works. */
+export type Content = Html | string | number | false | null | undefined | readonly Content[];
+
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
+
+function markupOf(content: Content): string {
+  if (content instanceof Html) return content.markup;
+  if (typeof content === "string") return visible(content).replace(/[&<>"']/g, (sign) => ENTITIES[sign] ?? "");
+  if (typeof content === "number") return String(content);
+  return content ? content.map(markupOf).join("") : "";
+}
+
+const compacted = new WeakMap<TemplateStringsArray, string[]>();
+
+/** Text that is put in stays text, between tags or in a quoted attribute, and nothing in it can hide or reorder. */
+export function html(literals: TemplateStringsArray, ...contents: Content[]): Html {
+  let parts = compacted.get(literals);
+  if (!parts) compacted.set(literals, (parts = literals.map((part) => part.replace(/\n\s+/g, "\n"))));
+  return new Html(parts.reduce((markup, part, index) => markup + markupOf(contents[index - 1]) + part));
+}
+
+export function joined(contents: readonly Content[], separator: Content): Content {
+  return contents.filter(Boolean).map((content, index) => [index > 0 && separator, content]);
+}

@@ -1,0 +1,130 @@
+import type { Claims } from "../../base/receipt.js";
+import { cut } from "../../base/visible.js";
+import { disclose } from "../../guard/disclose.js";
+import { redactResult } from "../../policy/redact.js";
+import { showCall } from "../../store/queries.js";
+import type { Call } from "../../store/records.js";
+import { field } from "../../verify/paths.js";
+import { type Content, html } from "../html.js";
+import { pathTo, withQuery } from "../links.js";
+import { found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
+import { card, code, columns, details, link, live, note, recordHeading, steps } from "../parts/blocks.js";
+import { argumentsCard, attemptSteps, outcomeBanner, recheckSteps, REPEAT } from "../parts/calls.js";
+import { changes, findings } from "../parts/changes.js";
+import { badge, isRunning, mark, RULE, status, statusOf } from "../parts/status.js";
+import { fields, folded, leftOut, MOST_ROWS, value } from "../parts/values.js";
+import { ago, exactly, spaced, took } from "../parts/words.js";
+
+export const callPage: Page = async (visit) => {
+  const call = found(await showCall(visit.db, visit.id), "call");
+  const { nowMs } = visit;
+  const shown = disclose(call);
+  const top = recordHeading({
+    back: ["calls", "Calls"],
+    badges: [call.shadow && badge(status("shadow", "info", "dash")), call.repeatOf && REPEAT, badge(statusOf(call))],
+    title: call.tool,
+    about: [html`<strong>${call.agent.id}</strong>`, call.effect, ago(call.createdAt, nowMs)],
+  });
+  const main = [
+    card("Expected and actual", findings(shown.findings(call.findings))),
+    card("Before and after", changes(call.evidence, shown)),
+    argumentsCard(call.id, shown.value(call.args)),
+    card("Rules", rules(call)),
+    card("Result", result(call)),
+  ];
+  const side = [
+    card("Attempts", attemptSteps(call)),
+    card("Rechecks", recheckSteps(call, nowMs)),
+    card("Receipt", receipt(call, visit)),
+  ];
+  const claimed = call.effect !== "read" && call.repeatOf === undefined;
+  return {
+    title: call.tool,
+    refreshMs: isRunning(call) ? REFRESH_MS.watching : call.dueAt !== null && REFRESH_MS.usual,
+    body: live("call", [top, outcomeBanner(call), claimed && claims(call.claims), columns(main, side)]),
+  };
+};
+
+/** With nothing cut, however long they are. */
+export const argumentsPage: Page = async ({ db, id }) => {
+  const call = found(await showCall(db, id), "call");
+  const top = recordHeading({ back: [pathTo("calls", id), "The call"], badges: [], title: call.tool, about: [] });
+  const whole = html`<div class="padded">${value(disclose(call).value(call.args), Infinity)}</div>`;
+  return { title: "Arguments", body: [top, card("Arguments in full", whole)] };
+};
+
+const CLAIMS: [claim: keyof Claims, name: string, yes: string, no: string][] = [
+  ["tried", "Tried", "The request was sent", "Nothing was sent"],
+  ["changed", "Changed", "The change was read back", "The change was not seen"],
+  ["safe", "Safe", "Policy passed, and nothing else changed", "Policy failed, or something else changed"],
+  ["persists", "Persists", "Every recheck agreed", "A recheck disagreed"],
+];
+
+function claims(known: Claims): Content {
+  const items = CLAIMS.map(([claim, name, yes, no]) => {
+    const state = known[claim];
+    const look =
+      state === null
+        ? status("Not known", "plain", "dash")
+        : state
+          ? status(yes, "good", "check")
+          : status(no, "bad", "cross");
+    return html`<li class="card">${mark(look)}<strong>${name}</strong><span>${look.label}</span></li>`;
+  });
+  return html`<ul class="claims" aria-label="Claims">
+    ${items}
+  </ul>`;
+}
+
+function rules(call: Call): Content {
+  const shown = disclose(call);
+  const hits = shown.rules(call.rules).map(({ id, then, message, error }) => ({
+    look: RULE[then],
+    title: [code(id), badge(RULE[then])],
+    detail: cut(error === undefined ? (message ?? "") : `It could not be evaluated: ${error}`, 2000),
+  }));
+  const facts = Object.entries(call.facts);
+  const lookups = facts.slice(0, MOST_ROWS).map(([key, fact]) => {
+    const answer =
+      "value" in fact ? fields(shown.value(fact.value)) : note(`It failed: ${cut(shown.text(fact.error), 2000)}`);
+    return folded(code(cut(shown.text(key), 300)), answer);
+  });
+  return [
+    steps(hits, "listing") || note("No rule or limit matched."),
+    facts.length > 0 && [
+      html`<h3 class="divider">The facts that it was judged on</h3>`,
+      lookups,
+      leftOut(facts.length, "fact"),
+    ],
+  ];
+}
+
+function result(call: Call): Content {
+  if (!call.reply) return undefined;
+  const { structuredContent, content = [] } = redactResult(call.reply, call.redact);
+  if (structuredContent !== undefined) return fields(structuredContent);
+  const parts = Array.isArray(content) ? content : [content];
+  return [parts.slice(0, MOST_ROWS).map((part) => fields(field(part, "text") ?? part)), leftOut(parts.length, "part")];
+}
+
+function receipt(call: Call, { who }: Visit): Content {
+  const { id, run, agent, tool, approval, incident, repeatOf, supersededBy, sentAt, answeredAt } = call;
+  const to = (section: Parameters<typeof pathTo>[0], other: string | undefined): Content =>
+    other && link(pathTo(section, other), code(other));
+  return details({
+    Call: code(id),
+    Run: to("runs", run),
+    Agent: link(withQuery("calls", { agent: agent.id }), agent.id),
+    Tool: link(withQuery("calls", { tool }), code(tool)),
+    Approval: isApprover(who) ? to("approvals", approval) : approval && code(approval),
+    Incident: to("incidents", incident),
+    Repeats: to("calls", repeatOf),
+    "Superseded by": to("calls", supersededBy),
+    Resolution: call.resolution && spaced(call.resolution),
+    Class: call.class && spaced(call.class),
+    Received: exactly(call.createdAt),
+    Sent: sentAt && exactly(sentAt),
+    Answered: answeredAt && `after ${took(Math.max(0, answeredAt - call.createdAt))}`,
+    "Policy files": code(call.rulebook.slice(0, 12)),
+  });
+}

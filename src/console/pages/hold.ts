@@ -1,0 +1,167 @@
+import { Refusal } from "../../base/refusal.js";
+import { cut } from "../../base/visible.js";
+import { disclose } from "../../guard/disclose.js";
+import { barFrom, counts, isMet } from "../../guard/quorum.js";
+import { listApprovals, listCalls, showApproval, showCall } from "../../store/queries.js";
+import type { Approval, Call } from "../../store/records.js";
+import { type Content, html } from "../html.js";
+import { pathTo } from "../links.js";
+import { type Action, choice, found, type Page, REFRESH_MS, type Visit } from "../page.js";
+import {
+  banner,
+  card,
+  code,
+  columns,
+  dotted,
+  hidden,
+  link,
+  live,
+  note,
+  recordHeading,
+  steps,
+} from "../parts/blocks.js";
+import { argumentsCard, callStep, outcomeBanner } from "../parts/calls.js";
+import { changes, previews } from "../parts/changes.js";
+import { icon } from "../parts/icons.js";
+import { reasonField, reasonIn } from "../parts/reason.js";
+import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
+import { ago, left } from "../parts/words.js";
+
+const EARLIER_CALLS = 6;
+
+export const decide: Action = async ({ guard, id, who }, form) => {
+  const [decision, reason] = [choice(form, "decision", ["approve", "reject"]), reasonIn(form)];
+  if (!decision) throw new Refusal("invalid", "Choose to approve or to reject.");
+  if (decision === "reject" && !reason) throw new Refusal("invalid", "Say why you reject it; the agent is told.");
+  return guard.decide(id, who, decision, reason);
+};
+
+export const holdPage: Page = async (visit) => {
+  const { db, id, nowMs } = visit;
+  const approval = found(await showApproval(db, id), "hold");
+  const call = await showCall(db, approval.call);
+  const { summary, agent, tool, status, createdAt, expiresAt } = approval;
+  const pending = status === "pending";
+  // A call can be held a second time, and is then no longer this approval's.
+  const ended = !pending && call?.approval === id ? call : undefined;
+
+  const top = recordHeading({
+    back: ["approvals", "Approvals"],
+    badges: [
+      pending && html`<span class="muted">${left(expiresAt, nowMs)}</span>`,
+      badge(APPROVAL[status]),
+      status === "approved" && ended && badge(statusOf(ended)),
+    ],
+    title: cut(summary, 500),
+    about: [html`<strong>${agent}</strong> asks to call ${code(tool)}`, ago(createdAt, nowMs)],
+  });
+  const main = [effects(approval, ended), argumentsCard(approval.call, approval.args), await runSoFar(visit, approval)];
+  return {
+    title: cut(summary, 100),
+    refreshMs: call && isRunning(call) ? REFRESH_MS.watching : REFRESH_MS.usual,
+    body: [
+      live("top", top),
+      html`<div id="outcome" class="stack" role="status" data-live>${!pending && aftermath(call, ended)}</div>`,
+      html`<div class="side-first">
+        ${columns(live("evidence", main), [
+          live("reasons", reasons(approval, nowMs)),
+          live("decision", await decisionBar(visit, approval)),
+        ])}
+      </div>`,
+    ],
+  };
+};
+
+function aftermath(call: Call | undefined, ended: Call | undefined): Content {
+  if (ended) return outcomeBanner(ended);
+  const again = call?.approval && link(pathTo("approvals", call.approval), "Open the new hold");
+  return again && banner(APPROVAL.pending, "The policy now asks for more than was approved.", again);
+}
+
+function effects(approval: Approval, ended: Call | undefined): Content {
+  const receipt = link(pathTo("calls", approval.call), "The call");
+  if (ended?.evidence.some(({ after }) => after !== undefined))
+    return card("What changed", changes(ended.evidence, disclose(ended)), receipt);
+  const pending = approval.status === "pending";
+  const unknown = note(html`<strong class="caution">No preview.</strong> Go by the arguments.`);
+  const content =
+    approval.previews.length > 0 ? previews(approval.previews, [pending ? "Now" : "Then", "Becomes"]) : unknown;
+  return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);
+}
+
+function reasons({ requirements, votes, status }: Approval, nowMs: number): Content {
+  const required = requirements.map((requirement) => {
+    const { rule, message, approvers, quorum } = requirement;
+    const given = votes.filter(
+      ({ decision, by, roles }) => decision === "approve" && counts(requirement, { id: by, roles }),
+    );
+    const tally = `${Math.min(given.length, quorum)} of ${quorum}${approvers ? ` from ${approvers.join(" or ")}` : ""}`;
+    return {
+      look: isMet(requirement, votes)
+        ? APPROVAL.approved
+        : status === "pending"
+          ? APPROVAL.pending
+          : APPROVAL.withdrawn,
+      title: cut(message, 1000),
+      detail: dotted([code(rule), quorum > 1 || approvers ? tally : "any approver"]),
+    };
+  });
+  const cast = votes.map(({ by, decision, reason, at }) => {
+    const look = decision === "approve" ? APPROVAL.approved : APPROVAL.refused;
+    return { look, title: `${by} ${look.label}`, detail: reason, beside: ago(at, nowMs) };
+  });
+  return [
+    card(`Why it ${status === "pending" ? "is" : "was"} held`, steps(required, "listing")),
+    card("Votes", steps(cast, "listing")),
+  ];
+}
+
+async function runSoFar({ db }: Visit, { run, call }: Approval): Promise<Content> {
+  const { items } = await listCalls(db, { run, limit: EARLIER_CALLS + 1 });
+  const others = items.filter(({ id }) => id !== call).slice(0, EARLIER_CALLS);
+  const timeline = steps(others.reverse().map((each) => callStep(each)));
+  return card(
+    "The run so far",
+    timeline || note("This is its first call."),
+    link(pathTo("runs", run), "The whole run"),
+  );
+}
+
+async function decisionBar({ db, who, csrf, nowMs }: Visit, approval: Approval): Promise<Content> {
+  const open = (each: Approval): boolean => each.status === "pending" && nowMs < each.expiresAt;
+  const voted = ({ votes }: Approval): boolean => votes.some(({ by }) => by === who.id);
+  const bar = barFrom(approval, who);
+  if (open(approval) && bar) return banner({ tone: "plain", icon: "ban" }, "You cannot decide this.", bar);
+  if (open(approval) && !voted(approval)) return buttons(approval, csrf, true);
+
+  const { items } = await listApprovals(db, { status: "pending", oldestFirst: true });
+  const next = items.find((each) => open(each) && !voted(each) && !barFrom(each, who));
+  return [
+    open(approval) && [
+      banner(APPROVAL.pending, "You approved. It waits for the others."),
+      buttons(approval, csrf, false),
+    ],
+    next && html`<a class="button" href="${pathTo("approvals", next.id)}">Next hold${icon("forward")}</a>`,
+  ];
+}
+
+/** Someone who has approved can still reject while the others make up their minds. */
+function buttons({ id }: Approval, csrf: string, mayApprove: boolean): Content {
+  const form = (decision: string, content: Content): Content =>
+    html`<form class="stack" method="post" action="${pathTo("approvals", id)}">
+      ${hidden("csrf", csrf)}${hidden("decision", decision)}${content}
+    </form>`;
+  const rejection = html`<h2 id="rejecting">Reject this call</h2>
+    ${reasonField("Why? The agent is told.", html`required autofocus`)}
+    <div class="buttons">
+      <button type="button" popovertarget="reject" popovertargetaction="hide">Cancel</button>
+      <button class="danger">Reject the call</button>
+    </div>`;
+  return html`<div class="buttons ${mayApprove && "docked"}">
+      <button type="button" popovertarget="reject">Reject…</button>
+      ${mayApprove && form("approve", html`<button class="primary">${icon("check")}Approve</button>`)}
+    </div>
+    <div id="reject" class="sheet" popover role="dialog" aria-labelledby="rejecting">
+      ${form("reject", rejection)}
+    </div>`;
+}

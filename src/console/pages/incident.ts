@@ -1,0 +1,121 @@
+import type { Resolution } from "../../base/receipt.js";
+import { Refusal } from "../../base/refusal.js";
+import { disclose } from "../../guard/disclose.js";
+import { showCall, showIncident } from "../../store/queries.js";
+import type { Call, Incident } from "../../store/records.js";
+import { type Content, html } from "../html.js";
+import { pathTo } from "../links.js";
+import { type Action, choice, found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
+import { banner, card, code, columns, hidden, link, live, note, recordHeading } from "../parts/blocks.js";
+import { argumentsCard, attemptSteps, recheckSteps } from "../parts/calls.js";
+import { findings } from "../parts/changes.js";
+import { reasonField, reasonIn } from "../parts/reason.js";
+import { badge, INCIDENT, status } from "../parts/status.js";
+import { ago, span, spaced } from "../parts/words.js";
+import { splitSummary } from "./inboxes.js";
+
+const RESOLVED = status("resolved", "good", "check");
+
+export const resolve: Action = async ({ guard, id, who }, form) => {
+  const resolution = choice(form, "resolution", ["applied", "not_applied", "accepted"]);
+  if (!resolution) throw new Refusal("invalid", "Choose a resolution.");
+  return guard.resolve(id, who, resolution, reasonIn(form));
+};
+
+export const incidentPage: Page = async (visit) => {
+  const { db, id, nowMs } = visit;
+  const incident = found(await showIncident(db, id), "incident");
+  const call = incident.call === undefined ? undefined : await showCall(db, incident.call);
+  const { kind, agent, run, createdAt } = incident;
+  const open = incident.status === "open";
+  const [what, how] = splitSummary(incident);
+
+  const top = recordHeading({
+    back: ["incidents", "Incidents"],
+    badges: [badge(INCIDENT[kind]), !open && badge(RESOLVED)],
+    title: what,
+    about: [
+      agent && html`<strong>${agent}</strong>`,
+      ago(createdAt, nowMs),
+      call && link(pathTo("calls", call.id), "The call"),
+      run && link(pathTo("runs", run), "The run"),
+    ],
+  });
+  const locked = "Other writes to this record are denied until a recheck finds the effect or a person resolves this.";
+  const main = [
+    incident.findings.length > 0
+      ? card("Expected and actual", findings(incident.findings))
+      : card("What is known", [note(how), call && sought(call)]),
+    call && [
+      card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
+      argumentsCard(call.id, disclose(call).value(call.args)),
+      card("Attempts", attemptSteps(call)),
+    ],
+  ];
+  return {
+    title: what,
+    refreshMs: open && REFRESH_MS.usual,
+    body: [
+      live("top", top),
+      html`<div id="outcome" class="stack" role="status" data-live>
+        ${open ? call?.unsettled && banner({ tone: "wait", icon: "clock" }, "It may still take effect.", locked) : closing(incident, nowMs)}
+      </div>`,
+      columns(live("evidence", main), live("resolution", open && resolutionForm(visit, incident, call))),
+    ],
+  };
+};
+
+/** Where a person should look for the effect of a write that no read has settled. */
+function sought(call: Call): Content {
+  const records = call.evidence.slice(0, 10).flatMap(({ record }) => record ?? []);
+  return records.map((record) => note(html`Look for it in ${code(disclose(call).text(record))}.`));
+}
+
+function closing({ resolution = "cleared", resolvedBy, resolvedAt, reason }: Incident, nowMs: number): Content {
+  const how = resolvedBy ? `${resolvedBy} resolved it as ${spaced(resolution)}` : "It cleared by itself";
+  return banner(RESOLVED, html`${how} ${ago(resolvedAt ?? nowMs, nowMs)}.`, reason);
+}
+
+type Option = [resolution: Resolution, name: string, consequence: string];
+
+function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
+  if (!call) {
+    const stays = kind === "drift" ? "The tool stays withheld until it is pinned again." : "The run stays failed.";
+    return [["accepted", "Accept it", `The incident is closed. ${stays}`]];
+  }
+  const freed = call.unsettled ? " Other writes to this record are allowed again." : "";
+  const repeats = call.unsettled ? ` The same call is not sent again for ${span(call.repeatWindowMs)}.` : "";
+  const twice = call.idempotent ? "" : " If the first one does land after all, it takes effect twice.";
+  const outcome = call.outcome === "verified" ? "verified" : "unverified";
+  return [
+    ["applied", "It was applied", `You have seen its effect. The call counts as ${outcome}.${freed}${repeats}`],
+    ["not_applied", "It was not applied", `The call counts as failed, and the agent may send it again.${twice}`],
+    ["accepted", "Accept it as it is", `The call stays ${call.outcome}.${freed}${repeats}`],
+  ];
+}
+
+function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | undefined): Content {
+  if (!isApprover(who)) return banner({ tone: "plain", icon: "ban" }, "It takes an approver to resolve this.");
+  const options = optionsFor(incident, call);
+  const choices = options.map(
+    ([resolution, name, consequence]) =>
+      html`<label class="option">
+        <input type="radio" name="resolution" value="${resolution}" required ${options.length === 1 && html`checked`} />
+        <strong>${name}</strong><span>${consequence}</span>
+      </label>`,
+  );
+  return card(
+    "Resolve it",
+    html`<form class="stack padded" method="post" action="${pathTo("incidents", incident.id)}">
+      ${hidden("csrf", csrf)}
+      <fieldset>
+        <legend>
+          ${call ? "Check the system itself first. Each choice ends the rechecks." : "Nothing is sent or undone."}
+        </legend>
+        ${choices}
+      </fieldset>
+      ${reasonField("Note for the audit log (optional)")}
+      <button class="primary">Resolve</button>
+    </form>`,
+  );
+}

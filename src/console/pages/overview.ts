@@ -1,0 +1,112 @@
+import type { Action } from "../../base/receipt.js";
+import { cut } from "../../base/visible.js";
+import { strike } from "../../upstream/secrets.js";
+import { agentIds, agentNamed, coverageOf, toolsOf } from "../coverage.js";
+import { mayHaveWritten, outcomesByHour, sum, totals, type Writes, writesSent } from "../figures.js";
+import { type Content, html } from "../html.js";
+import { pathTo, withQuery } from "../links.js";
+import { type Page, REFRESH_MS, type Visit } from "../page.js";
+import { card, code, empty, heading, live, note, steps } from "../parts/blocks.js";
+import { meter, outcomeChart, ranking } from "../parts/charts.js";
+import { type Period, periodOf, periodTabs } from "../parts/periods.js";
+import { badge, RULE, status } from "../parts/status.js";
+import { number, plural, spaced } from "../parts/words.js";
+import { verifiedShare } from "./agent.js";
+
+const MOST_AGENTS = 25;
+
+export const overviewPage: Page = async (visit) => {
+  const { db } = visit;
+  const period = periodOf(visit);
+  const { sinceMs } = period;
+  const outcomes = await outcomesByHour(db, sinceMs);
+  const writes = await writesSent(db, sinceMs);
+  const errors = (await totals(db, "class", sinceMs)).map(({ key, count }) => ({ name: spaced(key), count }));
+  const rules = (await totals(db, "rule", sinceMs)).map(({ key, count }) => {
+    const [id, then] = JSON.parse(key) as [string, Action];
+    return { name: [code(id), badge(RULE[then])], count };
+  });
+  const quiet = empty("overview", `No calls in the last ${period.name}`, "Outcomes appear here as agents call tools.");
+  const beside = html`<span class="muted">${plural(sum(outcomes), "call")} · UTC</span>`;
+
+  const content = [
+    await tiles(visit, period, writes),
+    card("Outcomes", outcomes.length > 0 ? outcomeChart(outcomes, period) : quiet, beside),
+    html`<div class="thirds">
+      ${card("Rules that fire most", ranking(rules) || note("No rule matched."))}
+      ${card("Errors by class", ranking(errors) || note("No upstream gave an error."))}
+      ${card("Upstreams", upstreams(visit))}
+    </div>`,
+    card("Agents", await agents(visit, period, writes)),
+  ];
+  return {
+    title: "Overview",
+    refreshMs: REFRESH_MS.slow,
+    body: [heading("Overview", periodTabs("", period)), live("figures", content)],
+  };
+};
+
+async function tiles({ db }: Visit, { sinceMs }: Period, writes: Writes[]): Promise<Content> {
+  const total = async (metric: string, counts = (_key: string): boolean => true): Promise<number> =>
+    sum((await totals(db, metric, sinceMs)).filter(({ key }) => counts(key)));
+  const [passed, finished] = [await total("run", (key) => key === "passed"), await total("run")];
+  const all = [
+    ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
+    ["False successes caught", number(await total("false_success")), "reported as done, and not so"],
+    [
+      "Double writes prevented",
+      number(await total("repeat", mayHaveWritten)),
+      `and ${plural(await total("lost_reply"), "write")} confirmed with no good reply`,
+    ],
+    ["Runs passed", number(passed), `of ${number(finished)} finished`],
+  ];
+  const items = all.map(
+    ([name, figure, detail]) =>
+      html`<div class="card">
+        <dt>${name}</dt>
+        <dd><b>${figure}</b><span>${detail}</span></dd>
+      </div>`,
+  );
+  return html`<dl class="tiles">${items}</dl>`;
+}
+
+function upstreams({ guard }: Visit): Content {
+  const all = [...guard.upstreams.values()].map((upstream) => {
+    const [health, { name, connection }] = [upstream.health(), upstream];
+    const look = health.up ? status("up", "good", "check") : status("out", "bad", "alert");
+    const offers = connection.kind === "mcp" ? plural(connection.tools().length, "tool") : "look-ups only";
+    const detail = health.up ? offers : cut(strike(health.reason, guard.settings.secrets), 300);
+    return { look, title: name, detail, beside: look.label };
+  });
+  return steps(all, "listing");
+}
+
+async function agents({ guard }: Visit, period: Period, writes: Writes[]): Promise<Content> {
+  const writesOf = (id: string): Writes[] => writes.filter(({ agent }) => agent === id);
+  const ids = (await agentIds(guard)).map((id) => ({ id, count: sum(writesOf(id)) })).sort((a, b) => b.count - a.count);
+  const items = ids.slice(0, MOST_AGENTS).map(async ({ id, count }) => {
+    const tools = toolsOf(guard, (await agentNamed(guard, id)) ?? { id, roles: [] }).map(coverageOf);
+    const [writing, checked] = [tools.filter((each) => each !== "reads"), tools.filter((each) => each === "all")];
+    const coverage = `${checked.length} of ${plural(writing.length, "writing tool")} read back`;
+    return html`<li>
+      <a href="${withQuery(pathTo("agents", id), { period: period.key })}">
+        <span><strong>${id}</strong><span class="muted">${plural(tools.length, "tool")}</span></span>
+        <span
+          >${writing.length > 0 ? [coverage, meter(checked.length, writing.length, "good")] : "It cannot write"}</span
+        >
+        <span
+          >${count > 0 && `${verifiedShare(writesOf(id))} verified`}<span class="muted"
+            >${plural(count, "write")}</span
+          ></span
+        >
+      </a>
+    </li>`;
+  });
+  if (items.length === 0) return note("No agent has called yet.");
+  return [
+    html`<ul class="agents">
+      ${await Promise.all(items)}
+    </ul>`,
+    ids.length > MOST_AGENTS && note(`These are the ${MOST_AGENTS} that wrote most.`),
+  ];
+}

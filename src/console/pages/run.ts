@@ -1,0 +1,71 @@
+import { isObject } from "../../base/json.js";
+import { listCalls, showRun } from "../../store/queries.js";
+import type { Run } from "../../store/records.js";
+import { runOutcome } from "../../store/runs.js";
+import { html } from "../html.js";
+import { pathTo, withQuery } from "../links.js";
+import { found, type Page, REFRESH_MS } from "../page.js";
+import { card, code, columns, details, link, live, pager, recordHeading, type Step, steps } from "../parts/blocks.js";
+import { callStep } from "../parts/calls.js";
+import { findings } from "../parts/changes.js";
+import { badge, RUN } from "../parts/status.js";
+import { fields, gist } from "../parts/values.js";
+import { ago, exactly, plural, timeOfDay, took } from "../parts/words.js";
+
+export function runTitle({ agent, openedBy, terms }: Run): string {
+  if (openedBy === null) return `Calls by ${agent.id} outside a run`;
+  const subject = isObject(terms.subject) ? gist(terms.subject) : "";
+  return subject ? `${agent.id} on ${subject}` : `A run of ${agent.id}`;
+}
+
+export const runPage: Page = async ({ db, id, query, nowMs }) => {
+  const run = found(await showRun(db, id), "run");
+  const { items, next } = await listCalls(db, { run: id, oldestFirst: true, cursor: query.cursor });
+  const { agent, openedBy, verdict, createdAt, finishedAt } = run;
+  const { agent: _, ...terms } = run.terms;
+
+  const opening: Step = {
+    look: { tone: "plain", icon: "runs" },
+    title: openedBy === null ? "Began with its first call" : `Opened by ${openedBy}`,
+    beside: timeOfDay(createdAt),
+  };
+  const timeline = steps([
+    ...(query.cursor ? [] : [opening]),
+    ...items.map((call) => callStep(call, true)),
+    ...(next ? [] : [ending(run)]),
+  ]);
+  const top = recordHeading({
+    back: ["runs", "Runs"],
+    badges: badge(RUN[runOutcome(run)]),
+    title: runTitle(run),
+    about: [verdict && plural(verdict.calls, "call"), ago(createdAt, nowMs)],
+  });
+  const main = [
+    card("Timeline", timeline, html`<span class="muted">UTC</span>`),
+    pager(pathTo("runs", id), query, next, "Later calls"),
+    verdict && card("Why it did not pass", findings(verdict.findings)),
+  ];
+  const about = details({
+    Run: code(id),
+    Agent: link(withQuery("runs", { agent: agent.id }), agent.id),
+    Opened: exactly(createdAt),
+    Finished: finishedAt && `after ${took(finishedAt - createdAt)}`,
+    Calls: link(withQuery("calls", { run: id }), "Filter its calls"),
+  });
+  const side = [card("Details", about), Object.keys(terms).length > 0 && card("Terms", fields(terms))];
+  return {
+    title: runTitle(run),
+    refreshMs: !verdict && REFRESH_MS.usual,
+    body: live("run", [top, columns(main, side)]),
+  };
+};
+
+function ending(run: Run): Step {
+  const { verdict, state, finishedAt } = run;
+  const [look, beside] = [RUN[runOutcome(run)], finishedAt && timeOfDay(finishedAt)];
+  if (!verdict)
+    return { look, title: state === "open" ? "Still open" : "Being judged…", detail: "It has no verdict yet." };
+  return verdict.passed
+    ? { look, beside, title: html`<strong>Passed</strong>`, detail: "The live system was read again, and agrees." }
+    : { look, beside, title: html`<strong>Did not pass</strong>`, detail: plural(verdict.findings.length, "finding") };
+}

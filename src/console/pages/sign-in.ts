@@ -1,0 +1,46 @@
+import type { Identity } from "../../base/receipt.js";
+import type { Settings } from "../../config/settings.js";
+import { html } from "../html.js";
+import { withQuery } from "../links.js";
+import type { View } from "../page.js";
+import { alert, hidden } from "../parts/blocks.js";
+
+function purposeOf(next: string): string {
+  if (next.startsWith("approvals/")) return "Sign in to see the hold that you were sent.";
+  if (next.startsWith("incidents/")) return "Sign in to see the incident that you were sent.";
+  return "Decide holds, and see what your agents really changed.";
+}
+
+export function signInView({ oidc, publicUrl, console }: Settings, next: string, problem?: string): View {
+  // The provider sends people back to public_url, so the cookie for the attempt must be set there.
+  const provider = withQuery(`${publicUrl ?? "."}/sign-in/oidc`, { next });
+  const keyForm = html`<form class="stack" method="post" action="sign-in">
+    ${hidden("next", next)}
+    <label
+      >Your key
+      <input name="key" type="password" autocomplete="current-password" required ${!oidc && html`autofocus`} />
+    </label>
+    <button class="${oidc ? "" : "primary"}">Sign in</button>
+  </form>`;
+  const body = html`<div class="card stack">
+    <header class="intro">
+      <h1>Sign in</h1>
+      <p class="muted">${purposeOf(next)}</p>
+    </header>
+    ${alert(problem)} ${oidc && html`<a class="button primary" href="${provider}">Continue with single sign-on</a>`}
+    ${oidc && console.keySignIn && html`<p class="or">or</p>`} ${console.keySignIn && keyForm}
+  </div>`;
+  return { title: "Sign in", body };
+}
+
+export function invitationView({ id }: Identity, token: string, next: string): View {
+  const body = html`<form class="card stack" method="post" action="sign-in/link">
+    <header class="intro">
+      <h1>Sign in</h1>
+      <p class="muted">This link works once.</p>
+    </header>
+    ${hidden("token", token)}${hidden("next", next)}
+    <button class="primary" autofocus>Continue as ${id}</button>
+  </form>`;
+  return { title: "Sign in", body };
+}

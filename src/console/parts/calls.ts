@@ -1,0 +1,115 @@
+import type { JsonObject } from "../../base/json.js";
+import { cut } from "../../base/visible.js";
+import { disclose } from "../../guard/disclose.js";
+import { describeFinding } from "../../guard/wording.js";
+import type { Call } from "../../store/records.js";
+import { type Content, html } from "../html.js";
+import { pathTo } from "../links.js";
+import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
+import { badge, isRunning, status, statusOf } from "./status.js";
+import { fields, gist, isCut } from "./values.js";
+import { ago, span, spaced, timeOfDay, took } from "./words.js";
+
+export const REPEAT = badge(status("repeat", "plain", "repeat"));
+
+/** What a call came to, in a sentence for a person. */
+export function headline(call: Call): string {
+  if (call.repeatOf !== undefined) return "Not sent again: it repeats an earlier call, and got that call's answer.";
+  if (isRunning(call))
+    return call.state === "journaled" ? "Sent. Reading the record back…" : "Checking it on fresh facts…";
+  switch (call.outcome) {
+    case "ok":
+      return call.class === "empty" ? "The read worked and found nothing." : "The read worked.";
+    case "verified":
+      return call.delivery === "accepted"
+        ? "The record was read back and agrees."
+        : "The reply was lost or was an error, but the record was read back and agrees.";
+    case "unverified":
+      return call.resolution
+        ? "A person confirmed that it took effect."
+        : "It was accepted, and no read could prove it.";
+    case "denied":
+      return "It was refused, and nothing was sent.";
+    case "held":
+      return "It waits for a person. Nothing has been sent.";
+    case "rejected":
+      return `${REJECTIONS[call.reason ?? "withdrawn"]} Nothing was sent.`;
+    case "failed":
+      return call.effect === "read" ? "The read did not work." : "It did not take effect.";
+    case "mismatch":
+      return call.delivery === "accepted"
+        ? "The upstream reported success, but the record disagrees."
+        : "The record disagrees.";
+    case "unknown":
+      return "It may or may not have happened.";
+  }
+}
+
+const REJECTIONS = {
+  refused: "A person rejected it.",
+  expired: "Nobody approved it in time.",
+  stale: "What the approver saw had changed by the time it could run.",
+  withdrawn: "The hold was withdrawn.",
+};
+
+/** The particular reason behind its outcome, if it has one. */
+export function reasonFor(call: Call): string | undefined {
+  const shown = disclose(call);
+  const [finding] = shown.findings(call.findings.slice(0, 1));
+  const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
+  const text = denial?.message ?? denial?.error ?? call.why ?? call.words;
+  const reason = finding ? describeFinding(finding) : text && shown.text(text);
+  return reason && cut(reason, 600);
+}
+
+export function outcomeBanner(call: Call): Content {
+  const look = statusOf(call);
+  return banner(look, headline(call), !isRunning(call) && reasonFor(call));
+}
+
+export function callStep(call: Call, withReason = false): Step {
+  const reason = withReason && reasonFor(call);
+  return {
+    look: statusOf(call),
+    title: [link(pathTo("calls", call.id), code(call.tool)), badge(statusOf(call)), call.repeatOf && REPEAT],
+    detail: [html`<div class="gist">${gist(disclose(call).value(call.args))}</div>`, reason && html`<p>${reason}</p>`],
+    beside: timeOfDay(call.createdAt),
+  };
+}
+
+export function argumentsCard(call: string, args: JsonObject): Content {
+  const whole = link(`${pathTo("calls", call)}/arguments`, "Read them in full");
+  const warning = html`<strong class="caution">These are too long to show here.</strong> ${whole}`;
+  return card("Arguments", [isCut(args) && note(warning), Object.keys(args).length > 0 ? fields(args) : note("None.")]);
+}
+
+const RECHECKS = {
+  agreed: status("The record agreed", "good", "check"),
+  disagreed: status("The record disagreed", "bad", "cross"),
+  unreadable: status("The record could not be read", "wait", "question"),
+};
+
+export function recheckSteps(call: Call, nowMs: number): Content {
+  const shown = disclose(call);
+  const done = call.rechecks.map(({ at, result, findings, error }): Step => {
+    const [first] = shown.findings(findings);
+    const detail = first ? describeFinding(first) : error && shown.text(error);
+    return { look: RECHECKS[result], title: RECHECKS[result].label, detail, beside: ago(at, nowMs) };
+  });
+  const [nextMs, ...later] = call.schedule ?? [];
+  if (nextMs === undefined) return steps(done);
+  const detail = later.length > 0 && `${later.length} more after it`;
+  return steps([...done, { look: { tone: "plain", icon: "clock" }, title: `Next in ${span(nextMs - nowMs)}`, detail }]);
+}
+
+export function attemptSteps(call: Call): Content {
+  const shown = disclose(call);
+  return steps(
+    call.attempts.map(({ at, tookMs, class: kind, detail }) => ({
+      look: kind === "ok" || kind === "empty" ? { tone: "good", icon: "check" } : { tone: "wait", icon: "cross" },
+      title: `${spaced(kind)} after ${took(tookMs)}`,
+      detail: detail && cut(shown.text(detail), 600),
+      beside: timeOfDay(at),
+    })),
+  );
+}

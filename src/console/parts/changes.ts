@@ -1,0 +1,133 @@
+import type { Evidence, Preview } from "../../base/evidence.js";
+import { isObject, type Json } from "../../base/json.js";
+import { cut } from "../../base/visible.js";
+import type { Disclosure } from "../../guard/disclose.js";
+import type { Incident } from "../../store/records.js";
+import { differences, same } from "../../verify/compare.js";
+import { listChange } from "../../verify/items.js";
+import { leaves, valueAt } from "../../verify/paths.js";
+import { type Content, type Html, html } from "../html.js";
+import { code, note } from "./blocks.js";
+import { fieldName, fields, folded, leftOut, MOST_ROWS, value } from "./values.js";
+import { plural } from "./words.js";
+
+type Row = { path: string; before?: Json; after?: Json };
+
+/** Two values of each field, side by side. `kind` says which of them stands out, and how. */
+function comparison(kind: "change" | "fault", heads: [string, string], rows: readonly Row[]): Html {
+  const lines = rows.slice(0, MOST_ROWS).map(
+    ({ path, before, after }) =>
+      html`<tr class="${kind === "change" && same(before ?? null, after ?? null) ? "same" : kind}">
+        <th scope="row">${path === "" ? "record" : fieldName(path)}</th>
+        <td>${value(before)}</td>
+        <td>${value(after)}</td>
+      </tr>`,
+  );
+  return html`<table class="comparison">
+      <thead>
+        <tr>
+          ${["Field", ...heads].map((head) => html`<th scope="col">${head}</th>`)}
+        </tr>
+      </thead>
+      <tbody>
+        ${lines}
+      </tbody>
+    </table>
+    ${leftOut(rows.length, "field")}`;
+}
+
+function record(name: string, what: Content, content?: Content): Html {
+  return html`<div class="record">
+    <h3>${code(cut(name, 300))} <span>${what}</span></h3>
+    ${content}
+  </div>`;
+}
+
+const item = (fate: "added" | "removed", json: Json): Html => html`<div class="item ${fate}">${fields(json)}</div>`;
+
+function limited<T>(all: readonly T[], noun: string, show: (each: T) => Content): Content {
+  return [...all.slice(0, MOST_ROWS).map(show), leftOut(all.length, noun)];
+}
+
+/** Each record as it is, beside what a held call would make of it. */
+export function previews(all: readonly Preview[], [present, future]: [string, string]): Content {
+  return limited(all, "record", ({ record: name, change, now, becomes }) => {
+    switch (change) {
+      case "update": {
+        const rows = leaves(becomes).map(({ path, value: after }) => ({ path, before: valueAt(now, path), after }));
+        return record(name, "is updated", rows.length > 0 && comparison("change", [present, future], rows));
+      }
+      case "add": {
+        const twins = Array.isArray(now) ? now.length : 0;
+        const warning = html`<strong class="caution">It already has ${plural(twins, "item")} like this.</strong>`;
+        return record(name, "gains an item", [item("added", becomes), twins > 0 && folded(warning, fields(now))]);
+      }
+      case "delete":
+        return record(name, "is deleted", now === null ? note("It does not exist now.") : item("removed", now));
+      case "condition":
+        return record(name, "changes", [fields(now), note(html`Afterwards this must hold: ${value(becomes)}`)]);
+      case "none":
+        return record(name, "must not change");
+    }
+  });
+}
+
+/** What was read before a write and after it. */
+export function changes(evidence: readonly Evidence[], shown: Disclosure): Content {
+  return limited(evidence, "record", (each) => {
+    if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
+    const name = shown.text(each.record);
+    const [before, after] = [each.before, each.after].map((json) => json && shown.value(json));
+    if (after === undefined) return record(name, "was read only before", folded("As it was", fields(before ?? null)));
+    if (before === undefined) return record(name, "was read only afterwards", fields(after));
+    const whole = folded("The whole record afterwards", fields(after));
+    if (same(each.before ?? null, each.after ?? null)) return record(name, "did not change", whole);
+    if (same(before, after)) return record(name, "changed only in what is redacted", whole);
+    if (after === null) return record(name, "was deleted", item("removed", before));
+    if (before === null && isObject(after)) return record(name, "was created", item("added", after));
+    if (Array.isArray(before) && Array.isArray(after)) return listChanges(name, before, after, each, whole);
+    return record(name, "changed", [comparison("change", ["Before", "After"], differences(before, after)), whole]);
+  });
+}
+
+function listChanges(name: string, before: Json[], after: Json[], { lasting }: Evidence, whole: Html): Html {
+  const key = lasting.find((each) => each.kind === "item")?.key ?? "id";
+  const { added, removed, edited } = listChange(before, after, key);
+  const what = [
+    added.length > 0 && `gained ${plural(added.length, "item")}`,
+    removed.length > 0 && `lost ${plural(removed.length, "item")}`,
+  ];
+  const edits = edited.map((edit) => ({ ...edit, path: `${edit.id}.${edit.path}` }));
+  return record(name, what.filter(Boolean).join(" and ") || "changed", [
+    limited(added, "item", (each) => item("added", each)),
+    limited(removed, "item", (each) => item("removed", each)),
+    edits.length > 0 && comparison("change", ["Before", "After"], edits),
+    whole,
+  ]);
+}
+
+type Finding = Incident["findings"][number];
+
+const FINDINGS: Record<Finding["kind"], string> = {
+  wrong_value: "has a wrong value",
+  extra_effect: "changed in a way that was not asked for",
+  missing_effect: "did not change",
+  end_state: "does not hold",
+  unknown: "may or may not have happened",
+  held: "was still held",
+  withdrawn: "was withdrawn",
+};
+
+/** What was expected, beside what the system of record has. */
+export function findings(all: readonly Finding[]): Content {
+  return limited(all, "finding", (finding) => {
+    const { kind, path = "", message, expected, actual } = finding;
+    const [rule, call, error] =
+      "rule" in finding || "call" in finding ? [finding.rule, finding.call, finding.error] : [];
+    const compared = expected !== undefined || actual !== undefined;
+    return record(finding.record ?? rule ?? call ?? "The run", FINDINGS[kind], [
+      compared && comparison("fault", ["Expected", "Actual"], [{ path, before: expected, after: actual }]),
+      [message, error].map((text) => text && note(cut(text, 2000))),
+    ]);
+  });
+}

@@ -1,0 +1,39 @@
+import { sleep, systemClock } from "../base/clock.js";
+import { Sessions } from "../console/access/sessions.js";
+import { pathTo, withQuery } from "../console/links.js";
+import { showCall } from "../store/queries.js";
+import type { Narrator } from "./narrator.js";
+import { refundsOn } from "./scenes.js";
+import type { Stage } from "./stage.js";
+
+const REFUND = { order_id: "ORD-1042", amount: 149, reason: "Fifteen days late" };
+const POLL_MS = 250;
+
+/** Leaves a hold for the user to decide in the console, shows what comes of it, and stays until it is interrupted. */
+export async function handOver(stage: Stage, narrator: Narrator, signal: AbortSignal): Promise<void> {
+  const { guard, guarded, url, approver } = stage;
+  const { paint } = narrator;
+  await guarded.agent.call("get_order", { order_id: REFUND.order_id });
+  const held = await guarded.agent.call("refund", REFUND);
+  const { id, approval } = held.receipt ?? {};
+  const who = guard.settings.identities.get(approver.id);
+  if (!id || !approval || !who) throw new Error(`The last refund was not held: ${held.text}`);
+  const token = await new Sessions(guard).invite(who);
+
+  narrator.say(paint("bold", `\nYour turn: a refund of $${REFUND.amount} is waiting for you in the console.`));
+  narrator.say(
+    paint("cyan", `\n${url}/${withQuery("sign-in/link", { token, next: pathTo("approvals", approval) })}\n`),
+  );
+  narrator.say("The link works once, for ten minutes. After that, sign in with this key,");
+  narrator.say(`which ends with the demo: ${approver.key}`);
+  narrator.say(paint("dim", "Press Ctrl-C to stop.\n"));
+
+  while (!signal.aborted && (await showCall(guard.store.db, id))?.state !== "answered")
+    await sleep(systemClock, POLL_MS, signal);
+  if (signal.aborted) return;
+  const answer = await guarded.agent.call("refund", REFUND);
+  narrator.call("refund", { order_id: REFUND.order_id, amount: REFUND.amount }, answer);
+  const { text, count } = refundsOn(guarded.backend, REFUND.order_id);
+  narrator.observe(text, count === (answer.isError ? 0 : 1));
+  while (!signal.aborted) await sleep(systemClock, 60_000, signal);
+}
