@@ -25,6 +25,7 @@ export async function record({ recorder, store }: Services, work: Work, ending: 
   return { ...withoutReply(call), outcome: "failed", why: "Its result could not be stored." };
 }
 
-function withoutReply({ reply: _, ...call }: Call): Call {
-  return call;
+function withoutReply(call: Call): Call {
+  const { reply: _, ...rest } = call;
+  return rest;
 }

@@ -122,6 +122,7 @@ describe("a question on a stdio link that callers share", () => {
     const up = await open(UNRULY);
     const cancel = new AbortController();
     void up.call("hold", {}, { peer: peer(), signal: cancel.signal });
+    await new Promise(setImmediate);
     cancel.abort();
     expect(wordsOf(await up.call("ask", {}, { peer: peer() }))).toBe('{"action":"decline"}');
   });
