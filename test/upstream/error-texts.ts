@@ -3,6 +3,11 @@ import type { ErrorClass } from "../../src/base/receipt.js";
 /** Errors in the manner of common APIs, drivers and runtimes. Model-written and model-labelled; none is a recording. */
 export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
   not_found: [
+    "API error: Gone",
+    "The issue no longer exists.",
+    "fatal: bad revision 'nope'",
+    'no matches for kind "Foo" in version "v1"',
+    "Customer 17 doesn’t exist",
     "Not Found: Resource not found: Not Found",
     "failed to get issue: GET https://api.example.com/repos/a/b/issues/503: 404 Not Found []",
     "Could not resolve to a Repository with the name 'a/timeout'.",
@@ -28,6 +33,15 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Key session:timeout does not exist",
   ],
   invalid_arguments: [
+    "name parameter required",
+    "No query provided",
+    "Please provide a valid URL",
+    "'x' is not one of ['a', 'b']",
+    'Cannot query field "x" on type "Issue".',
+    "Received unknown parameter: foo",
+    "Extra inputs are not permitted",
+    "failed to parse filter",
+    'Pod "web" is invalid: spec: Forbidden: updates may not change this field',
     "1 validation error for Args\ntimeout\n  Input should be a valid integer [type=int_parsing]",
     "Input validation error: 'repo_path' is a required property",
     "data/limit must be <= 100",
@@ -57,6 +71,13 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Invalid page token",
   ],
   precondition_failed: [
+    "Cannot void a paid invoice",
+    "API error: Method Not Allowed",
+    "Update is not a fast forward",
+    "Head branch was modified.",
+    "ResourceInUseException",
+    "Only pending orders can be cancelled",
+    "Can not approve your own pull request",
     "Cmd('git') failed due to: exit code(1)\n  stderr: 'error: Your local changes would be overwritten by checkout'",
     'Validation Failed: {"resource":"PullRequest","code":"custom","message":"A pull request already exists for a:b."}',
     "PUT https://api.example.com/merge: 405 Pull Request is not mergeable []",
@@ -73,6 +94,11 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Your card was declined.",
   ],
   unauthorized: [
+    "Must have admin rights to Repository.",
+    "You don't have access to this project",
+    "You are not allowed to push into this branch",
+    "SLACK_BOT_TOKEN is not set",
+    "Invalid username or password",
     // It may exist, so a look-up must not take it for gone.
     "Issue does not exist or you do not have permission to see it.",
     "MCP error -32600: Authentication failed",
@@ -94,6 +120,8 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Repository path '/x' is outside the allowed repository '/y'",
   ],
   rate_limited: [
+    "You have triggered an abuse detection mechanism.",
+    "Daily limit reached",
     "403 API rate limit exceeded for user ID 1.",
     "HTTP 403: You have exceeded a secondary rate limit",
     "An API error occurred: ratelimited",
@@ -103,6 +131,8 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     '{"code":"REQUEST_LIMIT_EXCEEDED"}',
   ],
   timeout: [
+    "No response within 30 seconds",
+    "the server was unable to return a response in the time allotted",
     "context deadline exceeded (Client.Timeout exceeded while awaiting headers)",
     "dial tcp 10.0.0.1:443: i/o timeout",
     "timeout of 5000ms exceeded",
@@ -114,6 +144,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "operation exceeded time limit",
   ],
   unavailable: [
+    'an error on the server ("<h1>502 Bad Gateway</h1>") has prevented the request from succeeding',
+    "the server is currently unable to handle the request",
+    "error sending request for url (http://localhost:1/)",
     "dial tcp 127.0.0.1:6443: connect: connection refused",
     "The connection to the server localhost:8080 was refused - did you specify the right host or port?",
     "getaddrinfo ENOTFOUND db.example.com",
@@ -132,6 +165,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "('Connection aborted.', RemoteDisconnected('Remote end closed connection without response'))",
   ],
   internal: [
+    "Cannot confirm the transfer",
+    "IndexError: list index out of range",
+    "Cannot convert undefined or null to object",
     "Invalid response from the billing service",
     "failed to decode response: missing field id",
     "Cannot read properties of undefined (reading 'id')",

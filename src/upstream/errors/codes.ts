@@ -1,3 +1,4 @@
+import { STATUS_CODES } from "node:http";
 import type { ErrorClass } from "../../base/receipt.js";
 
 export type FailureClass = Exclude<ErrorClass, "ok" | "empty">;
@@ -64,9 +65,15 @@ const REASONS =
 /** A number counts as a status only where it is called one or has its reason phrase: ids have three digits too. */
 const STATUS = new RegExp(
   String.raw`(?:\bhttp(?:/[\d.]+)?(?: ?error)?|status(?:[ _]?code)?|\b(?:error[ _]?|response )?code|\bapi (?:error|returned)|\bresponded with|(?:^|: )error|response ?error)[\s"'\\:=(\[]{1,6}([45]\d\d)\b(?![.-]\d)` +
-    String.raw`|(?:^|[:("'\[]\s?|\b(?:returned|got|with) )([45]\d\d)\)?[\s:(-]{1,3}(?:${REASONS})` +
+    String.raw`|(?:^|[:("'\[>]\s?|\b(?:returned|got|with) )([45]\d\d)\)?[\s:(-]{1,3}(?:${REASONS})` +
     String.raw`|(?:^|\b(?:error|failed) )[(\[]([45]\d\d)[)\]]|^([45]\d\d)(?::| \{)|\b(?:${REASONS}) \(([45]\d\d)\)`,
   "i",
+);
+
+const STATUS_OF_REASON = new Map(
+  Object.entries(STATUS_CODES).flatMap(([status, reason = ""]) =>
+    status >= "400" ? [[reason.toLowerCase(), status]] : [],
+  ),
 );
 
 export function classOfStatus(status: number): FailureClass {
@@ -78,7 +85,12 @@ export function classOfRpcCode(code: number): FailureClass | undefined {
 }
 
 export function statusIn(text: string): number | undefined {
-  const status = STATUS.exec(text)?.slice(1).find(Boolean);
+  // Many wrappers pass on only the reason phrase, as in "API error: Gone".
+  const lastClause = text
+    .slice(text.lastIndexOf(":") + 1)
+    .trim()
+    .toLowerCase();
+  const status = STATUS.exec(text)?.slice(1).find(Boolean) ?? STATUS_OF_REASON.get(lastClause);
   return status === undefined ? undefined : Number(status);
 }
 

@@ -1,9 +1,12 @@
 import { classOfCodeIn, classOfStatus, type FailureClass, statusIn } from "./codes.js";
+import { HINTS } from "./hints.js";
 import { PHRASES } from "./phrases.js";
 
 /** A cause stands at the start of a message, or at the end of a traceback. */
 const HEAD_LENGTH = 1500;
 const TAIL_LENGTH = 500;
+
+const WORDINGS = [...PHRASES, ...HINTS];
 
 /** Statuses that APIs give for several causes, with the classes that the words may turn them into. */
 const VAGUE: Readonly<Record<number, readonly FailureClass[]>> = {
@@ -18,7 +21,7 @@ export function classOfText(words: string, status?: number): FailureClass | unde
   const text =
     words.length > HEAD_LENGTH + TAIL_LENGTH ? `${words.slice(0, HEAD_LENGTH)}\n${words.slice(-TAIL_LENGTH)}` : words;
   const prose = proseOf(text);
-  const said = classOfCodeIn(text) ?? PHRASES.find(({ pattern }) => pattern.test(prose))?.kind;
+  const said = classOfCodeIn(text) ?? WORDINGS.find(({ pattern }) => pattern.test(prose))?.kind;
   const known = status ?? statusIn(text);
   if (known === undefined) return said;
   return said && VAGUE[known]?.includes(said) ? said : classOfStatus(known);
@@ -27,6 +30,7 @@ export function classOfText(words: string, status?: number): FailureClass | unde
 /** What the server itself says, without the names, paths and values that it quotes. */
 function proseOf(text: string): string {
   return text
+    .replaceAll("’", "'")
     .replaceAll(/\\[nt]/g, " ")
     .replaceAll(/\\+"/g, '"')
     .replaceAll(/^\s+(?:at |File ").*$/gm, " ")
