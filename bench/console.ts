@@ -1,0 +1,95 @@
+// How long each page of the console takes with a million calls in the store.
+//   npx tsx bench/console.ts [--calls 1000000] [--store FILE_OR_POSTGRES_URL]
+// A store that is named is filled only if it is empty, and is kept.
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { systemClock } from "../src/base/clock.js";
+import { listApprovals, listCalls, listIncidents } from "../src/store/queries.js";
+import type { Db } from "../src/store/schema.js";
+import { openStore } from "../src/store/store.js";
+import { startReadback, stop } from "./contenders.js";
+import { KEYS, scratch } from "./files.js";
+import { fillStore } from "./fill-store.js";
+import { quantile } from "./load.js";
+import { AGENTS, READS, WRITES } from "./made-up-calls.js";
+
+const ROUNDS = 9;
+const TARGET_MS = 200;
+const APPROVER_KEY = "bench-approver-key-0123456789abc";
+
+async function pagesOf(db: Db): Promise<Record<string, string>> {
+  const [agent, rareAgent, read, write, rareWrite] = [AGENTS[0], AGENTS.at(-1), READS[0], WRITES[0], WRITES.at(-1)];
+  const [oldest] = (await listCalls(db, { outcome: "verified", oldestFirst: true, limit: 1 })).items;
+  const [approval] = (await listApprovals(db, { oldestFirst: true, limit: 1 })).items;
+  const [incident] = (await listIncidents(db, { status: "open", limit: 1 })).items;
+  if (!oldest || !approval || !incident) throw new Error("The store has too few calls to show every page.");
+  const longAgo = new Date(oldest.createdAt + 3_600_000).toISOString().slice(0, 16);
+  return {
+    "overview, 24 hours": "",
+    "overview, 30 days": "?period=30d",
+    "an agent, 30 days": `agents/${agent}?period=30d`,
+    "approvals, waiting": "approvals",
+    "approvals, all": "approvals?show=all",
+    "a hold": `approvals/${approval.id}`,
+    "incidents, open": "incidents",
+    "incidents, all": "incidents?show=all",
+    "an incident": `incidents/${incident.id}`,
+    calls: "calls",
+    "calls, the oldest": `calls?before=${longAgo}`,
+    "calls, three rare filters": `calls?agent=${rareAgent}&tool=${rareWrite}&outcome=unknown`,
+    // The worst case: each value is the most common of its kind, and no call has them together.
+    "calls, tool and outcome never together": `calls?tool=${write}&outcome=ok`,
+    "calls, the same with an agent": `calls?agent=${agent}&tool=${write}&outcome=ok`,
+    "calls, a read that verified": `calls?agent=${agent}&tool=${read}&outcome=verified&period=30d`,
+    "calls, no such agent": `calls?agent=nobody&outcome=ok`,
+    "calls, no such tool": `calls?agent=${agent}&tool=nothing`,
+    "calls, an old run and an outcome": `calls?run=${oldest.run}&outcome=ok`,
+    "calls, an old run and all filters": `calls?run=${oldest.run}&agent=${agent}&tool=${read}&outcome=ok`,
+    "a call": `calls/${oldest.id}`,
+    "a call's arguments": `calls/${oldest.id}/arguments`,
+    runs: "runs",
+    "runs, failed": `runs?agent=${rareAgent}&outcome=failed`,
+    "runs, none match": `runs?agent=${agent}&outcome=open`,
+    "a run": `runs/${oldest.run}`,
+  };
+}
+
+const { values } = parseArgs({ options: { calls: { type: "string", default: "1000000" }, store: { type: "string" } } });
+const postgres = /^postgres(ql)?:/.test(values.store ?? "");
+const place = postgres ? String(values.store) : resolve(values.store ?? join(scratch(), "readback.db"));
+const store = await openStore(postgres ? { kind: "postgres", url: place } : { kind: "sqlite", path: place }, {
+  clock: systemClock,
+});
+if ((await listCalls(store.db, { limit: 1 })).items.length === 0) {
+  const startMs = performance.now();
+  await fillStore(store, { calls: Number(values.calls) });
+  console.log(`filled with ${values.calls} calls in ${((performance.now() - startMs) / 1000).toFixed(0)} s`);
+}
+const pages = await pagesOf(store.db);
+await store.close();
+
+const identities = { bot: { key: KEYS.agent, roles: ["agent"] }, oncall: { key: APPROVER_KEY, roles: ["approver"] } };
+const proxy = await startReadback("Readback", { store: place, identities });
+const base = `http://127.0.0.1:${proxy.port}/`;
+const body = new URLSearchParams({ key: APPROVER_KEY });
+const signedIn = await fetch(`${base}sign-in`, { method: "POST", body, redirect: "manual" });
+const cookie = signedIn.headers.getSetCookie()[0]?.split(";")[0] ?? "";
+
+let slowestMs = 0;
+console.log(`${"page".padEnd(42)}median ms   worst ms   kB`);
+for (const [name, path] of Object.entries(pages)) {
+  const timesMs: number[] = [];
+  let bytes = 0;
+  for (let round = 0; round < ROUNDS; round++) {
+    const startMs = performance.now();
+    const response = await fetch(base + path, { headers: { cookie }, redirect: "manual" });
+    bytes = (await response.arrayBuffer()).byteLength;
+    timesMs.push(performance.now() - startMs);
+    if (response.status !== 200) throw new Error(`/${path} answered ${response.status}`);
+  }
+  const figures = [quantile(timesMs, 0.5), Math.max(...timesMs)].map((ms) => ms.toFixed(1).padStart(9));
+  console.log(`${name.padEnd(42)}${figures.join("  ")}${(bytes / 1000).toFixed(0).padStart(5)}`);
+  slowestMs = Math.max(slowestMs, ...timesMs);
+}
+console.log(`slowest answer ${slowestMs.toFixed(0)} ms, first requests included (target: under ${TARGET_MS})`);
+await stop(proxy);
