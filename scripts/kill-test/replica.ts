@@ -66,7 +66,7 @@ export function proxyOver(replicas: readonly Replica[], dice: Dice, ending: Abor
   const as = async (by: Identity = PEOPLE[1]!): Promise<ReadbackClient> =>
     new ReadbackClient({ url: await url(), key: keyOf(by.id) });
   return {
-    async call(agent, name, args, signal) {
+    async call(agent, name, args, meta, signal) {
       const response = await fetch(`${await url()}/mcp`, {
         method: "POST",
         headers: {
@@ -74,7 +74,7 @@ export function proxyOver(replicas: readonly Replica[], dice: Dice, ending: Abor
           "content-type": "application/json",
           accept: "application/json, text/event-stream",
         },
-        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args } }),
+        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args, _meta: meta } }),
         signal,
       });
       const text = await response.text();

@@ -1,5 +1,6 @@
 import { type Clock, sleep } from "../../src/base/clock.js";
-import type { Identity, Receipt, Resolution } from "../../src/base/receipt.js";
+import type { JsonObject } from "../../src/base/json.js";
+import { IDEMPOTENCY_KEY, type Identity, type Receipt, type Resolution } from "../../src/base/receipt.js";
 import type { Approval, Incident, Vote } from "../../src/store/records.js";
 import { type Args, type Bank, PARTS, type Tool } from "./bank.js";
 import type { Dice } from "./dice.js";
@@ -9,7 +10,7 @@ export type Hold = Pick<Approval, "id" | "agent" | "tool" | "args" | "previews" 
 
 /** The proxy, from outside. Any of these may reject, or never end. */
 export interface Proxy {
-  call(agent: Identity, tool: Tool, args: Args, signal: AbortSignal): Promise<Receipt>;
+  call(agent: Identity, tool: Tool, args: Args, meta: JsonObject, signal: AbortSignal): Promise<Receipt>;
   holds(): Promise<Hold[]>;
   decide(id: string, by: Identity, decision: Vote["decision"]): Promise<unknown>;
   incidents(): Promise<Pick<Incident, "id" | "call">[]>;
@@ -93,16 +94,18 @@ export class Actors {
     }
   }
 
-  async outsider(): Promise<void> {
+  async outsider(pauseMs: number): Promise<void> {
     const { bank, dice, accounts } = this.stage;
-    while (await this.think()) bank.meddle(dice.pick(accounts));
+    while (await this.think(pauseMs)) bank.meddle(dice.pick(accounts));
   }
 
   private async pursue(agent: Identity, tool: Tool, first: Args): Promise<void> {
     const { dice } = this.stage;
+    const keyed = dice.chance(0.15);
     let args = first;
     for (let tries = 0; tries < 6; tries++) {
-      const copies = Array.from({ length: dice.chance(0.15) ? 2 : 1 }, () => this.send(agent, tool, args));
+      const meta: JsonObject = keyed ? { [IDEMPOTENCY_KEY]: args.note } : {};
+      const copies = Array.from({ length: dice.chance(0.15) ? 2 : 1 }, () => this.send(agent, tool, args, meta));
       const [outcome] = await Promise.all(copies);
       const done = outcome === "verified" || outcome === "unverified";
       if (!dice.chance(done ? 0.2 : outcome === "denied" ? 0.3 : 0.9) || !(await this.think())) return;
@@ -110,11 +113,11 @@ export class Actors {
     }
   }
 
-  private async send(agent: Identity, tool: Tool, args: Args): Promise<Receipt["outcome"] | undefined> {
+  private async send(agent: Identity, tool: Tool, args: Args, meta: JsonObject): Promise<Receipt["outcome"] | undefined> {
     const { dice, proxy, clock } = this.stage;
     this.diary.calls++;
     const patienceMs = dice.chance(0.1) ? dice.between(1, 300) : PATIENCE_MS;
-    const receipt = await this.patiently((signal) => proxy.call(agent, tool, args, signal), patienceMs);
+    const receipt = await this.patiently((signal) => proxy.call(agent, tool, args, meta, signal), patienceMs);
     if (receipt) this.diary.answers.push({ tool, args, at: clock.now(), receipt });
     return receipt?.outcome;
   }
@@ -141,9 +144,9 @@ export class Actors {
     });
   }
 
-  private async think(): Promise<boolean> {
-    const { clock, dice, thinkMs } = this.stage;
-    await sleep(clock, dice.between(1, thinkMs), this.ending);
+  private async think(mostMs = this.stage.thinkMs): Promise<boolean> {
+    const { clock, dice } = this.stage;
+    await sleep(clock, dice.between(1, mostMs), this.ending);
     return !this.ending.aborted;
   }
 }

@@ -82,9 +82,10 @@ export interface Write {
   revertedAt?: number;
 }
 
-/** A read that was answered with the state as of `asOf`. */
-export type Read = { at: number; asOf: number };
-type Version = { at: number; value: Json; outside?: true };
+/** A record's value from `at` on, and whose work that was: a write's, or an outsider's that is like one or is not. */
+export type Version = { at: number; value: Json; by?: Write | "lookalike" | "bystander" };
+/** A read that was answered, with the index of the version that it showed. */
+export type Read = { at: number; version: number; stale: boolean };
 
 const FIRST: Partial<Record<Part, Json>> = {
   profile: { status: "new", limit: 0 },
@@ -133,14 +134,16 @@ export class Bank {
   meddle(account: string): void {
     const part = this.dice.pick(["profile", "credit", "card", "refunds", "charges"] as const);
     const id = this.nextId++;
+    const aside = this.dice.chance(0.5);
     const change = (old: Json): Json => {
+      if (Array.isArray(old) && aside) return old.map((item) => ({ ...(item as JsonObject), memo: id }));
       if (Array.isArray(old)) return [...old, { id, note: "outside", amount: 5000 }];
       if (part === "card") return { number: id };
       const fields = old as JsonObject;
-      if (this.dice.chance(0.5)) return { ...fields, memo: id };
+      if (aside) return { ...fields, memo: id };
       return part === "credit" ? { ...fields, amount: Number(fields.amount) + 5000 } : { ...fields, status: "frozen" };
     };
-    this.change(account, part, change).outside = true;
+    this.change(account, part, change).by = aside ? "bystander" : "lookalike";
   }
 
   private read(account: string, part: Part): Attempt {
@@ -149,9 +152,9 @@ export class Bank {
     const { versions, reads } = this.record(account, part);
     const at = this.clock.now();
     const lagMs = this.dice.chance(staleReadRate) ? this.dice.between(1, 3000) : 0;
-    const version = versions.findLast((each) => each.at <= at - lagMs)!;
-    reads.push({ at, asOf: version === versions.at(-1) ? at : at - lagMs });
-    return accepted({ value: version.value });
+    const version = versions.findLastIndex((each) => each.at <= at - lagMs);
+    reads.push({ at, version, stale: version < versions.length - 1 });
+    return accepted({ value: versions[version]!.value });
   }
 
   private land(write: Write, id: number): void {
@@ -167,7 +170,7 @@ export class Bank {
       const fields = old as JsonObject;
       if (tool === "set_status") return { ...fields, status: args.status!, limit: amount };
       return tool === "add_credit" ? { ...fields, amount: Number(fields.amount) + amount } : null;
-    });
+    }).by = write;
     if (lands !== "briefly" || tool !== "set_status") return;
     this.clock.after(this.dice.between(500, 5000), () => {
       write.revertedAt = this.change(args.account, "profile", () => before).at;

@@ -9,7 +9,9 @@ export interface Books {
   approvals: Approval[];
   incidents: Incident[];
   lockHolders: string[];
-  /** The calls whose intent is in the audit log, as far as its chain holds. */
+  /** The calls that have a share of a limit. */
+  spenders: string[];
+  /** "type id" for each entry of the audit log, as far as its chain holds. */
   audited: Set<string>;
 }
 
@@ -20,13 +22,14 @@ export async function readBooks(db: Db): Promise<Books> {
   let prev = GENESIS;
   for (const entry of await db.selectFrom("audit").selectAll().orderBy("seq").execute()) {
     if (entry.hash !== (prev = entryHash({ ...entry, prev }))) break;
-    if (entry.type === "call.journaled") audited.add((JSON.parse(entry.data) as { id: string }).id);
+    audited.add(`${entry.type} ${(JSON.parse(entry.data) as { id?: string }).id}`);
   }
   return {
     calls: (await docs<Call>("calls")).filter(({ repeatOf }) => repeatOf === undefined),
     approvals: await docs("approvals"),
     incidents: await docs("incidents"),
     lockHolders: (await db.selectFrom("locks").select("call").execute()).map(({ call }) => call),
+    spenders: (await db.selectFrom("spends").select("call").execute()).map(({ call }) => call),
     audited,
   };
 }

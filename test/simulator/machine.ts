@@ -20,10 +20,12 @@ export interface Hazards {
   storeError: number;
   /** The store takes no write for a while. */
   storeOutage: number;
+  /** A commit goes through, and the store goes down before it can say so. */
+  storeCrash: number;
   neverLeft: number;
 }
 
-export const SAFE: Hazards = { crash: 0, freeze: 0, storeError: 0, storeOutage: 0, neverLeft: 0 };
+export const SAFE: Hazards = { crash: 0, freeze: 0, storeError: 0, storeOutage: 0, storeCrash: 0, neverLeft: 0 };
 
 export interface Site {
   clock: FakeClock;
@@ -151,7 +153,9 @@ export class Machine {
       if (ends || verb === "begin") this.inTransaction = !ends;
       await result;
       if (verb === "commit") await this.step();
-      if (fails) throw new Error("the connection was lost");
+      const crashes = verb === "commit" && this.strikes("storeCrash");
+      if (crashes) this.storeOutUntil = this.clock.now() + dice.between(100, 5000);
+      if (fails || crashes) throw new Error("the connection was lost");
       return result;
     };
   }

@@ -85,8 +85,9 @@ async function play(
   const bank = new Bank(clock, dice, 15_000);
   const calm = dice.chance(0.1);
   const breaches: Breach[] = [];
+  // An earlier call with the same wording has an intent too, but its attempts are stored by now.
   const intents = witness.prepare(
-    "select 1 from calls where doc ->> '$.args.note' = ? and doc ->> 'sentAt' is not null",
+    "select 1 from calls where doc ->> '$.args.note' = ? and doc ->> 'sentAt' is not null and doc ->> 'attempts' = '[]'",
   );
   const site: Site = {
     clock,
@@ -131,7 +132,7 @@ async function play(
     const tools = dice.some(WRITE_TOOLS);
     const cast = Array.from({ length: dice.between(2, 4) }, () => actors.agent(tools));
     cast.push(actors.approver(), actors.investigator());
-    if (!calm && dice.chance(0.4)) cast.push(actors.outsider());
+    if (!calm && dice.chance(0.4)) cast.push(actors.outsider(dice.pick([200, 3000])));
     await sleep(clock, stormMs);
     ending.abort();
     [bank.weather, site.hazards] = [CALM, SAFE];
@@ -174,6 +175,7 @@ function drawHazards(dice: Dice): Hazards {
     crash: rate(0.002),
     freeze: rate(0.002),
     storeError: rate(0.002),
+    storeCrash: rate(0.004),
     storeOutage: rate(0.004),
     neverLeft: rate(0.02),
   };
@@ -183,9 +185,9 @@ function drawHazards(dice: Dice): Hazards {
 function proxyOver(machines: readonly Machine[], dice: Dice): Proxy {
   const reach = <T>(act: (guard: Guard) => Promise<T>): Promise<T> => dice.pick(machines).serve(act);
   return {
-    call: (agent, name, args, signal) =>
+    call: (agent, name, args, meta, signal) =>
       reach(
-        async (guard) => (await guard.call({ caller: { agent }, name, args, signal }))._meta?.[RECEIPT_KEY] as Receipt,
+        async (guard) => (await guard.call({ caller: { agent }, name, args, meta, signal }))._meta?.[RECEIPT_KEY] as Receipt,
       ),
     holds: () => reach(async ({ store }) => (await listApprovals(store.db, { status: "pending" })).items),
     decide: (id, by, decision) => reach((guard) => guard.decide(id, by, decision)),

@@ -12,13 +12,15 @@ export function* unapproved(history: History): Generator<Breach> {
     if (new Set(votes.map(({ by }) => by.id)).size < quorum || used.has(sending.call.approval)) {
       yield { promise: "P3", what: `${name(sending)} was sent without ${quorum} of ${role}` };
     } else if (sending.tool === "delete_card") {
-      const { at, hold } = votes[0]!;
-      const cards = history.valuesOf(sending, at, sending.writes[0]!.at);
-      if (!cards.some((card) => JSON.stringify(card) === JSON.stringify(hold.previews[0]?.now))) {
+      const shown = JSON.stringify(votes[0]!.hold.previews[0]?.now);
+      const decidedAt = history.books.approvals.find(({ id }) => id === sending.call.approval)?.decidedAt;
+      const reads = history.readsOf(sending, decidedAt ?? Infinity, sending.writes[0]!.at);
+      const agreeing = reads.filter(({ value }) => JSON.stringify(value) === shown);
+      if (agreeing.every(({ stale }) => stale)) {
         yield {
           promise: "P3",
           what: `${name(sending)} deleted another card than was shown`,
-          assuming: history.staleRead(sending, sending.writes[0]!.at),
+          assuming: agreeing.length > 0 ? "reads are current" : undefined,
         };
       }
     }
@@ -55,10 +57,12 @@ export function* overspending(history: History): Generator<Breach> {
   }
 }
 
-function approvalsOf({ diary }: History, { call, writes }: Sending): History["diary"]["votes"] {
+function approvalsOf({ diary, books }: History, { call, writes }: Sending): History["diary"]["votes"] {
   const { at: sentAt, args, tool } = writes[0]!;
   const votes = diary.votes.filter(({ hold }) => hold.id === call.approval);
-  if (votes.some(({ decision, acknowledged }) => decision === "reject" && acknowledged)) return [];
+  const stored = books.approvals.find(({ id }) => id === call.approval);
+  const heard = [...votes.filter(({ acknowledged }) => acknowledged), ...(stored?.votes ?? [])];
+  if (heard.some(({ decision }) => decision === "reject")) return [];
   return votes.filter(
     ({ hold, by, decision, at }) =>
       decision === "approve" &&

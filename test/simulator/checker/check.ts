@@ -2,10 +2,11 @@ import { overspending, unapproved } from "./approvals.js";
 import { doubleWrites, overtakings } from "./doubles.js";
 import type { Breach, History } from "./history.js";
 import { looseEnds, lostRecords } from "./records.js";
-import { falseFailures, falseSuccesses, missedReverts } from "./success.js";
+import { falseAcceptances, falseFailures, falseSuccesses, missedReverts } from "./success.js";
 
 const CHECKS = [
   falseSuccesses,
+  falseAcceptances,
   doubleWrites,
   overtakings,
   unapproved,

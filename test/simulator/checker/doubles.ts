@@ -39,35 +39,41 @@ export function* overtakings(history: History): Generator<Breach> {
     for (const [index, next] of queue.entries()) {
       const [first, at] = [queue[index - 1], next.writes[0]!.at];
       if (!first || isOver(history, first, at)) continue;
-      const assuming = history.staleRead(first, at) ?? misattributed(history, queue.slice(0, index), at);
+      const assuming = misattributed(history, first, at);
       yield { promise: "P2", what: `${name(next)} was sent while ${name(first)} was unsettled`, assuming };
     }
   }
 }
 
-/** A held call's window opens when its agent collects the answer. */
+/** The window opens with the answer, which for a held call is when its agent collects it. */
 function windowStart({ diary }: History, { call, writes }: Sending): number {
   const collected = diary.answers.find(({ receipt }) => receipt.id === call.id && receipt.outcome !== "held");
   const known = collected && call.approval !== undefined && collected.receipt.outcome !== "unknown";
-  return Math.max(writes[0]!.at, known ? collected.at - IN_TRANSIT_MS : 0);
+  return Math.max(writes[0]!.at, call.answeredAt ?? Infinity, known ? collected.at - IN_TRANSIT_MS : 0);
 }
 
 function isOver(history: History, sending: Sending, by: number): boolean {
-  const { call, tool, writes } = sending;
-  if (history.diary.resolutions.some((resolution) => resolution.call === call.id && resolution.at <= by)) return true;
+  const { tool, writes } = sending;
+  if (history.isResolved(sending, by)) return true;
   const said = writes.map(({ fault }) => FATES[fault].says);
   if (said.every((word) => word === "refused")) return true;
   if (tool === "send_email") return !said.includes("doubtful");
-  const landedAt = writes.find(landed)?.landedAt ?? Infinity;
-  return history.recordOf(sending).reads.some(({ at, asOf }) => asOf >= landedAt && at <= by);
+  return history.readsOf(sending, 0, by).some(({ version }) => version >= history.versionOf(sending));
 }
 
-/** The bank said that it worked, and someone else's change then looked like this write stored wrongly. */
-function misattributed(history: History, earlier: Sending[], by: number): Assumption | undefined {
-  const first = earlier.at(-1)!;
-  if (UNREADABLE.includes(first.tool) || FATES[first.writes.at(-1)!.fault].says !== "accepted") return undefined;
-  const meanwhile = (at = -1): boolean => at >= first.call.createdAt && at <= by;
-  const outsider = history.recordOf(first).versions.some(({ at, outside }) => outside && meanwhile(at));
-  const straggler = earlier.slice(0, -1).some(({ writes }) => writes.some(({ landedAt }) => meanwhile(landedAt)));
-  return outsider || straggler ? "a wrong value is the write's own" : undefined;
+/** Why the proxy took a change that was not this write's for the end of it, if it had cause to. */
+function misattributed(history: History, sending: Sending, by: number): Assumption | undefined {
+  const { call, tool, args, writes } = sending;
+  if (UNREADABLE.includes(tool)) return undefined;
+  const shown = history.readsOf(sending, call.judgedAt ?? 0, by).map(({ version }) => version);
+  const others = history
+    .recordOf(sending)
+    .versions.slice(Math.min(...shown) + 1, Math.max(...shown) + 1)
+    .filter((version) => version.by !== "bystander");
+  const twin = others.some((version) => typeof version.by === "object" && version.by.args.amount === args.amount);
+  const accepted = FATES[writes.at(-1)!.fault].says === "accepted";
+  if (twin) return history.staleBefore(sending) ?? "nobody else makes the same change";
+  if (!accepted || others.length === 0) return undefined;
+  // Any read that goes back in time shows a change.
+  return history.staleBefore(sending) ?? "a wrong value is the write's own";
 }

@@ -1,11 +1,12 @@
+import type { Json } from "../../../src/base/json.js";
 import type { Call } from "../../../src/store/records.js";
 import type { Diary } from "../actors.js";
-import { type Args, type Bank, FATES, PARTS, type Tool, type Write } from "../bank.js";
+import { type Args, type Bank, FATES, PARTS, type Read, type Tool, type Write } from "../bank.js";
 import type { Books } from "../books.js";
 import type { Budget } from "../terms.js";
 
 /** What a promise assumes. docs/guarantees.md explains each. */
-export type Assumption = "reads are current" | "an unreadable refusal is true" | "a wrong value is the write's own";
+export type Assumption = "reads are current" | "nobody else makes the same change" | "an unreadable refusal is true" | "a wrong value is the write's own";
 
 export interface Breach {
   promise: "P1" | "P2" | "P3" | "P4" | "budget" | "settled" | "recheck" | "progress";
@@ -58,25 +59,37 @@ export class History {
     return this.bank.record(args.account, PARTS[tool]);
   }
 
-  /** The values that the call's record had at some time between the two. */
-  valuesOf(sending: Sending, from: number, to: number): unknown[] {
-    const { versions } = this.recordOf(sending);
-    return versions
-      .filter(({ at }, index) => at <= to && (versions[index + 1]?.at ?? to) >= from)
-      .map(({ value }) => value);
+  /** The reads of the call's record between the two times, each with what it showed. */
+  readsOf(sending: Sending, from: number, to: number): (Read & { value: Json })[] {
+    const { reads, versions } = this.recordOf(sending);
+    const within = reads.filter(({ at }) => at >= from && at <= to);
+    return within.map((read) => ({ ...read, value: versions[read.version]!.value }));
   }
 
-  staleRead(sending: Sending, until: number): Assumption | undefined {
-    const { reads } = this.recordOf(sending);
-    const stale = reads.some(({ at, asOf }) => asOf < at && at >= sending.call.createdAt && at <= until);
-    return stale ? "reads are current" : undefined;
+  /** The first version of the record that has the call's effect; Infinity if there is none. */
+  versionOf(sending: Sending): number {
+    const index = this.recordOf(sending).versions.findIndex(({ by }) => sending.writes.some((write) => write === by));
+    return index < 0 ? Infinity : index;
+  }
+
+  isResolved({ call }: Sending, by = Infinity): boolean {
+    return this.diary.resolutions.some((resolution) => resolution.call === call.id && resolution.at <= by);
+  }
+
+  /** A stale "before" makes an earlier change look like this call's. */
+  staleBefore(sending: Sending): Assumption | undefined {
+    const { judgedAt = 0, sentAt = 0 } = sending.call;
+    return this.readsOf(sending, judgedAt, sentAt).some(({ stale }) => stale) ? "reads are current" : undefined;
   }
 
   /** Why the proxy could not know that a write which the bank refused had landed, if it could not. */
   falseRefusal(sending: Sending): Assumption | undefined {
-    if (!sending.writes.some((write) => landed(write) && FATES[write.fault].says === "refused")) return undefined;
-    if (UNREADABLE.includes(sending.tool)) return "an unreadable refusal is true";
-    return this.staleRead(sending, sending.call.rechecks.at(-1)?.at ?? sending.call.answeredAt ?? Infinity);
+    const { call, tool, writes } = sending;
+    if (!writes.some(landed) || writes.some(({ fault }) => FATES[fault].says !== "refused")) return undefined;
+    if (UNREADABLE.includes(tool)) return "an unreadable refusal is true";
+    const after = this.readsOf(sending, writes[0]!.at, call.rechecks.at(-1)?.at ?? call.answeredAt ?? Infinity);
+    const hidden = after.some(({ stale, version }) => stale && version < this.versionOf(sending));
+    return hidden ? "reads are current" : this.staleBefore(sending);
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Breach, type History, name } from "./history.js";
+import { type Breach, type History, IDEMPOTENT, name, type Sending } from "./history.js";
 
 /** P4: every request, every answer that tells of an effect or a hold, and every vote is in the store. */
 export function* lostRecords(history: History): Generator<Breach> {
@@ -6,7 +6,7 @@ export function* lostRecords(history: History): Generator<Breach> {
   const lost = (what: string): Breach => ({ promise: "P4", what });
   for (const { tool, args } of orphans) yield lost(`${tool} "${args.note}" reached the bank with no stored intent`);
   for (const sending of history.sent) {
-    if (!books.audited.has(sending.call.id)) yield lost(`${name(sending)} is not in the audit log`);
+    if (!books.audited.has(`call.journaled ${sending.call.id}`)) yield lost(`${name(sending)} is not in the audit log`);
   }
   for (const { receipt, tool, args } of diary.answers) {
     // These can be true of a request that the store never took.
@@ -18,28 +18,42 @@ export function* lostRecords(history: History): Generator<Breach> {
   for (const { hold, by, decision, acknowledged } of diary.votes) {
     const stored = approvals.get(hold.id)?.votes.some((vote) => vote.by === by.id && vote.decision === decision);
     if (acknowledged && !stored) yield lost(`${by.id}'s vote on ${hold.id} is not stored`);
+    if (acknowledged && !books.audited.has(`approval.voted ${hold.id}`)) yield lost(`a vote on ${hold.id} is not audited`);
+  }
+  for (const { receipt } of diary.answers) {
+    if (receipt.outcome === "held" && !approvals.has(receipt.approval ?? "")) yield lost(`${receipt.id} has no hold`);
   }
 }
 
 /** Once the faults have stopped, each call has an answer, and each doubt has an open incident or a person's word. */
-export function* looseEnds({ books, diary, sendings }: History): Generator<Breach> {
+export function* looseEnds(history: History): Generator<Breach> {
+  const { books, sendings } = history;
   const loose = (what: string): Breach => ({ promise: "settled", what });
   const open = new Set(books.incidents.filter(({ status }) => status === "open").map(({ call }) => call));
-  const resolved = new Set(diary.resolutions.map(({ call }) => call));
+  const spending = new Set(books.spenders);
   const locking = new Set(books.lockHolders);
   for (const sending of sendings.values()) {
-    const { id, state, outcome, mended, unsettled } = sending.call;
+    const { id, state, outcome, unsettled, rechecks, dueAt } = sending.call;
     const doubtful = outcome === "unknown" || outcome === "mismatch";
     if (state !== "answered") yield loose(`${name(sending)} is still ${state}`);
-    else if (doubtful && !open.has(id) && !resolved.has(id) && !mended)
+    else if (doubtful && !open.has(id) && !history.isResolved(sending) && !isMended(history, sending))
       yield loose(`${name(sending)} has no open incident`);
     else if (locking.has(id) && !(unsettled && open.has(id)))
       yield loose(`${name(sending)} keeps its lock, and nobody knows`);
-    else if (open.has(id) && !doubtful && sending.call.rechecks.every(({ result }) => result === "agreed")) {
+    else if (unsettled && sending.tool !== "send_email" && dueAt === null) yield loose(`${name(sending)} is not rechecked`);
+    else if (outcome === "failed" && spending.has(id)) yield loose(`${name(sending)} keeps its share of a limit`);
+    else if (open.has(id) && !doubtful && rechecks.every(({ result }) => result === "agreed")) {
       yield loose(`${name(sending)} has an open incident for no reason`);
     }
   }
   for (const { id, status } of books.approvals) if (status === "pending") yield loose(`${id} is still pending`);
+}
+
+/** Only what sets values outright can be put right, by a later verified write to its record. */
+function isMended({ sendings }: History, { call, tool, args }: Sending): boolean {
+  const later = sendings.get(call.supersededBy ?? "");
+  const sameRecord = later?.tool === tool && later.args.account === args.account;
+  return IDEMPOTENT.includes(tool) && sameRecord && later.call.outcome !== "unknown";
 }
 
 /** A proxy that refused everything would keep every promise. With no fault at all, nothing may go wrong. */
