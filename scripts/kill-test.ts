@@ -1,6 +1,6 @@
 // Kills the built proxy at random moments under write load, then holds the bank's ledger against the promises.
 //   npx tsx scripts/kill-test.ts [--kills 200]              one process on SQLite
-//   npx tsx scripts/kill-test.ts --postgres [--kills 60]    three replicas; PostgreSQL crashes after every tenth kill
+//   npx tsx scripts/kill-test.ts --postgres [--kills 60]    three replicas; PostgreSQL crashes at every fifth kill
 import { spawnSync } from "node:child_process";
 import { setMaxListeners } from "node:events";
 import { rmSync } from "node:fs";
@@ -10,21 +10,22 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { systemClock as clock } from "../src/base/clock.js";
 import { loadSettings } from "../src/config/load.js";
-import { openStore } from "../src/store/store.js";
+import { openStore, type Store } from "../src/store/store.js";
 import { Actors, WRITE_TOOLS } from "../test/simulator/actors.js";
 import { Bank, CALM } from "../test/simulator/bank.js";
 import { readBooks } from "../test/simulator/books.js";
 import { check } from "../test/simulator/checker/check.js";
 import { groups, History, landed } from "../test/simulator/checker/history.js";
 import { Dice } from "../test/simulator/dice.js";
-import { AFTERMATH_MS, writeTerms } from "../test/simulator/terms.js";
+import { writeTerms } from "../test/simulator/terms.js";
 import { serveBank } from "./kill-test/bank-server.js";
 import { startCluster } from "./kill-test/cluster.js";
 import { PROGRAM, proxyOver, Replica } from "./kill-test/replica.js";
 
 const { values } = parseArgs({ options: { kills: { type: "string" }, postgres: { type: "boolean" } } });
 const kills = Number(values.kills ?? (values.postgres ? 60 : 200));
-const budget = { refunds: 100 * kills, charges: kills };
+const budget = { refunds: 40 * kills, charges: Math.ceil(kills / 2) };
+const SETTLE_WITHIN_MS = 20_000;
 
 const dice = new Dice(clock.now());
 const bank = new Bank(clock, dice, 5000);
@@ -46,11 +47,25 @@ const replicas = Array.from({ length: cluster ? 3 : 1 }, () => new Replica(dir))
 const ending = new AbortController();
 setMaxListeners(0, ending.signal);
 
+async function until(done: () => boolean | Promise<boolean>, everyMs: number): Promise<void> {
+  for (const end = clock.now() + 60_000; !(await done()) && clock.now() < end;) await sleep(everyMs);
+}
+
+/** Load is counted in writes, so that it is the same on a slow machine. */
+function writes(count: number): Promise<void> {
+  const enough = bank.writes.length + count;
+  return until(() => bank.writes.length >= enough, 2);
+}
+
+let store: Store | undefined;
 try {
   await Promise.all(replicas.map((replica) => replica.start()));
+  const { db } = (store = await openStore(loadSettings(join(dir, "readback.yaml")).store, { clock }));
+  const unanswered = async (): Promise<{ id: string; state: string }[]> =>
+    db.selectFrom("calls").select(["id", "state"]).where("state", "!=", "answered").execute();
   const accounts = Array.from({ length: 1000 }, (_, index) => `account-${index}`);
   const proxy = proxyOver(replicas, dice, ending.signal);
-  const stage = { clock, dice, bank, proxy, accounts, frozen: () => false, thinkMs: 100 };
+  const stage = { clock, dice, bank, proxy, accounts, frozen: () => false, thinkMs: 100, dawdleMs: 1000 };
   const actors = new Actors(stage, ending.signal);
   // An agent that waits for a person sends nothing, so half of them keep to what needs none.
   const unheld = ["add_credit", "open_ticket", "set_status"] as const;
@@ -58,32 +73,42 @@ try {
   cast.push(actors.approver(), actors.investigator());
 
   let restarts = 0;
-  for (let kill = 1; kill <= kills; kill++) {
-    // Counted in writes, so that the load is the same on a slow machine.
-    const [enough, until] = [bank.writes.length + dice.between(1, 60), clock.now() + 60_000];
-    while (bank.writes.length < enough && clock.now() < until) await sleep(5);
+  for (let kill = 1; kill < kills; kill++) {
+    await writes(dice.between(1, 60));
     await sleep(dice.between(0, 50));
     const replica = dice.pick(replicas);
     await replica.kill();
     await replica.start();
-    if (!cluster || kill % 10 !== 0) continue;
+    if (!cluster || kill % 5 !== 1) continue;
+    await writes(dice.between(1, 20));
     await cluster.restart();
     restarts++;
   }
+
+  // The last kill takes every replica while the bank is sitting on writes, and times the recovery.
+  await writes(20);
+  bank.weather = { ...CALM, writeFaults: ["late"], writeFaultRate: 1 };
+  await writes(5);
+  await Promise.all(replicas.map((replica) => replica.kill()));
+  const killedAt = clock.now();
+  const intents = new Set((await unanswered()).filter(({ state }) => state === "journaled").map(({ id }) => id));
   ending.abort();
   bank.weather = CALM;
-  await Promise.all(cast);
-  await sleep(AFTERMATH_MS);
+  await Promise.all([...replicas.map((replica) => replica.start()), ...cast]);
+  await until(async () => {
+    await actors.clearHolds();
+    return (await unanswered()).length === 0;
+  }, 250);
   await Promise.all(replicas.map((replica) => replica.kill("SIGTERM")));
 
-  const store = await openStore(loadSettings(join(dir, "readback.yaml")).store, { clock });
-  const history = new History(bank, actors.diary, await readBooks(store.db), budget);
-  await store.close();
+  const history = new History(bank, actors.diary, await readBooks(db), budget);
   const breaches = check(history);
   const audit = spawnSync(process.execPath, [PROGRAM, "audit", "verify"], { cwd: dir, encoding: "utf8" });
   const died = replicas.reduce((sum, replica) => sum + replica.died, 0);
   const { calls, approvals } = history.books;
   const outcomes = [...groups(calls, ({ outcome }) => outcome)].map(([outcome, some]) => [outcome, some.length]);
+  const settledAt = calls.filter(({ id }) => intents.has(id)).map(({ answeredAt = Infinity }) => answeredAt);
+  const recovery = { intents: intents.size, settledAfterMs: Math.max(...settledAt) - killedAt };
   const report = {
     kills,
     postgresRestarts: restarts,
@@ -92,6 +117,7 @@ try {
     landedWrites: bank.writes.filter(landed).length,
     settledByAnotherProcess: calls.filter(({ delivery, attempts }) => delivery === "doubtful" && attempts.length === 0)
       .length,
+    recovery,
     approved: approvals.filter(({ status }) => status === "approved").length,
     deniedByBudget: calls.filter(({ rules }) => rules.some(({ id }) => id === "refunds")).length,
     outcomes: Object.fromEntries(outcomes),
@@ -99,11 +125,13 @@ try {
     breaches,
   };
   console.log(JSON.stringify(report, null, 2));
-  process.exitCode = breaches.length > 0 || audit.status !== 0 || died > 0 || report.landedWrites === 0 ? 1 : 0;
+  const recovered = recovery.intents > 0 && recovery.settledAfterMs <= SETTLE_WITHIN_MS;
+  process.exitCode = breaches.length === 0 && audit.status === 0 && died === 0 && recovered ? 0 : 1;
 } finally {
   ending.abort();
   await Promise.all(replicas.map((replica) => replica.kill()));
   server.close();
+  await store?.close();
   await cluster?.remove();
   rmSync(dir, { recursive: true });
 }

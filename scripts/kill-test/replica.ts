@@ -74,7 +74,12 @@ export function proxyOver(replicas: readonly Replica[], dice: Dice, ending: Abor
           "content-type": "application/json",
           accept: "application/json, text/event-stream",
         },
-        body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args, _meta: meta } }),
+        body: JSON.stringify({
+          jsonrpc: "2.0",
+          id: 1,
+          method: "tools/call",
+          params: { name, arguments: args, _meta: meta },
+        }),
         signal,
       });
       const text = await response.text();

@@ -50,9 +50,7 @@ async function storeOutcome(services: Services, tx: Tx, running: Call, recheckMs
   if (!(await saveCall(tx, call, running.owner ?? ""))) {
     // The lease has passed to another. What we saw replaces only a guess that nobody has acted on.
     const theirs = await findCall(tx, call.id);
-    if (theirs?.outcome !== "unknown" || theirs.resolution !== undefined || call.delivery === undefined)
-      return theirs ?? call;
-    if (call.attempts.length === 0) return theirs;
+    if (theirs?.outcome !== "unknown" || theirs.resolution !== undefined || !isFirstHand(call)) return theirs ?? call;
     if (theirs.incident !== undefined) call.incident = theirs.incident;
     await saveCall(tx, call);
   }
@@ -66,6 +64,11 @@ async function storeOutcome(services: Services, tx: Tx, running: Call, recheckMs
   return call;
 }
 
+/** Whether this process journaled the call, and so knows if it left and what the upstream said. */
+function isFirstHand({ sentAt, delivery, attempts }: Call): boolean {
+  return sentAt !== undefined && (delivery !== "doubtful" || attempts.length > 0);
+}
+
 export function plan(call: Call, schedule: number[]): void {
   call.dueAt = schedule[0] ?? null;
   if (schedule.length > 0) call.schedule = schedule;
@@ -75,8 +78,7 @@ export function plan(call: Call, schedule: number[]): void {
 /** What a new outcome means for locks, limits, earlier writes and incidents. It may set `call.incident`. */
 export async function followUp(services: Services, tx: Tx, call: Call): Promise<void> {
   if (!call.unsettled && call.locks.length > 0) await releaseLocks(tx, call.id);
-  if (call.outcome === "failed" && call.usage && (call.effect !== "read" || !call.claims.tried))
-    await refund(tx, call.id);
+  if (call.outcome === "failed" && (call.effect !== "read" || !call.claims.tried)) await refund(tx, call.id);
   if (call.sentAt !== undefined && call.outcome !== "failed" && !call.unsettled) {
     const subjects = subjectsOf(call.evidence).map((subject) => sha256(`${call.space} ${subject}`));
     if (call.rechecks.length > 0 || call.incident !== undefined) await removeMarks(tx, call.id);

@@ -2,7 +2,7 @@ import type { Call } from "../store/records.js";
 import { marginMs } from "./admit.js";
 import { asRepeat } from "./rejoin.js";
 import type { Services } from "./services.js";
-import type { Work } from "./work.js";
+import { perhapsHeld, type Work } from "./work.js";
 
 /**
  * Each step keeps to the deadline by itself. This answers all the same if one cannot, such as a write to a stuck store;
@@ -24,6 +24,7 @@ function overdue(work: Work): Call {
   work.overdue = true;
   const { call, follows, leaving } = work;
   if (follows) return follows.uncollected ? follows : asRepeat(follows, call);
+  if (work.holding) return perhapsHeld(work);
   if (leaving && call.effect !== "read") return { ...call };
   return { ...call, outcome: "failed", class: "timeout", why: "Time ran out." };
 }

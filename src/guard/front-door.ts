@@ -14,6 +14,7 @@ import { record } from "./record.js";
 import type { CallRequest } from "./request.js";
 import type { Services } from "./services.js";
 import { plainAnswer, watchCall } from "./unguarded.js";
+import { SENT_BEFORE } from "./wording.js";
 import type { Ending, Work } from "./work.js";
 
 /** Puts each request into its run, keeps count of those in hand, and sees that each gets one answer in time. */
@@ -74,7 +75,9 @@ export class FrontDoor {
   }
 
   private failed({ call, leaving, follows }: Work, error: unknown): Call {
-    const why = `The proxy could not go on: ${messageOf(error)}.`;
+    // Without the store there is no telling whether this is a repeat.
+    const caution = call.effect === "read" ? "" : ` ${SENT_BEFORE}`;
+    const why = `The proxy could not go on: ${messageOf(error)}.${caution}`;
     this.services.log.error(
       { call: call.id, tool: call.tool, error: messageOf(error) },
       "could not take a call to its end",

@@ -73,6 +73,7 @@ export async function openHold(
     owner: null,
     dueAt: approval.expiresAt,
   };
+  work.holding = true;
   if (!(await saveCall(tx, held, call.owner ?? ""))) throw new Error("its lease had passed to another process");
   await releaseLocks(tx, call.id);
   await insertApproval(tx, approval);

@@ -16,7 +16,9 @@ export function outcomeOf(delivery: Delivery, idempotent: boolean, judgement: Ju
   // A record that was as wanted beforehand proves nothing about a write that adds up.
   const proved = judgement.effectSeen && (idempotent || !judgement.metBefore);
   const outcome = name(delivery, proved, judgement);
-  const missing = judgement.findings.some(({ kind }) => kind === "missing_effect");
+  const addsUp = judgement.evidence.some(({ adding, cumulative }) => adding ?? cumulative);
+  // An item or a delta is no less missing because some other part of its record has changed.
+  const missing = judgement.findings.some(({ kind }) => kind === "missing_effect") || (addsUp && !judgement.moved);
   // Something else in the record does not show that a request with no reply is over: it could be another's work.
   const mayLand = outcome === "mismatch" && !proved && (missing || delivery === "doubtful");
   const known = outcome === "verified" || outcome === "mismatch" || outcome === "failed";

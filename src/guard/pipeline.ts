@@ -14,7 +14,7 @@ import { answerFromEarlier, awaitApproval } from "./rejoin.js";
 import { send } from "./send.js";
 import type { Services } from "./services.js";
 import type { Turn } from "./waiting.js";
-import { denial, type Ending, type Work } from "./work.js";
+import { denial, type Ending, perhapsHeld, type Work } from "./work.js";
 
 // identify → surface → validate   (server/auth.ts, admit.ts)
 //   → claim (repeat?) → lock → rules, limits → read before → hold?
@@ -71,22 +71,22 @@ export async function guardCall(services: Services, work: Work): Promise<Call> {
 export async function runClaimed(services: Services, work: Work, turn: Turn, locked: boolean): Promise<Call> {
   const { entry, tool, reading } = work;
   try {
-    const ending = await prepare(services, work, turn, locked).catch((error: unknown): Ending => ({
+    const refusal = await prepare(services, work, turn, locked).catch((error: unknown): Ending => ({
       outcome: "failed",
       why: `It could not be stored: ${messageOf(error)}.`,
     }));
     const { call } = work;
     if (call.state === "held") return call;
-    if (ending ?? work.overdue) {
-      Object.assign(call, ending ?? { outcome: "failed", why: "Time ran out." }, {
-        claims: { ...call.claims, tried: false },
-      });
+    const ending = refusal ?? tooLate(services, work);
+    if (ending) {
+      Object.assign(call, ending, { claims: { ...call.claims, tried: false } });
     } else {
       await send(services, work);
       if (entry.effect === "read") Object.assign(call, endOfRead(call, call.claims.safe !== false));
       else await readBack(services.clock, call, entry, tool.adapter.names, reading);
     }
-    return await conclude(services, call, entry.recheckMs);
+    const concluded = await conclude(services, call, entry.recheckMs);
+    return work.holding && concluded.state === "claimed" ? perhapsHeld(work) : concluded;
   } finally {
     turn.leave();
   }
@@ -102,6 +102,11 @@ async function prepare(services: Services, work: Work, turn: Turn, locked: boole
   if (unreadable) return unreadable;
   if (!denied && mayBeHeld(work, assessment)) await summarise(work);
   return journal(services, work, assessment);
+}
+
+/** After a long stall the agent has its answer, or another process may have settled the intent. */
+function tooLate({ store }: Services, { call, overdue }: Work): Ending | undefined {
+  return overdue || store.now() >= (call.dueAt ?? 0) ? { outcome: "failed", why: "Time ran out." } : undefined;
 }
 
 function mayBeHeld({ call }: Work, assessment: Assessment): boolean {

@@ -11,6 +11,9 @@ const MOST_FINDINGS = 10;
 const LONGEST_VALUE = 300;
 const TOLD = "A person has been told.";
 
+export const SENT_BEFORE =
+  "If you have sent this call before, that one may have taken effect, so send exactly the same call and do not reword it.";
+
 const ADVICE: Record<ErrorClass, string> = {
   ok: "",
   empty: "",

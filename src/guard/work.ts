@@ -26,6 +26,8 @@ export interface Work {
   asking: number;
   /** The agent has been told that time ran out, so it must not be sent any more. */
   overdue?: true;
+  /** Set as its hold is written, which may go through even if the store never says so. */
+  holding?: true;
   /** Set at the last moment before it is handed to the upstream. */
   leaving?: true;
   /** The earlier call whose answer it is waiting for, as last seen. */
@@ -37,6 +39,11 @@ export type Ending = Pick<Call, "outcome"> &
   Partial<Pick<Call, "why" | "reason" | "rules" | "dropped" | "class" | "usage">>;
 
 export const DROPPED: Ending = { outcome: "failed", why: "The call was cancelled.", dropped: true };
+
+/** The answer while a hold may be stored: a person could still set it going, so it has not failed. */
+export function perhapsHeld({ call }: Work): Call {
+  return { ...call, outcome: "unknown" };
+}
 
 export function denial(id: string, message: string, error?: string): Ending {
   return { outcome: "denied", rules: [{ id, then: "deny", message, ...(error !== undefined && { error }) }] };

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, it } from "vitest";
 import { overHttp, receiptOf } from "../support/clients.js";
@@ -54,4 +55,21 @@ it.concurrent("sends no write while the store is locked, and goes on once it is 
   expect(desk.sent("credit")).toEqual([]);
   rival.close();
   expect((await call("credit", { id: "A", amount: 10 })).outcome).toBe("verified");
+});
+
+it.concurrent("lets a running write finish after SIGTERM, and stores its outcome", async () => {
+  const { desk, proxy, call } = await start();
+  const { arrived, letGo } = desk.stall("credit");
+  const answer = call("credit", { id: "A", amount: 10 });
+  await arrived;
+  const ended = proxy.kill("SIGTERM");
+  // Longer than the listener is given to drain.
+  await sleep(3000);
+  letGo();
+  const { id, outcome } = await answer;
+  await ended;
+  expect([outcome, proxy.child().exitCode]).toEqual(["verified", 0]);
+  const store = new Database(join(proxy.dir, "readback.db"));
+  expect(store.prepare("select outcome from calls where id = ?").get(id)).toEqual({ outcome: "verified" });
+  store.close();
 });

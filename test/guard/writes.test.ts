@@ -111,6 +111,14 @@ onEachStore("a write", (rig) => {
     expect(desk.accounts.A.credit).toBe(10);
   });
 
+  it("that is acknowledged and missing stays unsettled when something else in its record changes", async () => {
+    const { call, desk } = await rig();
+    desk.fail("create_ticket", "drop_write");
+    desk.fail("search_tickets", undefined, () => (desk.tickets[17].status = "hold"));
+    expect((await call("create_ticket", { customer: "C1", subject: "Late" })).outcome).toBe("mismatch");
+    expect((await call("create_ticket", { customer: "C1", subject: "Late, again" })).outcome).toBe("denied");
+  });
+
   it("that a person says was applied frees its lock and is still a repeat", async () => {
     const { call, desk, guard } = await rig();
     desk.fail("credit", "lose_request");

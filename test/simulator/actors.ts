@@ -4,7 +4,7 @@ import { IDEMPOTENCY_KEY, type Identity, type Receipt, type Resolution } from ".
 import type { Approval, Incident, Vote } from "../../src/store/records.js";
 import { type Args, type Bank, PARTS, type Tool } from "./bank.js";
 import type { Dice } from "./dice.js";
-import { AGENTS, EXPIRE_MS, PEOPLE } from "./terms.js";
+import { AGENTS, PEOPLE } from "./terms.js";
 
 export type Hold = Pick<Approval, "id" | "agent" | "tool" | "args" | "previews" | "expiresAt">;
 
@@ -37,6 +37,8 @@ export interface Stage {
   frozen(): boolean;
   /** The longest pause between two steps of an agent or a person. */
   thinkMs: number;
+  /** The longest that an approver leaves a page open before pressing. */
+  dawdleMs: number;
 }
 
 export const WRITE_TOOLS = Object.keys(PARTS) as Tool[];
@@ -71,10 +73,18 @@ export class Actors {
     while (await this.think()) {
       const holds = (await this.patiently(() => proxy.holds())) ?? [];
       // A page may have been open for a while, and several people may press at once.
-      await sleep(clock, dice.chance(0.05) ? EXPIRE_MS : 0, this.ending);
+      await sleep(clock, dice.chance(0.05) ? dice.between(0, this.stage.dawdleMs) : 0, this.ending);
       const presses = holds.flatMap((hold) => Array.from({ length: dice.between(0, 3) }, () => hold));
-      await Promise.all(presses.map((hold) => this.vote(hold)));
+      await Promise.all(
+        presses.map((hold) => this.vote(hold, dice.pick(PEOPLE), dice.chance(0.9) ? "approve" : "reject")),
+      );
     }
+  }
+
+  /** Refuses whatever is still waiting, so that a run on a real clock need not wait for it to expire. */
+  async clearHolds(): Promise<void> {
+    const holds = (await this.patiently(() => this.stage.proxy.holds())) ?? [];
+    await Promise.all(holds.map((hold) => this.vote(hold, PEOPLE[1]!, "reject")));
   }
 
   /** Tells the truth: looks at the bank, and waits while the write may still land. */
@@ -113,7 +123,12 @@ export class Actors {
     }
   }
 
-  private async send(agent: Identity, tool: Tool, args: Args, meta: JsonObject): Promise<Receipt["outcome"] | undefined> {
+  private async send(
+    agent: Identity,
+    tool: Tool,
+    args: Args,
+    meta: JsonObject,
+  ): Promise<Receipt["outcome"] | undefined> {
     const { dice, proxy, clock } = this.stage;
     this.diary.calls++;
     const patienceMs = dice.chance(0.1) ? dice.between(1, 300) : PATIENCE_MS;
@@ -122,12 +137,11 @@ export class Actors {
     return receipt?.outcome;
   }
 
-  private async vote(hold: Hold): Promise<void> {
-    const { dice, proxy, clock } = this.stage;
-    const decision = dice.chance(0.9) ? "approve" : "reject";
-    const vote: Diary["votes"][0] = { hold, by: dice.pick(PEOPLE), decision, at: clock.now(), acknowledged: false };
+  private async vote(hold: Hold, by: Identity, decision: Vote["decision"]): Promise<void> {
+    const { proxy, clock } = this.stage;
+    const vote: Diary["votes"][0] = { hold, by, decision, at: clock.now(), acknowledged: false };
     this.diary.votes.push(vote);
-    vote.acknowledged = (await this.patiently(() => proxy.decide(hold.id, vote.by, decision))) !== undefined;
+    vote.acknowledged = (await this.patiently(() => proxy.decide(hold.id, by, decision))) !== undefined;
   }
 
   /** Undefined if it fails or takes too long, at which the client hangs up. */

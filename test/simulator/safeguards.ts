@@ -55,8 +55,8 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   [
     "nothing is sent when the store fails",
     "guard/pipeline.ts",
-    "if (ending ?? work.overdue)",
-    'if (ending && !ending.why?.startsWith("It could not be stored"))',
+    "if (ending) {",
+    'if (ending && !ending.why?.startsWith("It could not be stored")) {',
   ],
   ["a lost lease stops the send", "guard/journal.ts", 'saveCall(tx, intent, call.owner ?? "")', "saveCall(tx, intent)"],
   ["a lost lease takes no lock", "guard/claim.ts", "?.owner !== call.owner", "?.owner === undefined"],
@@ -79,7 +79,13 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   [
     "unknown calls count toward limits",
     "guard/conclude.ts",
-    'call.outcome === "failed" && call.usage',
-    'call.outcome !== "verified" && call.usage',
+    'call.outcome === "failed" && (call.effect',
+    'call.outcome !== "verified" && (call.effect',
   ],
+  ["a failed call gives its share back", "guard/conclude.ts", "await refund(tx, call.id)", "void refund"],
+  ["a delta that did not move is missing", "guard/outcome.ts", "(addsUp && !judgement.moved)", "false"],
+  ["a hold that may be stored has not failed", "guard/hold.ts", "work.holding = true;", ""],
+  ["a caller's key finds the earlier call", "store/calls.ts", "caller_key: call.callerKey ?? null", "caller_key: null"],
+  ["an unsettled write is rechecked", "guard/schedule.ts", "unconfirmed ? UNCONFIRMED_MS", "unconfirmed ? []"],
+  ["intents are audited", "guard/journal.ts", 'auditCall(tx, "call.journaled", intent);', ""],
 ];

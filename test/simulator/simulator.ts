@@ -20,7 +20,7 @@ import { falseAlarms } from "./checker/records.js";
 import { FakeClock } from "./clock.js";
 import { Dice } from "./dice.js";
 import { type Hazards, Machine, SAFE, type Site } from "./machine.js";
-import { AFTERMATH_MS, writeTerms } from "./terms.js";
+import { AFTERMATH_MS, EXPIRE_MS, writeTerms } from "./terms.js";
 
 const BUDGET = { refunds: 400, charges: 3 };
 
@@ -125,6 +125,7 @@ async function play(
     accounts,
     frozen,
     thinkMs: dice.pick([2000, 6000, 12_000]),
+    dawdleMs: 1.5 * EXPIRE_MS,
   };
   const actors = new Actors(stage, ending.signal);
   const story = async (): Promise<void> => {
@@ -187,7 +188,8 @@ function proxyOver(machines: readonly Machine[], dice: Dice): Proxy {
   return {
     call: (agent, name, args, meta, signal) =>
       reach(
-        async (guard) => (await guard.call({ caller: { agent }, name, args, meta, signal }))._meta?.[RECEIPT_KEY] as Receipt,
+        async (guard) =>
+          (await guard.call({ caller: { agent }, name, args, meta, signal }))._meta?.[RECEIPT_KEY] as Receipt,
       ),
     holds: () => reach(async ({ store }) => (await listApprovals(store.db, { status: "pending" })).items),
     decide: (id, by, decision) => reach((guard) => guard.decide(id, by, decision)),

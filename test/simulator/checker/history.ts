@@ -6,7 +6,11 @@ import type { Books } from "../books.js";
 import type { Budget } from "../terms.js";
 
 /** What a promise assumes. docs/guarantees.md explains each. */
-export type Assumption = "reads are current" | "nobody else makes the same change" | "an unreadable refusal is true" | "a wrong value is the write's own";
+export type Assumption =
+  | "reads are current"
+  | "nobody else makes the same change"
+  | "an unreadable refusal is true"
+  | "a wrong value is the write's own";
 
 export interface Breach {
   promise: "P1" | "P2" | "P3" | "P4" | "budget" | "settled" | "recheck" | "progress";

@@ -18,7 +18,8 @@ export function* lostRecords(history: History): Generator<Breach> {
   for (const { hold, by, decision, acknowledged } of diary.votes) {
     const stored = approvals.get(hold.id)?.votes.some((vote) => vote.by === by.id && vote.decision === decision);
     if (acknowledged && !stored) yield lost(`${by.id}'s vote on ${hold.id} is not stored`);
-    if (acknowledged && !books.audited.has(`approval.voted ${hold.id}`)) yield lost(`a vote on ${hold.id} is not audited`);
+    if (acknowledged && !books.audited.has(`approval.voted ${hold.id}`))
+      yield lost(`a vote on ${hold.id} is not audited`);
   }
   for (const { receipt } of diary.answers) {
     if (receipt.outcome === "held" && !approvals.has(receipt.approval ?? "")) yield lost(`${receipt.id} has no hold`);
@@ -40,7 +41,8 @@ export function* looseEnds(history: History): Generator<Breach> {
       yield loose(`${name(sending)} has no open incident`);
     else if (locking.has(id) && !(unsettled && open.has(id)))
       yield loose(`${name(sending)} keeps its lock, and nobody knows`);
-    else if (unsettled && sending.tool !== "send_email" && dueAt === null) yield loose(`${name(sending)} is not rechecked`);
+    else if (unsettled && sending.tool !== "send_email" && dueAt === null)
+      yield loose(`${name(sending)} is not rechecked`);
     else if (outcome === "failed" && spending.has(id)) yield loose(`${name(sending)} keeps its share of a limit`);
     else if (open.has(id) && !doubtful && rechecks.every(({ result }) => result === "agreed")) {
       yield loose(`${name(sending)} has an open incident for no reason`);
