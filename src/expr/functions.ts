@@ -1,9 +1,22 @@
 import { canonical } from "../base/json.js";
+import { byPath } from "./by-path.js";
 import { fail } from "./failure.js";
 import { calculate, compare, double, int, negate } from "./operators.js";
 import { type Builtins, type Overload, overload, repeating } from "./overload.js";
+import { fromBase64, parseJson, parseYaml } from "./parse-text.js";
 import { asTimestamp, DAY_MS, parseDuration, startOfDay, timestampAt, wallClock } from "./time.js";
-import { asText, describe, isNumber, kindOf, Optional, toJson, TypeValue, type Value } from "./values.js";
+import {
+  asText,
+  describe,
+  type Fields,
+  isMap,
+  isNumber,
+  kindOf,
+  Optional,
+  toJson,
+  TypeValue,
+  type Value,
+} from "./values.js";
 
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
@@ -57,7 +70,8 @@ export const FUNCTIONS: Builtins = new Map(
     min: extreme(-1),
     max: extreme(1),
     default: [overload(["any", "any"], "any", (value, fallback) => value ?? fallback)],
-    merge: [repeating("map", "map", (maps) => Object.fromEntries(maps.flatMap((map) => Object.entries(map))))],
+    merge: [repeating("map", "map", merge), overload(["list"], "map", merge)],
+    by_path: [overload(["map"], "map", byPath), overload(["map", "list"], "map", byPath)],
     without_nulls: [
       overload(["map"], "map", (map) => Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null))),
     ],
@@ -67,6 +81,9 @@ export const FUNCTIONS: Builtins = new Map(
     flatten: [overload(["list"], "list", (list) => list.flatMap((item) => item))],
     sort: [overload(["list"], "list", (list) => list.toSorted(compare))],
     quote: [overload(["string"], "string", quote), overload(["number"], "string", (n) => quote(String(n)))],
+    parse_json: [overload(["string"], "any", parseJson)],
+    parse_yaml: [overload(["string"], "list", parseYaml)],
+    from_base64: [overload(["string"], "any", fromBase64)],
     "optional.of": [overload(["any"], "optional", (value) => new Optional(value))],
     "optional.none": [overload([], "optional", () => new Optional(undefined))],
   }),
@@ -76,6 +93,12 @@ export function scalarText(value: Value): string {
   if (isNumber(value)) return String(value);
   const refused = ["null", "list", "map", "optional"].includes(kindOf(value));
   return refused ? fail(`${describe(value)} cannot be made text`) : asText(toJson(value));
+}
+
+function merge(maps: Value[]): Fields {
+  return Object.fromEntries(
+    maps.flatMap((map) => (isMap(map) ? Object.entries(map) : fail(`cannot merge ${describe(map)}`))),
+  );
 }
 
 function dayOf(date: Date): string {
