@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { isObject, type Json } from "../base/json.js";
 import { fail } from "./failure.js";
 import { SchemaView } from "./schema.js";
@@ -62,6 +63,10 @@ export function absentFrom(holder: Value, key: Value, node: Node & { of: Node },
   if (schemas === undefined) {
     argumentSchemas.set(context, (schemas = new Map()));
     index(context.vars.args, SchemaView.of(context.argsSchema), schemas);
+    // The item of a `for_each` is a copy, which may have been through the store.
+    const { item } = context.vars;
+    const original = isObject(item) ? [...schemas].find(([part]) => isDeepStrictEqual(part, item)) : undefined;
+    if (original) index(item, original[1], schemas);
   }
   const schema = typeof key === "string" ? schemas.get(holder)?.field(key) : undefined;
   return schema ? new LeftOut(schema) : new Missing(holder, node);

@@ -197,6 +197,19 @@ describe("when and for_each", () => {
     expect(judged).toMatchObject({ judged: 1, effectSeen: true, evidence: [{ item: "17" }] });
   });
 
+  it("treat a field that was left out of an item like any left-out argument", () => {
+    const check = {
+      for_each: "args.tickets",
+      read: "ticket(item.id)",
+      expect: { status: "${item.status}", owner: "${item.owner}" },
+    };
+    const each = write(check, { tickets: [{ id: "17", status: "hold" }] });
+    expect(each.judge(ticket(open), ticket({ status: "hold", owner: "bob" }))).toMatchObject({
+      effectSeen: true,
+      findings: [],
+    });
+  });
+
   it("gives no verdict on the effect while one record cannot be read", () => {
     const both = write({ for_each: '["17", "18"]', read: "ticket(item)", gone: true });
     const judged = both.judge({ ...ticket(open), 'ticket("18")': open }, ticket(null));
