@@ -74,6 +74,10 @@ function resume() {
   schedule(0);
 }
 
+addEventListener("keydown", ({ key }) => {
+  const sheet = document.querySelector("[popover]");
+  if (key === "Escape" && sheet instanceof HTMLElement) sheet.togglePopover(false);
+});
 addEventListener("pageshow", (event) => event.persisted && resume());
 document.addEventListener("visibilitychange", () => schedule(0));
 schedule();

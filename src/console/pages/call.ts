@@ -4,15 +4,15 @@ import { disclose } from "../../guard/disclose.js";
 import { redactResult } from "../../policy/redact.js";
 import { showCall } from "../../store/queries.js";
 import type { Call } from "../../store/records.js";
-import { field } from "../../verify/paths.js";
+import { resultValue } from "../../upstream/result.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
 import { card, code, columns, details, link, live, note, recordHeading, steps } from "../parts/blocks.js";
-import { argumentsCard, attemptSteps, outcomeBanner, recheckSteps, REPEAT } from "../parts/calls.js";
+import { argumentsCard, attemptSteps, facts, outcomeBanner, recheckSteps, REPEAT } from "../parts/calls.js";
 import { changes, findings } from "../parts/changes.js";
 import { badge, isRunning, mark, RULE, status, statusOf } from "../parts/status.js";
-import { fields, folded, leftOut, MOST_ROWS, value } from "../parts/values.js";
+import { fields, value } from "../parts/values.js";
 import { ago, exactly, spaced, took } from "../parts/words.js";
 
 export const callPage: Page = async (visit) => {
@@ -30,7 +30,7 @@ export const callPage: Page = async (visit) => {
     card("Before and after", changes(call.evidence, shown)),
     argumentsCard(call.id, shown.value(call.args)),
     card("Rules", rules(call)),
-    card("Result", result(call)),
+    card("Result", call.reply && fields(resultValue(redactResult(call.reply, call.redact)))),
   ];
   const side = [
     card("Attempts", attemptSteps(call)),
@@ -56,7 +56,7 @@ export const argumentsPage: Page = async ({ db, id }) => {
 const CLAIMS: [claim: keyof Claims, name: string, yes: string, no: string][] = [
   ["tried", "Tried", "The request was sent", "Nothing was sent"],
   ["changed", "Changed", "The change was read back", "The change was not seen"],
-  ["safe", "Safe", "Policy passed, and nothing else changed", "Policy failed, or something else changed"],
+  ["safe", "Safe", "Allowed, with no side effect", "Not allowed, or a side effect"],
   ["persists", "Persists", "Every recheck agreed", "A recheck disagreed"],
 ];
 
@@ -65,7 +65,7 @@ function claims(known: Claims): Content {
     const state = known[claim];
     const look =
       state === null
-        ? status("Not known", "plain", "dash")
+        ? status(known.tried === false ? "Does not apply" : "Not known", "plain", "dash")
         : state
           ? status(yes, "good", "check")
           : status(no, "bad", "cross");
@@ -83,28 +83,11 @@ function rules(call: Call): Content {
     title: [code(id), badge(RULE[then])],
     detail: cut(error === undefined ? (message ?? "") : `It could not be evaluated: ${error}`, 2000),
   }));
-  const facts = Object.entries(call.facts);
-  const lookups = facts.slice(0, MOST_ROWS).map(([key, fact]) => {
-    const answer =
-      "value" in fact ? fields(shown.value(fact.value)) : note(`It failed: ${cut(shown.text(fact.error), 2000)}`);
-    return folded(code(cut(shown.text(key), 300)), answer);
-  });
+  const known = facts(call);
   return [
     steps(hits, "listing") || note("No rule or limit matched."),
-    facts.length > 0 && [
-      html`<h3 class="divider">The facts that it was judged on</h3>`,
-      lookups,
-      leftOut(facts.length, "fact"),
-    ],
+    known && [html`<h3 class="divider">The facts that it was judged on</h3>`, known],
   ];
-}
-
-function result(call: Call): Content {
-  if (!call.reply) return undefined;
-  const { structuredContent, content = [] } = redactResult(call.reply, call.redact);
-  if (structuredContent !== undefined) return fields(structuredContent);
-  const parts = Array.isArray(content) ? content : [content];
-  return [parts.slice(0, MOST_ROWS).map((part) => fields(field(part, "text") ?? part)), leftOut(parts.length, "part")];
 }
 
 function receipt(call: Call, { who }: Visit): Content {

@@ -13,7 +13,7 @@ import { code, empty, heading, hidden, link, live, pager } from "../parts/blocks
 import { REPEAT } from "../parts/calls.js";
 import { type Row, rows } from "../parts/rows.js";
 import { RUN, statusOf } from "../parts/status.js";
-import { gist } from "../parts/values.js";
+import { gist, shortened } from "../parts/values.js";
 import { ago, plural } from "../parts/words.js";
 import { runTitle } from "./run.js";
 
@@ -114,7 +114,7 @@ function runRow(run: Run, nowMs: number): Row {
     path: pathTo("runs", id),
     status: RUN[runOutcome(run)],
     title: runTitle(run),
-    about: [verdict?.findings[0]?.message.slice(0, 300) ?? (openedBy === null ? "implicit" : `opened by ${openedBy}`)],
+    about: [shortened(verdict?.findings[0]?.message ?? (openedBy === null ? "implicit" : `opened by ${openedBy}`))],
     beside: verdict && plural(verdict.calls, "call"),
     when: ago(createdAt, nowMs),
   };

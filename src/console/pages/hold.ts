@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import { cut } from "../../base/visible.js";
 import { disclose } from "../../guard/disclose.js";
-import { barFrom, counts, isMet } from "../../guard/quorum.js";
+import { barFrom, counts } from "../../guard/quorum.js";
 import { listApprovals, listCalls, showApproval, showCall } from "../../store/queries.js";
 import type { Approval, Call } from "../../store/records.js";
 import { type Content, html } from "../html.js";
@@ -20,7 +20,7 @@ import {
   recordHeading,
   steps,
 } from "../parts/blocks.js";
-import { argumentsCard, callStep, outcomeBanner } from "../parts/calls.js";
+import { argumentsCard, callStep, facts, outcomeBanner } from "../parts/calls.js";
 import { changes, previews } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
@@ -28,6 +28,8 @@ import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
 import { ago, left } from "../parts/words.js";
 
 const EARLIER_CALLS = 6;
+/** Reads are stored in batches, so one that came just before the hold may be stored just after it. */
+const RECORDED_WITHIN_MS = 1000;
 
 export const decide: Action = async ({ guard, id, who }, form) => {
   const [decision, reason] = [choice(form, "decision", ["approve", "reject"]), reasonIn(form)];
@@ -53,16 +55,21 @@ export const holdPage: Page = async (visit) => {
       status === "approved" && ended && badge(statusOf(ended)),
     ],
     title: cut(summary, 500),
-    about: [html`<strong>${agent}</strong> asks to call ${code(tool)}`, ago(createdAt, nowMs)],
+    about: [html`<strong>${agent}</strong> ${pending ? "asks" : "asked"} to call ${code(tool)}`, ago(createdAt, nowMs)],
   });
-  const main = [effects(approval, ended), argumentsCard(approval.call, approval.args), await runSoFar(visit, approval)];
+  const main = [
+    effects(approval, ended),
+    argumentsCard(approval.call, approval.args),
+    pending && call && card("What was read when it was held", readings(call)),
+    await runSoFar(visit, approval),
+  ];
   return {
     title: cut(summary, 100),
     refreshMs: call && isRunning(call) ? REFRESH_MS.watching : REFRESH_MS.usual,
     body: [
       live("top", top),
       html`<div id="outcome" class="stack" role="status" data-live>${!pending && aftermath(call, ended)}</div>`,
-      html`<div class="side-first">
+      html`<div class="${pending && "side-first"}">
         ${columns(live("evidence", main), [
           live("reasons", reasons(approval, nowMs)),
           live("decision", await decisionBar(visit, approval)),
@@ -89,6 +96,14 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);
 }
 
+/** The whole of each record that it bears on, and of each that a rule looked up. */
+function readings(call: Call): Content {
+  const read = call.evidence.flatMap(({ record, before }) =>
+    record === undefined || before === undefined ? [] : [[record, { value: before }] as const],
+  );
+  return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } });
+}
+
 function reasons({ requirements, votes, status }: Approval, nowMs: number): Content {
   const required = requirements.map((requirement) => {
     const { rule, message, approvers, quorum } = requirement;
@@ -97,11 +112,7 @@ function reasons({ requirements, votes, status }: Approval, nowMs: number): Cont
     );
     const tally = `${Math.min(given.length, quorum)} of ${quorum}${approvers ? ` from ${approvers.join(" or ")}` : ""}`;
     return {
-      look: isMet(requirement, votes)
-        ? APPROVAL.approved
-        : status === "pending"
-          ? APPROVAL.pending
-          : APPROVAL.withdrawn,
+      look: { tone: status === "pending" ? "wait" : "plain", icon: "alert" } as const,
       title: cut(message, 1000),
       detail: dotted([code(rule), quorum > 1 || approvers ? tally : "any approver"]),
     };
@@ -110,14 +121,14 @@ function reasons({ requirements, votes, status }: Approval, nowMs: number): Cont
     const look = decision === "approve" ? APPROVAL.approved : APPROVAL.refused;
     return { look, title: `${by} ${look.label}`, detail: reason, beside: ago(at, nowMs) };
   });
-  return [
-    card(`Why it ${status === "pending" ? "is" : "was"} held`, steps(required, "listing")),
-    card("Votes", steps(cast, "listing")),
-  ];
+  return card(`Why it ${status === "pending" ? "is" : "was"} held`, [
+    steps(required, "listing"),
+    steps(cast, "listing"),
+  ]);
 }
 
-async function runSoFar({ db }: Visit, { run, call }: Approval): Promise<Content> {
-  const { items } = await listCalls(db, { run, limit: EARLIER_CALLS + 1 });
+async function runSoFar({ db }: Visit, { run, call, createdAt }: Approval): Promise<Content> {
+  const { items } = await listCalls(db, { run, limit: EARLIER_CALLS + 1, untilMs: createdAt + RECORDED_WITHIN_MS });
   const others = items.filter(({ id }) => id !== call).slice(0, EARLIER_CALLS);
   const timeline = steps(others.reverse().map((each) => callStep(each)));
   return card(
@@ -161,7 +172,7 @@ function buttons({ id }: Approval, csrf: string, mayApprove: boolean): Content {
       <button type="button" popovertarget="reject">Reject…</button>
       ${mayApprove && form("approve", html`<button class="primary">${icon("check")}Approve</button>`)}
     </div>
-    <div id="reject" class="sheet" popover role="dialog" aria-labelledby="rejecting">
+    <div id="reject" class="sheet" popover="manual" role="dialog" aria-labelledby="rejecting">
       ${form("reject", rejection)}
     </div>`;
 }

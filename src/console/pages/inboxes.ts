@@ -8,6 +8,7 @@ import { choice, type Page, REFRESH_MS, type Visit } from "../page.js";
 import { code, empty, heading, live, pager, tabs } from "../parts/blocks.js";
 import { type Row, rows } from "../parts/rows.js";
 import { APPROVAL, INCIDENT } from "../parts/status.js";
+import { shortened } from "../parts/values.js";
 import { ago, left, spaced } from "../parts/words.js";
 
 const LONGEST_TITLE = 300;
@@ -58,7 +59,7 @@ function approvalRow(approval: Approval, { who, nowMs }: Visit): Row {
     path: pathTo("approvals", id),
     status: APPROVAL[status],
     title: cut(summary, LONGEST_TITLE),
-    about: [agent, code(tool)],
+    about: [agent, code(tool), pending && shortened(requirements[0]?.message ?? "")],
     beside: pending ? standing : voters.length > 0 && `by ${voters.join(", ")}`,
     when: pending ? left(expiresAt, nowMs) : ago(createdAt, nowMs),
   };

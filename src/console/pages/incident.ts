@@ -44,7 +44,7 @@ export const incidentPage: Page = async (visit) => {
   const locked = "Other writes to this record are denied until a recheck finds the effect or a person resolves this.";
   const main = [
     incident.findings.length > 0
-      ? card("Expected and actual", findings(incident.findings))
+      ? card("Expected and actual", findings(incident.findings, incident.tool ?? "The run"))
       : card("What is known", [note(how), call && sought(call)]),
     call && [
       card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
@@ -90,7 +90,7 @@ function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
   return [
     ["applied", "It was applied", `You have seen its effect. The call counts as ${outcome}.${freed}${repeats}`],
     ["not_applied", "It was not applied", `The call counts as failed, and the agent may send it again.${twice}`],
-    ["accepted", "Accept it as it is", `The call stays ${call.outcome}.${freed}${repeats}`],
+    ["accepted", "Accept it as it is", `Its outcome stays "${call.outcome}".${freed}${repeats}`],
   ];
 }
 
@@ -109,9 +109,7 @@ function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | u
     html`<form class="stack padded" method="post" action="${pathTo("incidents", incident.id)}">
       ${hidden("csrf", csrf)}
       <fieldset>
-        <legend>
-          ${call ? "Check the system itself first. Each choice ends the rechecks." : "Nothing is sent or undone."}
-        </legend>
+        <legend>${call ? "Look at the system first. Rechecks then stop." : "Nothing is sent or undone."}</legend>
         ${choices}
       </fieldset>
       ${reasonField("Note for the audit log (optional)")}

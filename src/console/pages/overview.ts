@@ -52,11 +52,11 @@ async function tiles({ db }: Visit, { sinceMs }: Period, writes: Writes[]): Prom
   const [passed, finished] = [await total("run", (key) => key === "passed"), await total("run")];
   const all = [
     ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
-    ["False successes caught", number(await total("false_success")), "reported as done, and not so"],
+    ["False successes caught", number(await total("false_success")), "reported done, but not"],
     [
       "Double writes prevented",
       number(await total("repeat", mayHaveWritten)),
-      `and ${plural(await total("lost_reply"), "write")} confirmed with no good reply`,
+      `lost replies settled: ${number(await total("lost_reply"))}`,
     ],
     ["Runs passed", number(passed), `of ${number(finished)} finished`],
   ];

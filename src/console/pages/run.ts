@@ -2,6 +2,7 @@ import { isObject } from "../../base/json.js";
 import { listCalls, showRun } from "../../store/queries.js";
 import type { Run } from "../../store/records.js";
 import { runOutcome } from "../../store/runs.js";
+import { idText } from "../../verify/items.js";
 import { html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { found, type Page, REFRESH_MS } from "../page.js";
@@ -9,13 +10,15 @@ import { card, code, columns, details, link, live, pager, recordHeading, type St
 import { callStep } from "../parts/calls.js";
 import { findings } from "../parts/changes.js";
 import { badge, RUN } from "../parts/status.js";
-import { fields, gist } from "../parts/values.js";
+import { fields, shortened } from "../parts/values.js";
 import { ago, exactly, plural, timeOfDay, took } from "../parts/words.js";
 
 export function runTitle({ agent, openedBy, terms }: Run): string {
   if (openedBy === null) return `Calls by ${agent.id} outside a run`;
-  const subject = isObject(terms.subject) ? gist(terms.subject) : "";
-  return subject ? `${agent.id} on ${subject}` : `A run of ${agent.id}`;
+  const subject = Object.values(isObject(terms.subject) ? terms.subject : {})
+    .map(idText)
+    .join(", ");
+  return subject ? `${agent.id} on ${shortened(subject)}` : `A run of ${agent.id}`;
 }
 
 export const runPage: Page = async ({ db, id, query, nowMs }) => {
@@ -43,7 +46,7 @@ export const runPage: Page = async ({ db, id, query, nowMs }) => {
   const main = [
     card("Timeline", timeline, html`<span class="muted">UTC</span>`),
     pager(pathTo("runs", id), query, next, "Later calls"),
-    verdict && card("Why it did not pass", findings(verdict.findings)),
+    verdict && card("Why it did not pass", findings(verdict.findings, "The run")),
   ];
   const about = details({
     Run: code(id),

@@ -25,13 +25,20 @@ export function recordHeading(parts: {
   const [path, name] = parts.back;
   return html`<header class="record-heading">
     <div class="eyebrow"><a class="back" href="${path}">${icon("back")}${name}</a>${parts.badges}</div>
-    <h1>${parts.title}</h1>
+    <h1>${unbroken(parts.title)}</h1>
     <p class="muted">${dotted(parts.about)}</p>
   </header>`;
 }
 
+/** Keeps a name such as ORD-1042 on one line. */
+function unbroken(text: string): Content {
+  return text
+    .split(/(?<= )(\w{1,10}-\w{1,10})\b/)
+    .map((part, index) => (index % 2 ? html`<span class="whole">${part}</span>` : part));
+}
+
 export function dotted(contents: Content[]): Content {
-  return joined(contents, html`<span class="dot" aria-hidden="true"> · </span>`);
+  return joined(contents, html`<span aria-hidden="true"> · </span>`);
 }
 
 /** Nothing, if there is nothing to put in it. */
@@ -99,11 +106,9 @@ export function steps(all: readonly Step[], kind: "timeline" | "listing" = "time
     ({ look, title, detail, beside }) =>
       html`<li>
         ${mark(look)}
-        <div class="step">
-          <div class="step-title">${title}</div>
-          ${detail && html`<div class="muted">${detail}</div>`}
-        </div>
+        <div class="step-title">${title}</div>
         ${beside && html`<div class="beside">${beside}</div>`}
+        ${detail && html`<div class="step-detail">${detail}</div>`}
       </li>`,
   );
   return (

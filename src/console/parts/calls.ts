@@ -7,13 +7,13 @@ import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
 import { badge, isRunning, status, statusOf } from "./status.js";
-import { fields, gist, isCut } from "./values.js";
+import { fields, folded, gist, isCut, leftOut, MOST_ROWS } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
 
 export const REPEAT = badge(status("repeat", "plain", "repeat"));
 
 /** What a call came to, in a sentence for a person. */
-export function headline(call: Call): string {
+function headline(call: Call): string {
   if (call.repeatOf !== undefined) return "Not sent again: it repeats an earlier call, and got that call's answer.";
   if (isRunning(call))
     return call.state === "journaled" ? "Sent. Reading the record back…" : "Checking it on fresh facts…";
@@ -53,7 +53,7 @@ const REJECTIONS = {
 };
 
 /** The particular reason behind its outcome, if it has one. */
-export function reasonFor(call: Call): string | undefined {
+function reasonFor(call: Call): string | undefined {
   const shown = disclose(call);
   const [finding] = shown.findings(call.findings.slice(0, 1));
   const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
@@ -71,7 +71,7 @@ export function callStep(call: Call, withReason = false): Step {
   const reason = withReason && reasonFor(call);
   return {
     look: statusOf(call),
-    title: [link(pathTo("calls", call.id), code(call.tool)), badge(statusOf(call)), call.repeatOf && REPEAT],
+    title: [link(pathTo("calls", call.id), code(call.tool)), call.repeatOf ? REPEAT : badge(statusOf(call))],
     detail: [html`<div class="gist">${gist(disclose(call).value(call.args))}</div>`, reason && html`<p>${reason}</p>`],
     beside: timeOfDay(call.createdAt),
   };
@@ -83,6 +83,18 @@ export function argumentsCard(call: string, args: JsonObject): Content {
   return card("Arguments", [isCut(args) && note(warning), Object.keys(args).length > 0 ? fields(args) : note("None.")]);
 }
 
+/** The look-ups' answers, each closed until it is asked for. */
+export function facts(call: Call): Content {
+  const shown = disclose(call);
+  const all = Object.entries(call.facts);
+  const answers = all.slice(0, MOST_ROWS).map(([key, fact]) => {
+    const answer =
+      "value" in fact ? fields(shown.value(fact.value)) : note(`It failed: ${cut(shown.text(fact.error), 2000)}`);
+    return folded(code(cut(shown.text(key), 300)), answer);
+  });
+  return all.length > 0 && [answers, leftOut(all.length, "fact")];
+}
+
 const RECHECKS = {
   agreed: status("The record agreed", "good", "check"),
   disagreed: status("The record disagreed", "bad", "cross"),
@@ -91,10 +103,16 @@ const RECHECKS = {
 
 export function recheckSteps(call: Call, nowMs: number): Content {
   const shown = disclose(call);
-  const done = call.rechecks.map(({ at, result, findings, error }): Step => {
+  const streaks: { result: keyof typeof RECHECKS; detail: string | undefined; times: number; at: number }[] = [];
+  for (const { at, result, findings, error } of call.rechecks) {
     const [first] = shown.findings(findings);
     const detail = first ? describeFinding(first) : error && shown.text(error);
-    return { look: RECHECKS[result], title: RECHECKS[result].label, detail, beside: ago(at, nowMs) };
+    const same = streaks.at(-1)?.result === result && streaks.at(-1)?.detail === detail;
+    streaks.push({ result, detail, at, times: 1 + ((same && streaks.pop()?.times) || 0) });
+  }
+  const done = streaks.map(({ result, detail, times, at }): Step => {
+    const look = RECHECKS[result];
+    return { look, title: times > 1 ? `${look.label}, ${times} times` : look.label, detail, beside: ago(at, nowMs) };
   });
   const [nextMs, ...later] = call.schedule ?? [];
   if (nextMs === undefined) return steps(done);

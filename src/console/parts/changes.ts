@@ -2,7 +2,7 @@ import type { Evidence, Preview } from "../../base/evidence.js";
 import { isObject, type Json } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
 import type { Disclosure } from "../../guard/disclose.js";
-import type { Incident } from "../../store/records.js";
+import type { Incident, RunFinding } from "../../store/records.js";
 import { differences, same } from "../../verify/compare.js";
 import { listChange } from "../../verify/items.js";
 import { leaves, valueAt } from "../../verify/paths.js";
@@ -112,22 +112,34 @@ const FINDINGS: Record<Finding["kind"], string> = {
   wrong_value: "has a wrong value",
   extra_effect: "changed in a way that was not asked for",
   missing_effect: "did not change",
-  end_state: "does not hold",
+  end_state: "is not met",
   unknown: "may or may not have happened",
   held: "was still held",
   withdrawn: "was withdrawn",
 };
 
-/** What was expected, beside what the system of record has. */
-export function findings(all: readonly Finding[]): Content {
-  return limited(all, "finding", (finding) => {
-    const { kind, path = "", message, expected, actual } = finding;
-    const [rule, call, error] =
-      "rule" in finding || "call" in finding ? [finding.rule, finding.call, finding.error] : [];
-    const compared = expected !== undefined || actual !== undefined;
-    return record(finding.record ?? rule ?? call ?? "The run", FINDINGS[kind], [
-      compared && comparison("fault", ["Expected", "Actual"], [{ path, before: expected, after: actual }]),
-      [message, error].map((text) => text && note(cut(text, 2000))),
+/** What was expected, beside what the system of record has. Findings of one kind about one record share a table. */
+export function findings(all: readonly Finding[], otherwise = "The record"): Content {
+  const groups = new Map<string, { subject: string; kind: Finding["kind"]; members: RunFinding[] }>();
+  for (const finding of all) {
+    const member: RunFinding = { message: "", ...finding };
+    const { kind, record: name, rule, call } = member;
+    const subject = name ?? rule ?? call ?? otherwise;
+    const group = groups.get(kind + subject) ?? { subject, kind, members: [] };
+    groups.set(kind + subject, group);
+    group.members.push(member);
+  }
+  return limited([...groups.values()], "record", ({ subject, kind, members }) => {
+    const rows = members.flatMap(faultRows);
+    const remarks = [...new Set(members.flatMap(({ message, error }) => [message, error ?? ""]))].filter(Boolean);
+    return record(subject, FINDINGS[kind], [
+      rows.length > 0 && comparison("fault", ["Expected", "Actual"], rows),
+      limited(remarks, "finding", (text) => html`<p class="remark">${cut(text, 2000)}</p>`),
     ]);
   });
+}
+
+function faultRows({ path = "", expected, actual }: RunFinding): Row[] {
+  if (actual !== undefined) return [{ path, before: expected, after: actual }];
+  return leaves(expected, path).map((leaf) => ({ path: leaf.path, before: leaf.value }));
 }

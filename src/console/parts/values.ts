@@ -5,15 +5,19 @@ import { note } from "./blocks.js";
 import { plural } from "./words.js";
 
 const LONGEST_VALUE = 4000;
+const LONGEST_NAME = 200;
+const LONGEST_GIST = 160;
 export const MOST_ROWS = 100;
 
-export const ABSENT = html`<span class="absent">not set</span>`;
+const ABSENT = html`<span class="absent">not set</span>`;
 
 /** Text that would pass for a number, a list or nothing at all if it stood without quotes. */
 const AMBIGUOUS = /^$|^[\s"[{]|\s$|^(true|false|null|-?[\d.]+(e[+-]?\d+)?)$/i;
 
 function textOf(json: Json): string {
-  return typeof json === "string" && !AMBIGUOUS.test(json) ? json : JSON.stringify(json, null, 2);
+  if (typeof json === "string" && !AMBIGUOUS.test(json)) return json;
+  const line = JSON.stringify(json);
+  return line.length <= 60 ? line : JSON.stringify(json, null, 2);
 }
 
 /** Text of several lines is ruled off, so that none of them passes for the page's own. */
@@ -25,13 +29,25 @@ export function value(json: Json | undefined, longest = LONGEST_VALUE): Html {
 }
 
 /** The agent may choose names too, and an odd one could pass for something else. */
-export function fieldName(name: string): string {
-  return cut(/^[\w.-]+$/.test(name) ? name : JSON.stringify(name), 200);
+const quoted = (name: string): string => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
+
+/** Objects inside objects become dotted names. One with a dot of its own is in quotes. */
+function flattened(json: Json, prefix = ""): [name: string, value: Json][] {
+  return Object.entries(isObject(json) ? json : {}).flatMap(([key, inner]): [string, Json][] => {
+    const name = prefix + quoted(key);
+    const nested = name.length < LONGEST_NAME ? flattened(inner, `${name}.`) : [];
+    return nested.length > 0 ? nested : [[name, inner]];
+  });
+}
+
+/** It may break after a dot. */
+export function fieldName(name: string): Content {
+  return joined(cut(name, LONGEST_NAME).split(/(?<=\.)/), html`<wbr />`);
 }
 
 /** An object as a table of its fields, and anything else as it is. */
 export function fields(json: Json): Html {
-  const entries = isObject(json) ? Object.entries(json) : [];
+  const entries = flattened(json);
   if (entries.length === 0) return html`<div class="padded">${value(json)}</div>`;
   const rows = entries.slice(0, MOST_ROWS).map(
     ([name, each]) =>
@@ -50,17 +66,19 @@ export function leftOut(count: number, noun: string): Content {
 
 /** Whether `fields` leaves any of it out. */
 export function isCut(object: JsonObject): boolean {
-  const entries = Object.entries(object);
-  const long = ([name, each]: [string, Json]): boolean =>
-    textOf(each).length > LONGEST_VALUE || JSON.stringify(name).length > 200;
-  return entries.length > MOST_ROWS || entries.some(long);
+  const entries = flattened(object);
+  const long = entries.some(([name, each]) => name.length > LONGEST_NAME || textOf(each).length > LONGEST_VALUE);
+  return long || entries.length > MOST_ROWS;
 }
 
 /** Arguments on one line, for a list. */
 export function gist(args: JsonObject): string {
-  const pairs = Object.entries(args).slice(0, 12);
-  const line = pairs.map(([name, each]) => `${fieldName(name)}: ${JSON.stringify(each).slice(0, 160)}`).join(", ");
-  return line.length > 160 ? `${line.slice(0, 159).toWellFormed()}…` : line;
+  const pairs = Object.entries(args).slice(0, LONGEST_GIST);
+  return shortened(pairs.map(([name, each]) => `${quoted(name)}: ${shortened(JSON.stringify(each))}`).join(", "));
+}
+
+export function shortened(text: string): string {
+  return text.length > LONGEST_GIST ? `${text.slice(0, LONGEST_GIST - 1).toWellFormed()}…` : text;
 }
 
 /** Closed until it is asked for. */
