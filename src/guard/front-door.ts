@@ -11,7 +11,7 @@ import { CHECK_TOOL } from "./history.js";
 import type { ImplicitRuns } from "./implicit-runs.js";
 import { guardCall } from "./pipeline.js";
 import { record } from "./record.js";
-import type { CallRequest } from "./request.js";
+import type { Answered, CallRequest } from "./request.js";
 import type { Services } from "./services.js";
 import { plainAnswer, watchCall } from "./unguarded.js";
 import { SENT_BEFORE } from "./wording.js";
@@ -27,7 +27,7 @@ export class FrontDoor {
     private readonly unguarded: boolean,
   ) {}
 
-  async call(request: CallRequest): Promise<{ call: Call; result: ToolResult }> {
+  async call(request: CallRequest): Promise<Answered> {
     const { services } = this;
     if (request.name === CHECK_DEFINITION.name && services.surface.access(request.caller).allowsCheck)
       return this.check(request);
@@ -86,7 +86,7 @@ export class FrontDoor {
     return { ...call, why, outcome: follows || (leaving && call.effect !== "read") ? "unknown" : "failed" };
   }
 
-  private async check({ caller }: CallRequest): Promise<{ call: Call; result: ToolResult }> {
+  private async check({ caller }: CallRequest): Promise<Answered> {
     const { services } = this;
     const call = blankCall(services, caller.agent, CHECK_TOOL, CHECK_DEFINITION.name, {});
     const audience = { access: services.surface.access(caller), rulebook: services.surface.rulebook };

@@ -18,7 +18,8 @@ import { Finisher } from "./finish.js";
 import { FrontDoor } from "./front-door.js";
 import { Housekeeping } from "./housekeeping.js";
 import { ImplicitRuns } from "./implicit-runs.js";
-import type { Caller, CallRequest } from "./request.js";
+import type { GuardOptions } from "./open.js";
+import type { Answered, Caller, CallRequest } from "./request.js";
 import { resolveIncident } from "./resolve.js";
 import { callerForToken, openRun } from "./runs.js";
 import type { Services } from "./services.js";
@@ -44,7 +45,7 @@ export class Guard {
   constructor(
     parts: Omit<Services, "stopping">,
     private readonly outbox: Outbox,
-    unguarded: boolean,
+    private readonly options: Pick<GuardOptions, "around" | "unguarded">,
   ) {
     this.services = { ...parts, stopping: this.stopping.signal };
     ({
@@ -55,7 +56,7 @@ export class Guard {
       upstreams: this.upstreams,
     } = parts);
     const implicit = new ImplicitRuns(this.services);
-    this.door = new FrontDoor(this.services, implicit, unguarded);
+    this.door = new FrontDoor(this.services, implicit, options.unguarded ?? false);
     this.finisher = new Finisher(this.services, implicit, (run) => this.door.busyWith(run));
     this.worker = new Worker(this.services, this.finisher);
     this.housekeeping = new Housekeeping(this.services);
@@ -112,7 +113,8 @@ export class Guard {
   /** Throws only UnknownTool. */
   async call(request: CallRequest): Promise<ToolResult> {
     const startedAt = this.clock.now();
-    const { call, result } = await this.door.call(request);
+    const answer = (): Promise<Answered> => this.door.call(request);
+    const { call, result } = await (this.options.around?.(request, answer) ?? answer());
     for (const listener of this.callListeners) listener(call, this.clock.now() - startedAt);
     return result;
   }

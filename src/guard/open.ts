@@ -12,6 +12,7 @@ import { Upstream } from "../upstream/upstream.js";
 import { Guard } from "./guard.js";
 import { Leases } from "./leases.js";
 import { Recorder } from "./recorder.js";
+import type { Answered, CallRequest } from "./request.js";
 import { Surface } from "./surface.js";
 import { Turns, Wakeups } from "./waiting.js";
 
@@ -19,15 +20,17 @@ export interface GuardOptions {
   log: Log;
   clock?: Clock;
   random?: Random;
-  /** Stands between the guard and each upstream, to inject faults. */
+  /** Stands between the guard and each upstream, to inject faults or to trace. */
   wrap?: (connection: Connection) => Connection;
+  /** Stands around each call, to trace it. */
+  around?: (request: CallRequest, answer: () => Promise<Answered>) => Promise<Answered>;
   /** For a trial's baseline: calls are watched and not guarded. */
   unguarded?: boolean;
 }
 
 /** Opens the store and puts the parts together. Nothing is started. */
 export async function openGuard(settings: Settings, rulebook: Rulebook, options: GuardOptions): Promise<Guard> {
-  const { log, clock = systemClock, random = systemRandom, wrap, unguarded = false } = options;
+  const { log, clock = systemClock, random = systemRandom, wrap } = options;
   const { bounds, secrets, secretKey } = settings;
   const upstreams = new Map<string, Upstream>();
   for (const [name, each] of settings.upstreams) {
@@ -55,5 +58,5 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
     turns: new Turns(),
     wakeups: new Wakeups(clock),
   };
-  return new Guard(parts, outbox, unguarded);
+  return new Guard(parts, outbox, options);
 }

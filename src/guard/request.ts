@@ -1,7 +1,8 @@
 import type { JsonObject } from "../base/json.js";
-import type { Peer } from "../base/mcp.js";
+import type { Peer, ToolResult } from "../base/mcp.js";
 import type { Identity } from "../base/receipt.js";
 import type { RunTerms } from "../config/rulebook.js";
+import type { Call } from "../store/records.js";
 
 /** An agent, and the run whose token it presented, if it did. */
 export interface Caller {
@@ -19,6 +20,11 @@ export interface CallRequest {
   /** Aborts when the client cancels or disconnects. */
   signal?: AbortSignal | undefined;
   peer?: Peer | undefined;
+}
+
+export interface Answered {
+  call: Call;
+  result: ToolResult;
 }
 
 /** A hidden tool and a tool that does not exist get this same answer. */

@@ -9,6 +9,7 @@ import { registerApi } from "./api.js";
 import { Auth } from "./auth.js";
 import { identityFromClaims } from "./claims.js";
 import { mcpRoutes } from "./mcp/http.js";
+import { serveMetrics } from "./metrics.js";
 import { originCheck } from "./origins.js";
 
 const RECEIVE_WITHIN_MS = 120_000;
@@ -46,6 +47,7 @@ export async function startServer(
   app.addHook("onRequest", originCheck(settings));
   app.get("/healthz", () => ({ status: "ok" }));
   app.get("/readyz", (_request, reply) => (waiting ? reply.code(503).send({ status: "starting" }) : readiness(guard)));
+  serveMetrics(app, guard);
   await app.register(async (guarded) => {
     guarded.addHook("onRequest", (_request, _reply, done) => {
       if (waiting) waiting.push(done);

@@ -7,10 +7,13 @@ import { watchRulebook } from "../config/watch.js";
 import type { Guard } from "../guard/guard.js";
 import { openGuard } from "../guard/open.js";
 import { within } from "../upstream/within.js";
+import { tuneHeap } from "./heap.js";
 import { createLogger, logCall } from "./logger.js";
+import { startTracing } from "./tracing.js";
 
 /** How long running calls have to answer by themselves before the guard tells them to. */
 const DRAIN_MS = 2000;
+const LAST_SPANS_MS = 2000;
 
 /** A transport in front of a started guard. */
 export interface Front {
@@ -23,7 +26,9 @@ export interface Front {
 export async function runProxy(settings: Settings, open: (guard: Guard, log: Log) => Promise<Front>): Promise<void> {
   const rulebook = loadRulebook(settings);
   const log = createLogger(settings);
-  const guard = await openGuard(settings, rulebook, { log });
+  tuneHeap();
+  const tracing = await startTracing(log);
+  const guard = await openGuard(settings, rulebook, { log, ...tracing });
   guard.onCall((call, tookMs) => logCall(log, call, tookMs));
   const stopReloading = reloadOnChange(guard, log);
   const signalled = stopSignal();
@@ -42,6 +47,7 @@ export async function runProxy(settings: Settings, open: (guard: Guard, log: Log
   await within(guard.clock, DRAIN_MS, Promise.resolve(closed));
   await guard.stop();
   await closed;
+  if (tracing) await within(guard.clock, LAST_SPANS_MS, tracing.flush());
   process.exit();
 }
 

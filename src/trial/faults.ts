@@ -1,5 +1,6 @@
 import { canonical, isObject, type JsonObject, sha256 } from "../base/json.js";
 import type { Attempt, Connection, McpConnection, RequestOptions } from "../upstream/connection.js";
+import { intercept } from "../upstream/intercept.js";
 import { acknowledgement } from "./acknowledgement.js";
 import { FAULT_KINDS, type FaultKind } from "./results.js";
 
@@ -40,32 +41,13 @@ export class Faults {
   }
 
   wrap(connection: Connection): Connection {
-    const { name } = connection;
-    const shared = {
-      name,
-      health: () => connection.health(),
-      start: () => connection.start(),
-      close: () => connection.close(),
-    };
-    if (connection.kind !== "mcp") {
-      return {
-        ...shared,
-        kind: connection.kind,
-        read: (target, values, options) =>
-          suffer(this.#forLookup([name, target, canonical(values)], options), () =>
-            connection.read(target, values, options),
-          ),
-      };
-    }
-    return {
-      ...shared,
-      kind: "mcp",
-      tools: () => connection.tools(),
-      capabilities: () => connection.capabilities(),
-      instructions: () => connection.instructions(),
-      listen: (listener) => connection.listen(listener),
-      request: (method, params, options) => this.#request(connection, method, params, options),
-    };
+    return intercept(connection, {
+      request: (...sent) => this.#request(...sent),
+      read: (source, target, values, options) =>
+        suffer(this.#forLookup([source.name, target, canonical(values)], options), () =>
+          source.read(target, values, options),
+        ),
+    });
   }
 
   async #request(

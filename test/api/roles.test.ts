@@ -35,6 +35,7 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
   "POST /slack/interactions": "no bearer",
   "GET /healthz": "anyone",
   "GET /readyz": "anyone",
+  "GET /metrics": "anyone",
   "GET /openapi.json": "anyone",
   "GET /.well-known/oauth-protected-resource": "anyone",
   "GET /.well-known/oauth-protected-resource/mcp": "anyone",

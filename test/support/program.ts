@@ -85,7 +85,7 @@ export async function eventually<T>(probe: () => T | Promise<T>, withinMs = 30_0
 }
 
 /** Starts the built `readback serve` on `config`, with `files` beside it. `kill` and `start` keep the store and the port. */
-export async function serve(config: object, files: Record<string, unknown> = {}, nodeFlags: string[] = []) {
+export async function serve(config: object, files: Record<string, unknown> = {}, nodeFlags: string[] = [], env = {}) {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const defaults = { listen: `127.0.0.1:${port}`, identities: IDENTITIES, approvals: { wait: "0s" } };
@@ -94,7 +94,7 @@ export async function serve(config: object, files: Record<string, unknown> = {},
   let log = "";
 
   async function start() {
-    child = spawn(process.execPath, [...nodeFlags, PROGRAM, "serve"], { cwd: dir });
+    child = spawn(process.execPath, [...nodeFlags, PROGRAM, "serve"], { cwd: dir, env: { ...process.env, ...env } });
     for (const stream of [child.stdout, child.stderr]) stream?.on("data", (data) => (log += data));
     await eventually(async () => {
       if (child.exitCode !== null) throw new Error(`the proxy exited:\n${log}`);

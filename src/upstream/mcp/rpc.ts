@@ -21,6 +21,7 @@ export interface RpcOptions extends Omit<RequestOptions, "purpose"> {
 }
 
 const MAX_OPEN_QUESTIONS = 256;
+const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 
 /** JSON-RPC over one transport. A request is written once, under an id of our own, and always ends in an Attempt. */
 export class Rpc implements Receiver {
@@ -53,7 +54,7 @@ export class Rpc implements Receiver {
     const id = ++this.lastId;
     const sent = peer?.wantsProgress ? withProgressToken(params, id) : params;
     const body = JSON.stringify({ jsonrpc: "2.0", id, method, params: sent });
-    const sending = this.transport.request(id, body, options.headers ?? {});
+    const sending = this.transport.request(id, body, withTraceHeader(options.headers ?? {}, params));
 
     const giveUp = (failure: Failure & { detail: string }): void => {
       const { left } = sending;
@@ -160,6 +161,12 @@ export class Rpc implements Receiver {
       else (via === undefined ? this.callers.only() : this.pending.get(via))?.peer?.notify(method, params);
     } else if (method !== "notifications/cancelled") this.onNotification?.(method, params);
   }
+}
+
+/** MCP carries the trace in `_meta`, but what stands before an HTTP upstream reads only headers. */
+function withTraceHeader(headers: Headers, { _meta }: JsonObject): Headers {
+  const traceparent = isObject(_meta) && _meta.traceparent;
+  return typeof traceparent === "string" && TRACEPARENT.test(traceparent) ? { traceparent, ...headers } : headers;
 }
 
 function withProgressToken(params: JsonObject, progressToken: number): JsonObject {
