@@ -7,8 +7,15 @@ import { PACKAGE_ROOT } from "../src/base/version.js";
 import { adapterSchema } from "../src/config/adapter-schema.js";
 import { policySchema } from "../src/config/policy-schema.js";
 import { settingsSchema } from "../src/config/settings-schema.js";
+import { trialSchema } from "../src/trial/trial-schema.js";
 
-const SOURCES = { readback: settingsSchema, adapter: adapterSchema, policy: policySchema, tests: testFileSchema };
+const SOURCES = {
+  readback: settingsSchema,
+  adapter: adapterSchema,
+  policy: policySchema,
+  tests: testFileSchema,
+  trial: trialSchema,
+};
 
 const VARIABLE = { type: "string", pattern: "\\$\\{" };
 

@@ -24,7 +24,7 @@ table { width: 100%; border-collapse: collapse; table-layout: fixed; font-varian
 th, td { padding: .4rem .5rem .4rem 0; border-bottom: 1px solid var(--line); text-align: left; font-weight: 400 }
 th:first-child { width: 42% }
 .head th { padding-top: 1.5rem; font-weight: 600; vertical-align: bottom }
-td b { display: inline-block; min-width: 3.4rem }
+td b { display: inline-block; min-width: 4rem }
 small { display: inline-block }
 .row { display: grid; grid-template-columns: 5rem 3.6rem 1fr; align-items: baseline; margin: 4px 0 }
 .row > span { color: var(--muted) }
@@ -48,6 +48,9 @@ ol { margin: 0; padding-left: 1.5rem }
 li { margin-bottom: .9rem }
 code, pre { display: block; margin: .3rem 0 0; font: 12.5px/1.45 ui-monospace, monospace; white-space: pre-wrap }
 pre { padding: .5rem .7rem; border-radius: 6px; background: var(--sunk) }
+@media (min-width: 75rem) {
+  main:has(.attempt:target) { margin-left: max(0rem, (100% - 90rem) / 2); max-width: min(52rem, 100% - 38rem) }
+}
 @media (max-width: 36rem) {
   .row { grid-template-columns: 5rem 1fr; margin-bottom: .6rem }
   .cells { grid-column: 1 / -1 }

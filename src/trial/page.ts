@@ -25,10 +25,10 @@ export function reportPage(report: Report): string {
 <h1>Readback trial <span>${line(report.trial)}</span></h1>
 <p class="muted">${conditions(report)}</p>
 ${report.note === null ? "" : `<p class="note">${line(report.note)}</p>`}
-${figures(report)}
 <h2 id="grid">Attempts</h2>
 <p class="muted">Choose one to see its calls.</p>
 ${each(report.tasks, ({ id }) => grid(report, id))}
+${figures(report)}
 ${each(report.attempts, attemptPanel)}
 </main>
 </html>

@@ -61,12 +61,14 @@ export function sectionsOf(report: Report): Section[] {
     row("Per success", (one) => cost(one.cost_per_success)),
     row("Per dependable task", (one) => cost(one.cost_per_dependable_task)),
   ];
-  const failures = FAILURE_KINDS.filter((kind) => scores.some((one) => one.failures[kind].count > 0)).map((kind) =>
-    row(FAILURE_TITLES[kind], ({ failures: { [kind]: one } }) => [
-      `${one.count}`,
-      one.count > 0 ? `${one.clean} clean` : "",
-    ]),
-  );
+  const tally = (label: string, kinds: readonly FailureKind[]): Section["rows"][number] =>
+    row(label, (score) => {
+      const sum = (key: "count" | "clean"): number => kinds.reduce((n, kind) => n + score.failures[kind][key], 0);
+      return [`${sum("count")}`, sum("count") > 0 ? `${sum("clean")} clean` : ""];
+    });
+  const seen = FAILURE_KINDS.filter((kind) => scores.some((one) => one.failures[kind].count > 0));
+  const failures = seen.map((kind) => tally(FAILURE_TITLES[kind], [kind]));
+  if (seen.length > 1) failures.push(tally("All failures", seen));
   return [
     {
       title: "Dependability",

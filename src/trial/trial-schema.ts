@@ -27,11 +27,13 @@ const task = z.strictObject({
   run: runTermsSchema.describe("The terms of each attempt's run, as for POST /v1/runs."),
 });
 
-export const trialSchema = z.strictObject({
-  note: text.optional().describe("Shown with the figures in every report."),
-  config: text.default("readback.yaml"),
-  attempts: count.default(20).describe("For each task."),
-  holds: z.enum(["approve", "reject"]).default("approve").describe("How every hold is decided."),
-  faults: faults.optional(),
-  tasks: z.array(task).min(1),
-});
+export const trialSchema = z
+  .strictObject({
+    note: text.optional().describe("Shown with the figures in every report."),
+    config: text.default("readback.yaml"),
+    attempts: count.default(20).describe("For each task."),
+    holds: z.enum(["approve", "reject"]).default("approve").describe("How every hold is decided."),
+    faults: faults.optional(),
+    tasks: z.array(task).min(1),
+  })
+  .meta({ title: "Readback trial", description: "Tasks that an agent attempts many times from a clean state." });
