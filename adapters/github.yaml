@@ -8,7 +8,7 @@ let:
   owner: args.owner.lowerAscii()
   repo: args.repo.lowerAscii()
   where: owner + "/" + repo
-  issue(number): github_api.issue(owner, repo, number)
+  issue(number): github_api.issue(owner, repo, number) # readback.yaml needs an http upstream github-api, with the adapter github-api
   pull(number): github_api.pull(owner, repo, number)
   file(path): github_api.file(owner, repo, args.branch, path.find_all("^/*(.*)")[0])
 
@@ -27,7 +27,7 @@ let:
   taken_away(old): >
     merge(["labels", "assignees"].filter(field, set(field) != null).map(field, {field:
       merge(default(old[field], {}).filter(name, !(name in set(field))).map(name, {name: null}))}))
-  one_more(old, new, wanted): >
+  one_new_match(old, new, wanted): >
     new.exists_one(r, !old.exists(o, o.id == r.id) && merge(by_path(r), by_path(wanted)) == by_path(r))
   # The reply to a creation gives the new record's address, which ends in its number.
   created: default(result.url, "").find_all("/([0-9]+)$")
@@ -40,7 +40,7 @@ tools:
       verify:
         # The list settles a lost reply. The issue itself is what must last, since it will leave the list of the newest.
         - read: default(github_api.newest_issues(owner, repo), []).filter(i, i.title == text("title"))
-          require: one_more(before, after, asked_of_issue)
+          require: one_new_match(before, after, asked_of_issue)
         - for_each: created
           read: issue(item)
           expect: ${asked_of_issue}
@@ -60,14 +60,14 @@ tools:
     verify:
       - when: text("body") != null
         read: default(github_api.newest_comments(owner, repo, args.issue_number), []).filter(c, c.body == text("body"))
-        require: one_more(before, after, {})
+        require: one_new_match(before, after, {})
 
   create_pull_request:
     effect: write
     summary: Propose to merge ${args.head} into ${args.base} of ${where}
     verify:
       - read: default(github_api.newest_pulls(owner, repo), []).filter(p, p.title == text("title"))
-        require: one_more(before, after, asked_of_pull)
+        require: one_new_match(before, after, asked_of_pull)
       - for_each: created
         read: pull(item)
         expect: ${asked_of_pull}

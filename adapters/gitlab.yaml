@@ -83,7 +83,7 @@ let:
   taken_away(old): >
     cel.bind(new, asked([]), merge(["labels", "assignees", "reviewers"].filter(field, field in new).map(field, {field:
       merge(default(old[field], {}).filter(name, !(name in new[field])).map(name, {name: null}))})))
-  one_more(old, new, wanted): >
+  one_new_match(old, new, wanted): >
     new.exists_one(r, !old.exists(o, o.id == r.id) && merge(by_path(r), by_path(wanted)) == by_path(r))
   target_project: default(given("target_project_id"), args.project_id)
   target_iid: >
@@ -109,7 +109,7 @@ tools:
       verify:
         # The list settles a lost reply. The issue itself is what must last, since it will leave the list of the newest.
         - read: default(newest_issues(args.project_id), []).filter(i, i.title == tidy(args.title))
-          require: one_more(before, after, asked_of_issue)
+          require: one_new_match(before, after, asked_of_issue)
         - read: issue(args.project_id, result.iid)
           expect: ${asked_of_issue}
 
@@ -136,7 +136,7 @@ tools:
       summary: Propose to merge ${args.source_branch} into ${args.target_branch}
       verify:
         - read: default(merge_requests_from(target_project, args.source_branch), [])
-          require: one_more(before, after, asked_of_merge_request)
+          require: one_new_match(before, after, asked_of_merge_request)
         - read: merge_request(target_project, result.iid)
           expect: ${asked_of_merge_request}
 

@@ -82,6 +82,7 @@ let:
   kind(b): default(b.type, b.filter(key, type(b[key]) == map)[0])
   as_block(b): '{"type": kind(b), "text": text(default(b[kind(b)].rich_text, []))}'
   asked_blocks: default(args.children, []).map(b, as_block(decoded(b)))
+  added(old, new): cel.bind(known, default(old, []).map(b, b.id), new.filter(b, !(b.id in known)))
   # Others may be writing in the same place.
   holds_the_blocks(blocks): 'blocks.map(b, {"type": b.type, "text": b.text}).filter(b, b in asked_blocks) == asked_blocks'
 
@@ -146,7 +147,7 @@ tools:
     summary: Add ${size(args.children)} blocks to ${args.block_id}
     verify:
       - read: children(uuid(args.block_id))
-        require: cel.bind(old, default(before, []).map(b, b.id), holds_the_blocks(after.filter(b, !(b.id in old))))
+        require: holds_the_blocks(added(before, after))
 
   API-create-a-comment:
     effect: write

@@ -14,7 +14,7 @@ cases:
     cases:
       - { name: is allowed in private, expect: allow }
       - { name: is held in public, facts: { github-api.repository: { private: false } }, expect: hold, rules: writing-in-public }
-      - { name: is held after 100 writes in an hour, used: { runaway-writes: 100 }, expect: hold, rules: runaway-writes }
+      - { name: is held after 100 writes in an hour, used: { runaway-github-writes: 100 }, expect: hold, rules: runaway-github-writes }
 
   - name: a commit
     call: github.push_files

@@ -51,7 +51,7 @@ rules:
     message: Anyone can read ${args.owner}/${args.repo}. See that this holds nothing from a private repository.
 
 limits:
-  - id: runaway-writes
+  - id: runaway-github-writes
     tools: [github.issue_write, github.add_issue_comment, github.create_*, github.update_*, github.push_files, github.delete_file]
     max: 100
     per: 1h

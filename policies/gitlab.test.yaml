@@ -13,7 +13,7 @@ cases:
       - { name: is allowed, expect: allow }
       - { name: cannot merge, args: { body: "Fine.\r\n/merge" }, expect: deny, rules: no-quick-actions }
       - { name: is irreversible if it would, args: { body: /merge }, expect: irreversible }
-      - { name: is held after 100 writes in an hour, used: { runaway-writes: 100 }, expect: hold, rules: runaway-writes }
+      - { name: is held after 100 writes in an hour, used: { runaway-gitlab-writes: 100 }, expect: hold, rules: runaway-gitlab-writes }
 
   - name: a commit
     call: gitlab.push_files

@@ -77,7 +77,7 @@ rules:
     message: Give merge_request_iid and the sha of its head, so that the approval covers those commits and no later ones.
 
 limits:
-  - id: runaway-writes
+  - id: runaway-gitlab-writes
     tools: [gitlab.create_*, gitlab.update_*, gitlab.push_files]
     max: 100
     per: 1h

@@ -12,9 +12,9 @@ cases:
       - { name: is denied at the top, args: { parent: '{"type": "workspace"}' }, expect: deny, rules: pages-have-a-parent }
       - name: is held after 200 writes in an hour
         args: { parent: { page_id: a } }
-        used: { runaway-writes: 200 }
+        used: { runaway-notion-writes: 200 }
         expect: hold
-        rules: runaway-writes
+        rules: runaway-notion-writes
 
   - name: a page
     call: notion.API-patch-page

@@ -32,7 +32,7 @@ rules:
     message: allow_deleting_content would delete the pages and databases inside this page. Leave it out.
 
 limits:
-  - id: runaway-writes
+  - id: runaway-notion-writes
     tools: [notion.API-post-page, notion.API-patch-*, notion.API-create-a-comment]
     max: 200
     per: 1h
