@@ -3,12 +3,13 @@
 // A store that is named is filled only if it is empty, and is kept.
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { scratch } from "../scripts/local.js";
 import { systemClock } from "../src/base/clock.js";
 import { listApprovals, listCalls, listIncidents } from "../src/store/queries.js";
 import type { Db } from "../src/store/schema.js";
 import { openStore } from "../src/store/store.js";
 import { startReadback, stop } from "./contenders.js";
-import { KEYS, scratch } from "./files.js";
+import { KEYS } from "./files.js";
 import { fillStore } from "./fill-store.js";
 import { quantile } from "./load.js";
 import { AGENTS, READS, WRITES } from "./made-up-calls.js";
@@ -69,7 +70,7 @@ const pages = await pagesOf(store.db);
 await store.close();
 
 const identities = { bot: { key: KEYS.agent, roles: ["agent"] }, oncall: { key: APPROVER_KEY, roles: ["approver"] } };
-const proxy = await startReadback("Readback", { store: place, identities });
+const proxy = await startReadback({ store: place, identities });
 const base = `http://127.0.0.1:${proxy.port}/`;
 const body = new URLSearchParams({ key: APPROVER_KEY });
 const signedIn = await fetch(`${base}sign-in`, { method: "POST", body, redirect: "manual" });

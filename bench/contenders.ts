@@ -1,16 +1,15 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { openSync, readFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { KEYS, PROGRAM, ROOT, scratch, UPSTREAM, writeFiles } from "./files.js";
+import { freePort, PROGRAM, ROOT, scratch } from "../scripts/local.js";
+import { KEYS, UPSTREAM, writeFiles } from "./files.js";
 import { Session } from "./session.js";
 
 const START_WITHIN_MS = 120_000;
 
 export interface Contender {
-  name: string;
   port: number;
   session: Session;
   process: ChildProcess;
@@ -40,8 +39,8 @@ export const startSupergateway = (): Promise<Contender> =>
   ]);
 
 /** With its defaults: an API key, the audit log, a synced store and a log line for each call. */
-export const startReadback = (name = "Readback", settings: object = {}): Promise<Contender> =>
-  start(name, (port, dir) => [
+export const startReadback = (settings: object = {}): Promise<Contender> =>
+  start("Readback", (port, dir) => [
     ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []),
     PROGRAM,
     "serve",
@@ -59,17 +58,13 @@ async function start(name: string, argsFor: (port: string, dir: string) => strin
   const log = openSync(join(dir, "log"), "w");
   const child = spawn(NODE, argsFor(String(port), dir), { stdio: ["pipe", log, log] });
   process.on("exit", () => child.kill());
-  for (const untilMs = Date.now() + START_WITHIN_MS; child.exitCode === null && Date.now() < untilMs; await sleep(100)) {
+  for (
+    const untilMs = Date.now() + START_WITHIN_MS;
+    child.exitCode === null && Date.now() < untilMs;
+    await sleep(100)
+  ) {
     const session = await Session.open(port, KEYS.agent).catch(() => undefined);
-    if (session) return { name, port, session, process: child };
+    if (session) return { port, session, process: child };
   }
   throw new Error(`${name} did not start:\n${readFileSync(join(dir, "log"), "utf8")}`);
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

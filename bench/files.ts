@@ -1,9 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT } from "../scripts/local.js";
 
-export const ROOT = resolve(import.meta.dirname, "..");
-export const PROGRAM = join(ROOT, "dist/cli/main.js");
 export const UPSTREAM = join(ROOT, "bench/upstream.mjs");
 export const KEYS = { agent: "bench-agent-key-0123456789abcdef", workflow: "bench-workflow-key-0123456789abc" };
 
@@ -16,13 +14,6 @@ const CONDITIONS = [
   (n: number) => `args.text.startsWith("secret-${n}") && "agent" in agent.roles`,
   (n: number) => `args.text.matches("^drop [a-z]+ ${n}$")`,
 ];
-
-/** A folder that is removed when the benchmark ends. */
-export function scratch(): string {
-  const dir = mkdtempSync(join(tmpdir(), "readback-bench-"));
-  process.on("exit", () => rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
 
 /** Writes Readback's three files for so many tools and rules, and returns the path of readback.yaml. */
 export function writeFiles(dir: string, { tools = 3, rules = RULES_ON_THE_CALLED_TOOL, ...settings }): string {

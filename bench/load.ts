@@ -52,13 +52,22 @@ export async function interleaved<Name extends string>(
   rounds: number,
   measures: Record<Name, () => Promise<Measure>>,
 ): Promise<Record<Name, Measure>> {
-  const runs = Object.entries<() => Promise<Measure>>(measures).map(([name, run]) => ({ name, run, all: [] as Measure[] }));
+  const runs = Object.entries<() => Promise<Measure>>(measures).map(([name, run]) => ({
+    name,
+    run,
+    all: [] as Measure[],
+  }));
   for (let round = 0; round <= rounds; round++) {
     for (const { run, all } of runs) all.push(await run());
   }
-  const medians = runs.map(({ name, all: [, ...counted] }) => {
-    const median = (key: keyof Measure): number => quantile(counted.map((each) => each[key]), 0.5);
-    return [name, { perSecond: median("perSecond"), p50Ms: median("p50Ms"), p99Ms: median("p99Ms") }];
-  });
-  return Object.fromEntries(medians) as Record<Name, Measure>;
+  return Object.fromEntries(runs.map(({ name, all }) => [name, medianOf(all.slice(1))])) as Record<Name, Measure>;
+}
+
+export function medianOf(measures: readonly Measure[]): Measure {
+  const median = (key: keyof Measure): number =>
+    quantile(
+      measures.map((each) => each[key]),
+      0.5,
+    );
+  return { perSecond: median("perSecond"), p50Ms: median("p50Ms"), p99Ms: median("p99Ms") };
 }

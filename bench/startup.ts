@@ -2,9 +2,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { PROGRAM, scratch, UPSTREAM, writeFiles } from "./files.js";
+import { PROGRAM, scratch } from "../scripts/local.js";
+import { UPSTREAM, writeFiles } from "./files.js";
 import { quantile } from "./load.js";
 import { INITIALIZE } from "./session.js";
+import { judge } from "./targets.js";
 
 const ROUNDS = 11;
 const MESSAGES = [
@@ -35,4 +37,4 @@ for (let round = 0; round < ROUNDS; round++) {
 }
 const [aloneMs, guardedMs] = [quantile(alone, 0.5), quantile(guarded, 0.5)];
 console.log(`upstream alone ${aloneMs.toFixed(0)} ms, through Readback ${guardedMs.toFixed(0)} ms`);
-console.log(`added ${(guardedMs - aloneMs).toFixed(0)} ms (target: under 700)`);
+judge("ms added", guardedMs - aloneMs, { under: 700 });

@@ -23,7 +23,8 @@ function run(name, { id, text }) {
 
 /** @param {string} method @param {{ protocolVersion: string, name: string, arguments: Args }} params */
 function answer(method, params) {
-  if (method === "tools/call") return { result: { content: [{ type: "text", text: run(params.name, params.arguments) }] } };
+  if (method === "tools/call")
+    return { result: { content: [{ type: "text", text: run(params.name, params.arguments) }] } };
   if (method === "tools/list") return { result: { tools } };
   if (method === "ping") return { result: {} };
   if (method !== "initialize") return { error: { code: -32601, message: "Method not found" } };
