@@ -32,7 +32,7 @@ const reply = z.union([
   }),
 ]);
 
-/** A file hands these down to its groups and cases, and a group to its cases. */
+/** A file hands these down to its groups and cases, and a group to its own. */
 const given = {
   agent: z
     .union([name, z.strictObject({ id: name, roles: list(name).default([]) })])
@@ -71,11 +71,16 @@ const expected = {
     .describe("One entry for each finding of the read-back."),
 };
 
-const testCase = z.strictObject({ name: text, ...given, ...expected });
+const testCase = z.strictObject({ name: text, ...given, ...expected, expect: expected.expect.optional() });
 
-const caseOrGroup = testCase.extend({
-  expect: expected.expect.optional(),
-  cases: z.array(testCase).min(1).optional().describe("Makes this a group."),
+export type CaseFile = z.output<typeof testCase> & { cases?: CaseFile[] | undefined };
+
+const caseOrGroup: z.ZodType<CaseFile> = testCase.extend({
+  cases: z
+    .array(z.lazy(() => caseOrGroup))
+    .min(1)
+    .optional()
+    .describe("Makes this a group, which may hold groups."),
 });
 
 export const testFileSchema = z
@@ -98,9 +103,8 @@ export const testFileSchema = z
   .meta({ title: "Readback tests", description: "Cases for policies and adapters, judged on given facts." });
 
 export type TestFile = z.output<typeof testFileSchema>;
-export type CaseFile = z.output<typeof caseOrGroup>;
 export type GivenFile = Pick<CaseFile, keyof typeof given>;
-export type Expected = Pick<z.output<typeof testCase>, keyof typeof expected>;
+export type Expected = z.output<z.ZodObject<typeof expected>>;
 export type Reply = z.output<typeof reply>;
 
 export const EXPECTED_KEYS = Object.keys(expected) as (keyof Expected)[];

@@ -72,6 +72,12 @@ describe("a test case", () => {
     expect(failuresOf(one)[0]).toContain(failure);
   });
 
+  it("takes what every group around it gives", () => {
+    const inner = { name: "of a VIP", ...VIP, cases: [{ name: "is denied", expect: "deny", rules: "vip" }] };
+    const { files } = run({ facts: TICKET, cases: [{ name: "closing", ...SHARED, cases: [inner] }] });
+    expect(files[0]!.cases).toMatchObject([{ name: "closing: of a VIP: is denied", failures: [] }]);
+  });
+
   it("is held to the tool's schema and sees its defaults", () => {
     const schemas = { desk: { close: { properties: { id: { type: "number" }, force: { default: true } } } } };
     expect(failuresOf({ expect: "deny", rules: "forced" }, { schemas })).toEqual([]);
