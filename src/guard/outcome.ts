@@ -38,7 +38,9 @@ function name(delivery: Delivery, proved: boolean, judgement: Judgement): Outcom
       return agrees ? (proved ? "verified" : "unverified") : "mismatch";
     case "refused":
       if (proved && !judgement.metBefore) return agrees ? "verified" : "mismatch";
-      return judgement.moved && !agrees ? "mismatch" : "failed";
+      if (judgement.moved && !agrees) return "mismatch";
+      // The record changed, and a check that needs the result cannot say whose work that was.
+      return judgement.moved && !judgement.effectSeen ? "unknown" : "failed";
     case "doubtful":
       if (proved) return agrees ? "verified" : "mismatch";
       return judgement.moved && !agrees ? "mismatch" : "unknown";

@@ -71,5 +71,6 @@ export function applyJudgement(call: Call, judgement: Judgement): void {
   else if (judgement.effectSeen)
     call.why = "The record was already as wanted beforehand, so reading it proves nothing.";
   else if (judgement.findings.length > 0) call.why = "The record does not show it yet, but the request may still land.";
+  else if (judgement.moved) call.why = "The record has changed, and no check can tell whether this call changed it.";
   else call.why = "No check can read this change back.";
 }

@@ -18,6 +18,8 @@ export async function runApproved(services: Services, held: Call): Promise<Call>
   if (approval?.status !== "approved" || !run)
     return end({ outcome: "failed", why: "Its approval is not in the store." });
   if (held.unsealable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
+  if (!services.surface.catalog.byId.has(held.tool))
+    return end({ outcome: "failed", class: "unavailable", why: "Its upstream is out, or no longer offers this tool." });
   const caller = callerOf(services, { ...run, agent: held.agent });
   if (!caller || !services.surface.access(caller).tool(held.exposedAs)) {
     return end({ outcome: "denied", why: "This agent may no longer use this tool." });

@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { expect, it } from "vitest";
 import { overHttp, receiptOf } from "../support/clients.js";
-import { eventually, KEYS, serve } from "../support/program.js";
+import { eventually, KEYS, serve, write } from "../support/program.js";
 import { ADAPTER, startBackend } from "./backend.js";
 
 async function start() {
@@ -72,4 +73,18 @@ it.concurrent("lets a running write finish after SIGTERM, and stores its outcome
   const store = new Database(join(proxy.dir, "readback.db"));
   expect(store.prepare("select outcome from calls where id = ?").get(id)).toEqual({ outcome: "verified" });
   store.close();
+});
+
+it.concurrent("does not blame the policy for an approved call whose upstream is out after a restart", async () => {
+  const { proxy, call } = await start();
+  const held = await call("delete_ticket", { id: "17" });
+  await proxy.kill();
+  const config = JSON.parse(readFileSync(join(proxy.dir, "readback.yaml"), "utf8"));
+  config.upstreams.desk = { command: process.execPath, args: ["-e", "0"], adapter: "./desk.yaml" };
+  write(proxy.dir, { "readback.yaml": config });
+  await proxy.start();
+  await proxy.api(KEYS.first, "POST", `/v1/approvals/${held.approval}/decision`, { decision: "approve" });
+  const outcome = async () => (await proxy.api(KEYS.first, "GET", `/v1/calls/${held.id}`)).body.outcome;
+  await eventually(async () => (await outcome()) !== "held");
+  expect(await outcome()).toBe("failed");
 });

@@ -64,6 +64,15 @@ onEachStore("a write", (rig) => {
     expect((await call("credit", TEN)).outcome).toBe("verified");
   });
 
+  it("that is refused while its record changes has not failed, even if its check needs the result", async () => {
+    const adapter = ADAPTER.replace('adds: { subject: "${args.subject}" }', 'adds: { id: "${result.id}" }');
+    const { call, desk } = await rig({ adapter });
+    desk.fail("create_ticket", "throw_after");
+    const first = await call("create_ticket", { customer: "C1", subject: "Late" });
+    expect(first.outcome).toBe("unknown");
+    expect((await call("create_ticket", { customer: "C1", subject: "Late" })).repeat_of).toBe(first.id);
+  });
+
   it("is not sent if its record cannot be read first", async () => {
     const { call, desk } = await rig();
     desk.fail("get_account", "refuse");

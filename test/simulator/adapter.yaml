@@ -9,6 +9,7 @@ lookups:
   refunds(id): { tool: get, args: { account: "${id}", part: refunds }, select: result.value }
   charges(id): { tool: get, args: { account: "${id}", part: charges }, select: result.value }
   tickets(id): { tool: get, args: { account: "${id}", part: tickets }, select: result.value }
+  comments(id): { tool: get, args: { account: "${id}", part: comments }, select: result.value }
 
 tools:
   get: { effect: read }
@@ -43,4 +44,8 @@ tools:
     verify:
       - read: tickets(args.account).filter(t, t.id == result.id)
         expect: [{ amount: "${args.amount}" }]
+  add_comment:
+    effect: write
+    verify:
+      - { read: comments(args.account), adds: { id: "${result.id}", amount: "${args.amount}" } }
   send_email: { effect: irreversible, verify: none, lock: args.account }

@@ -12,6 +12,7 @@ export const PARTS = {
   charge: "charges",
   delete_card: "card",
   open_ticket: "tickets",
+  add_comment: "comments",
   send_email: "emails",
 } as const;
 export type Tool = keyof typeof PARTS;

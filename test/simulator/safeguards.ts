@@ -82,6 +82,12 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
     'call.outcome === "failed" && (call.effect',
     'call.outcome !== "verified" && (call.effect',
   ],
+  [
+    "a refusal that moved the record is in doubt",
+    "guard/outcome.ts",
+    '? "unknown" : "failed"',
+    '? "failed" : "failed"',
+  ],
   ["a failed call gives its share back", "guard/conclude.ts", "await refund(tx, call.id)", "void refund"],
   ["a delta that did not move is missing", "guard/outcome.ts", "(addsUp && !judgement.moved)", "false"],
   ["a hold that may be stored has not failed", "guard/hold.ts", "work.holding = true;", ""],
