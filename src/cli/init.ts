@@ -91,8 +91,13 @@ function clientEntry(config: string, variables: string[]): object {
 }
 
 function asText({ files, upstreams, skipped, variables, approver_key, client }: Result): string {
-  const summaries = upstreams.map(({ name, shipped, prefix, reads, writes, checked, irreversible }) => {
-    const origin = shipped ? `the shipped adapter ${shipped}` : "drafted: go through each REVIEW in its adapter";
+  const summaries = upstreams.map(({ name, shipped, drafted, prefix, reads, writes, checked, irreversible }) => {
+    const origin = [
+      shipped && `the shipped adapter ${shipped}`,
+      drafted && "drafts: go through each REVIEW in its adapter",
+    ]
+      .filter(Boolean)
+      .join(", and ");
     const renamed = prefix ? ` Its tools now start with ${prefix}, because another server has the same names.` : "";
     return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}`;
   });

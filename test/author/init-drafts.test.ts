@@ -1,13 +1,15 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { draftAdapter, draftTools } from "../../src/author/init/adapter.js";
+import { shippedFor } from "../../src/author/init/shipped.js";
 import type { JsonObject } from "../../src/base/json.js";
 import type { ToolDefinition } from "../../src/base/mcp.js";
 import { buildRulebook } from "../../src/config/load.js";
 import { overHttp, receiptOf } from "../support/clients.js";
 import { lacksShared, SHARED } from "../support/needs.js";
-import { folder, KEYS, readback, serve, write } from "../support/program.js";
+import { folder, KEYS, readback, ROOT, serve, write } from "../support/program.js";
 import { NOTES_SERVER, NOTES_TOOLS, tool } from "./notes.js";
 
 const load = (tools: ToolDefinition[]) =>
@@ -86,6 +88,20 @@ describe("a drafted check", () => {
       expect(load(tools).tools.size, file).toBe(tools.length);
     }
   });
+});
+
+it.skipIf(lacksShared())("a shipped adapter keeps all that it says, and gets drafts for what it leaves unread", () => {
+  const { tools } = JSON.parse(readFileSync(join(SHARED!, "catalogs/zereight-gitlab.json"), "utf8"));
+  const { text, hasDrafts } = shippedFor(tools)!;
+  const [own, copy] = [parse(readFileSync(join(ROOT, "adapters/gitlab.yaml"), "utf8")), parse(text)];
+  const filled = Object.keys(own.tools).filter(
+    (name) => copy.tools[name].verify !== "none" && own.tools[name].verify === "none",
+  );
+  expect([hasDrafts, filled.includes("update_label")]).toEqual([true, true]);
+  for (const name of filled) delete own.tools[name].verify;
+  expect(copy).toMatchObject(own);
+  expect(text.match(/# REVIEW: paired/g)).toHaveLength(filled.length);
+  expect(() => buildRulebook({ adapters: { up: { path: "up.yaml", text } }, policies: [] })).not.toThrow();
 });
 
 describe("a drafted check of a status", () => {

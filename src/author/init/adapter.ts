@@ -1,13 +1,12 @@
 import type { JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
 import type { Effect } from "../../base/receipt.js";
-import type { Path } from "../../config/schema-issues.js";
 import { choosePairing, type Draft, draftChecks } from "./checks.js";
 import { effectOf, isRead } from "./effect.js";
 import { guardsFor } from "./guards.js";
 import { lookupOf, newIdOf } from "./spelling.js";
 import { type Tool, toolOf } from "./tool.js";
-import { yamlText } from "./yaml-text.js";
+import { type Comment, yamlText } from "./yaml-text.js";
 
 export type DraftedTool = { tool: Tool; effect: Effect; draft: Draft | undefined };
 
@@ -32,8 +31,8 @@ export function draftTools(definitions: readonly ToolDefinition[]): DraftedTool[
   });
 }
 
-export function draftAdapter(upstream: string, definitions: readonly ToolDefinition[]): string {
-  const drafted = draftTools(definitions);
+/** The sections of an adapter that describe these tools, and the comments that go above their keys. */
+export function sectionsFor(drafted: readonly DraftedTool[]) {
   const [reads, writes] = [
     drafted.filter(({ effect }) => effect === "read"),
     drafted.filter(({ effect }) => effect !== "read"),
@@ -44,17 +43,22 @@ export function draftAdapter(upstream: string, definitions: readonly ToolDefinit
   const ids = writes.flatMap(({ draft }) => [draft && newIdOf(draft.pairing)]).filter((id) => id !== undefined);
   const guards = guardsFor(JSON.stringify([lookups, tools, ids]));
   const lets = Object.fromEntries([...ids, ...guards.map(([signature, , body]) => [signature, body] as const)]);
+  const comments = [
+    ...writes.map((each): Comment => [["tools", each.tool.name], reviewOf(each)]),
+    ...guards.map(([signature, comment]): Comment => [["let", signature], [comment]]),
+  ];
+  return { lookups, tools, lets, comments };
+}
+
+export function draftAdapter(upstream: string, definitions: readonly ToolDefinition[]): string {
+  const { lookups, tools, lets, comments } = sectionsFor(draftTools(definitions));
   const file = {
     description: `The tools of ${upstream}`,
     ...(Object.keys(lookups).length > 0 && { lookups }),
     tools,
-    ...(guards.length > 0 && { let: lets }),
+    ...(Object.keys(lets).length > 0 && { let: lets }),
   };
-  return yamlText(file, HEADING, [
-    ...Object.keys(file).map((key): [Path, string[]] => [[key], []]),
-    ...writes.map((each): [Path, string[]] => [["tools", each.tool.name], reviewOf(each)]),
-    ...guards.map(([signature, comment]): [Path, string[]] => [["let", signature], [comment]]),
-  ]);
+  return yamlText(file, HEADING, [...Object.keys(file).map((key): Comment => [[key], []]), ...comments]);
 }
 
 function entryOf({ tool, effect, draft }: DraftedTool, isGraceful: boolean): JsonObject {

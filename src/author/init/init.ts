@@ -1,27 +1,27 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { isObject, type JsonObject, sha256 } from "../../base/json.js";
+import { type JsonObject, sha256 } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
 import { ProblemsError, UserError } from "../../base/problem.js";
 import { visible } from "../../base/visible.js";
-import { Document } from "../../config/document.js";
 import { buildRulebook } from "../../config/load.js";
-import { shipped } from "../../config/paths.js";
 import { readSettings } from "../../config/read-settings.js";
 import type { Adapter } from "../../config/rulebook.js";
-import { readSource } from "../../config/source.js";
 import type { Environment } from "../../config/variables.js";
 import { type LiveTools, liveTools } from "../live-tools.js";
 import { draftAdapter } from "./adapter.js";
 import type { Server } from "./client-config.js";
 import { Credentials } from "./credentials.js";
+import { shippedFor } from "./shipped.js";
 import { type Described, starterPolicy, starterTests } from "./starter.js";
 import { yamlText } from "./yaml-text.js";
 
 export interface UpstreamSummary {
   name: string;
-  /** The shipped adapter that was copied; none if it was drafted. */
+  /** The shipped adapter that was copied, if one was. */
   shipped: string | undefined;
+  /** Whether its adapter holds guesses. */
+  drafted: boolean;
   prefix: string | undefined;
   reads: number;
   writes: number;
@@ -120,7 +120,13 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
     const source = { path: `adapters/${each.name}.yaml`, text: known?.text ?? draftAdapter(each.name, each.tools) };
     const isOwn = (tool: ToolDefinition): boolean => each.tools.some(({ name }) => name === tool.name);
     const clashes = found.some((other) => other !== each && other.tools.some(isOwn));
-    return { ...each, source, shipped: known?.name, prefix: clashes ? `${each.name}_` : undefined };
+    return {
+      ...each,
+      source,
+      shipped: known?.name,
+      drafted: known?.hasDrafts ?? true,
+      prefix: clashes ? `${each.name}_` : undefined,
+    };
   });
   const sources = Object.fromEntries(drafts.map(({ name, source }) => [name, source]));
   const { adapters } = buildRulebook({ adapters: sources, policies: [] });
@@ -154,36 +160,26 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
       ["policies/starter.yaml", starterPolicy(described)],
       ["policies/starter.test.yaml", starterTests(described)],
     ]),
-    upstreams: described.map(({ name, shipped, prefix, adapter }) => ({ name, shipped, prefix, ...countsOf(adapter) })),
+    upstreams: described.map(({ name, shipped, drafted, prefix, adapter }) => ({
+      name,
+      shipped,
+      drafted,
+      prefix,
+      ...countsOf(adapter),
+    })),
     variables: [...new Set([...JSON.stringify(upstreams).matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name))],
     approverKey,
   };
 }
 
-/** A shipped adapter that describes exactly these tools. */
-function shippedFor(tools: readonly ToolDefinition[]): { name: string; text: string } | undefined {
-  const wanted = tools
-    .map(({ name }) => name)
-    .sort()
-    .join();
-  for (const [name, file] of shipped("adapters")) {
-    const source = readSource(file);
-    const { value } = new Document(source);
-    if (!isObject(value) || !isObject(value.tools) || Object.keys(value.tools).sort().join() !== wanted) continue;
-    return {
-      name,
-      text: source.text.replace(/^# yaml-language-server:.*/, `# A copy of the shipped adapter ${name}.`),
-    };
-  }
-  return undefined;
-}
-
 function countsOf({ tools }: Adapter): Pick<UpstreamSummary, "reads" | "writes" | "checked" | "irreversible"> {
-  const writes = [...tools.values()].flatMap((entries) => entries.find(({ effect }) => effect !== "read") ?? []);
+  const writes = [...tools.values()]
+    .map((entries) => entries.filter(({ effect }) => effect !== "read"))
+    .filter(({ length }) => length > 0);
   return {
     reads: tools.size - writes.length,
     writes: writes.length,
-    checked: writes.filter(({ checks }) => checks.length > 0).length,
-    irreversible: writes.filter(({ effect }) => effect === "irreversible").length,
+    checked: writes.filter((entries) => entries.some(({ checks }) => checks.length > 0)).length,
+    irreversible: writes.filter((entries) => entries.every(({ effect }) => effect === "irreversible")).length,
   };
 }

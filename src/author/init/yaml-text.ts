@@ -3,11 +3,13 @@ import type { Json } from "../../base/json.js";
 import { visible } from "../../base/visible.js";
 import type { Path } from "../../config/schema-issues.js";
 
+export type Comment = [path: Path, lines: string[]];
+
 const LONGEST_INLINE = 60;
 const LONGEST_LINE = 90;
 
 /** YAML as a person would lay it out, with each comment above the key at its path. */
-export function yamlText(value: Json, heading: string[], comments: [path: Path, lines: string[]][] = []): string {
+export function yamlText(value: Json, heading: string[], comments: Comment[] = []): string {
   const document = new Document(value, { aliasDuplicateObjects: false });
   const commentOf = (lines: string[]): string => lines.map((line) => ` ${visible(line)}`).join("\n");
   visit(document, {
@@ -30,6 +32,6 @@ export function yamlText(value: Json, heading: string[], comments: [path: Path, 
     key.spaceBefore = index > 0;
     if (lines.length > 0) key.commentBefore = commentOf(lines);
   }
-  document.commentBefore = commentOf(heading);
+  if (heading.length > 0) document.commentBefore = commentOf(heading);
   return document.toString({ lineWidth: 120, singleQuote: null });
 }
