@@ -1,4 +1,6 @@
 import { sql } from "kysely";
+import { OUTCOMES } from "../base/receipt.js";
+import { withNames } from "../store/distinct.js";
 import type { Db } from "../store/schema.js";
 
 // What pages read beside single records and lists. None of it takes longer as the calls grow.
@@ -15,31 +17,22 @@ export async function countWaiting(db: Db, table: "approvals" | "incidents"): Pr
   return (await waiting.limit(MOST_COUNTED).execute()).length;
 }
 
-/** The agents or tools that have calls. It hops through the index, one step for each name. */
+/** The agents or tools that have calls. */
 export async function namesInCalls(db: Db, column: "agent" | "tool"): Promise<string[]> {
-  const name = sql.ref(column);
-  const { rows } = await sql<{ name: string }>`
-    with recursive names(name) as (
-      select min(${name}) from calls
-      union all
-      select (select min(${name}) from calls where ${name} > names.name) from names where name is not null
-    )
-    select name from names where name is not null limit ${MOST_NAMES}`.execute(db);
-  return rows.map((row) => row.name);
+  const query = sql<{ name: string }>`${withNames("calls", column)}
+    select name from names where name is not null limit ${MOST_NAMES}`;
+  return (await query.execute(db)).rows.map(({ name }) => name);
 }
 
 export type Total = { key: string; count: number };
 
 /** A metric's counts by key, the largest first. */
-export function totals(db: Db, metric: string, sinceMs: number): Promise<Total[]> {
-  return db
-    .selectFrom("tallies")
-    .select(["key", db.fn.sum<number>("count").as("count")])
-    .where("metric", "=", metric)
-    .where("hour", ">=", sinceMs)
-    .groupBy("key")
-    .orderBy(sql`2 desc, 1`)
-    .execute();
+export async function totals(db: Db, metric: string, sinceMs: number): Promise<Total[]> {
+  const query = sql<Total>`${withNames("tallies", "key", sql`metric = ${metric}`)}
+    select name as key,
+      (select sum(count) from tallies where metric = ${metric} and key = names.name and hour >= ${sinceMs}) as count
+    from names`;
+  return (await query.execute(db)).rows.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
 }
 
 export function outcomesByHour(db: Db, sinceMs: number): Promise<(Total & { hour: number })[]> {
@@ -47,6 +40,7 @@ export function outcomesByHour(db: Db, sinceMs: number): Promise<(Total & { hour
     .selectFrom("tallies")
     .select(["hour", "key", "count"])
     .where("metric", "=", "outcome")
+    .where("key", "in", OUTCOMES)
     .where("hour", ">=", sinceMs)
     .execute();
 }

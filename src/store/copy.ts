@@ -20,7 +20,7 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
   audit: ["seq"],
   checkpoints: ["seq"],
   sessions: ["id"],
-  tallies: ["metric", "hour", "key"],
+  tallies: ["metric", "key", "hour"],
 };
 
 /** Copies one moment of a store into an empty one, wholly or not at all. Returns the number of rows of each table. */

@@ -77,17 +77,18 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
     table("tallies", "metric", "key")
       .addColumn("hour", "bigint", required)
       .addColumn("count", "bigint", required)
-      .addPrimaryKeyConstraint("tallies_key", ["metric", "hour", "key"]),
+      .addPrimaryKeyConstraint("tallies_key", ["metric", "key", "hour"])
+      .modifyEnd(engine === "sqlite" ? sql`without rowid` : sql``),
   ];
   for (const each of tables) await each.execute();
 
   const indexes: [table: string, columns: string[], ...traits: ("unique" | "sparse")[]][] = [
     ["calls", ["id"], "unique"],
     ["calls", ["run", "seq"]],
-    // Each of these three holds all the filters, so that any mix of them is answered without reading a row.
-    ["calls", ["agent", "seq", "tool", "outcome"]],
-    ["calls", ["tool", "seq", "agent", "outcome"]],
-    ["calls", ["outcome", "seq", "agent", "tool"]],
+    ["calls", ["agent", "seq"]],
+    ["calls", ["tool", "seq"]],
+    ["calls", ["outcome", "seq"]],
+    ["calls", ["tool", "outcome", "agent", "seq"]],
     ["calls", ["fingerprint", "seq"], "sparse"],
     ["calls", ["caller_key", "seq"], "sparse"],
     ["calls", ["due_at"], "sparse"],
@@ -101,7 +102,7 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
     ["incidents", ["status", "seq"]],
     ["incidents", ["about"]],
     ["runs", ["id"], "unique"],
-    ["runs", ["agent", "seq", "outcome"]],
+    ["runs", ["agent", "seq"]],
     ["runs", ["outcome", "seq", "agent"]],
     ["runs", ["implicit_for"], "unique", "sparse"],
     ["runs", ["token_hash"], "unique", "sparse"],
@@ -111,7 +112,10 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
   ];
   for (const [name, columns, ...traits] of indexes) {
     const [first = ""] = columns;
-    let index = db.schema.createIndex(`${name}_by_${first}`).on(name).columns(columns);
+    let index = db.schema
+      .createIndex(`${name}_by_${columns.join("_")}`)
+      .on(name)
+      .columns(columns);
     if (traits.includes("unique")) index = index.unique();
     if (traits.includes("sparse")) index = index.where(sql<SqlBool>`${sql.ref(first)} is not null`);
     await index.execute();

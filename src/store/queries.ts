@@ -1,4 +1,6 @@
+import { type RawBuilder, sql, type SqlBool } from "kysely";
 import { Refusal } from "../base/refusal.js";
+import { seqsMatching } from "./mixed-filters.js";
 import type { Approval, Call, Incident, Page, Run } from "./records.js";
 import type { Db } from "./schema.js";
 
@@ -38,15 +40,23 @@ const shower =
 const lister =
   <T extends keyof Records, Column extends string>(table: T, columns: readonly Column[]) =>
   async (db: Db, filter: Filter<Column> = {}): Promise<Page<Records[T]>> => {
-    const { cursor, limit = 50, sinceMs, untilMs, oldestFirst } = filter;
-    let query = db.selectFrom<keyof Records>(table).select(["seq", "doc"]);
-    for (const column of columns) {
+    const { limit = 50, oldestFirst = false } = filter;
+    const given = columns.flatMap((column) => {
       const value: string | undefined = filter[column];
-      if (value !== undefined) query = query.where(db.dynamic.ref(column), "=", storable(value));
+      return value === undefined ? [] : [[column, storable(value)] as const];
+    });
+    const [values, range] = [Object.fromEntries(given), rangeOf(filter)];
+    let query = db.selectFrom<keyof Records>(table).select(["seq", "doc"]);
+    if (table === "calls" && given.length > 1 && values.run === undefined) {
+      const seqs = await seqsMatching(db, { values, range, oldestFirst, most: limit + 1 });
+      if (seqs.length === 0) return { items: [] };
+      query = query.where("seq", "in", seqs);
+    } else {
+      // Only the first filter, which is the narrowest, may choose the index.
+      for (const [index, [column, value]] of given.entries())
+        query = query.where(index === 0 ? sql.ref(column) : sql`${sql.ref(column)} || ''`, "=", value);
+      query = query.where(range);
     }
-    if (sinceMs !== undefined) query = query.where("seq", ">=", sinceMs * 1000);
-    if (untilMs !== undefined) query = query.where("seq", "<", untilMs * 1000);
-    if (cursor !== undefined) query = query.where("seq", oldestFirst ? ">" : "<", seqOf(cursor));
     const rows = await query
       .orderBy("seq", oldestFirst ? "asc" : "desc")
       .limit(limit + 1)
@@ -63,7 +73,15 @@ export const showRun = shower("runs");
 export const listCalls = lister("calls", ["run", "outcome", "tool", "agent"]);
 export const listApprovals = lister("approvals", ["run", "status", "agent"]);
 export const listIncidents = lister("incidents", ["about", "status"]);
-export const listRuns = lister("runs", ["agent", "state", "outcome"]);
+export const listRuns = lister("runs", ["outcome", "agent", "state"]);
+
+function rangeOf({ cursor, sinceMs, untilMs, oldestFirst }: Paging): RawBuilder<SqlBool> {
+  const bounds = [sql`true`];
+  if (sinceMs !== undefined) bounds.push(sql`seq >= ${sinceMs * 1000}`);
+  if (untilMs !== undefined) bounds.push(sql`seq < ${untilMs * 1000}`);
+  if (cursor !== undefined) bounds.push(oldestFirst ? sql`seq > ${seqOf(cursor)}` : sql`seq < ${seqOf(cursor)}`);
+  return sql.join(bounds, sql` and `).$castTo<SqlBool>();
+}
 
 function seqOf(cursor: string): number {
   if (!/^\d{1,16}$/.test(cursor)) throw new Refusal("invalid", 'The cursor is not the "next" of an earlier page.');

@@ -15,7 +15,7 @@ const addTally = statement((db, { hour, metric, key, count }: Tables["tallies"])
     .insertInto("tallies")
     .values({ hour, metric, key, count })
     .onConflict((conflict) =>
-      conflict.columns(["metric", "hour", "key"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
+      conflict.columns(["metric", "key", "hour"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
     ),
 );
 
