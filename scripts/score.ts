@@ -1,7 +1,7 @@
 // Replays the recorded runs in ../shared through the built proxy, and exits 1 if a suite falls short of its targets.
 //   npx tsx scripts/score.ts [suite...]
 import { spawnSync } from "node:child_process";
-import { PACKAGE_ROOT } from "../src/base/version.js";
+import { ROOT } from "./local.js";
 
 /** The least share of each count. A suite must also raise no false alarm. */
 const TARGETS: Record<string, Record<string, number>> = {
@@ -22,7 +22,7 @@ function shortfalls(suite: string): string[] {
   const { status, stdout } = spawnSync(
     process.execPath,
     ["../shared/tools/score-runs.mjs", `../shared/runs/${suite}`],
-    { cwd: PACKAGE_ROOT, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] },
+    { cwd: ROOT, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] },
   );
   process.stdout.write(stdout);
   if (status !== 0) return ["the scorer did not finish; it needs ../shared and a build"];
