@@ -22,35 +22,42 @@ async function filled(location: StoreLocation) {
 const maybe = <T>(...values: T[]) => fc.constantFrom(undefined, ...values);
 
 describe.each(["sqlite", "postgres"] as const)("on %s", (kind) => {
-  it.skipIf(kind === "postgres" && lacksPostgres())("filters and counts agree with a plain reading of every call", async () => {
-    const { db, all } = await filled(
-      kind === "sqlite" ? { kind, path: join(folder(), "store.db") } : { kind, url: await freshDatabase() },
-    );
-    const filters = fc.record({
-      agent: maybe(AGENTS[0], AGENTS[3], "nobody"),
-      tool: maybe(READS[0], WRITES[0]),
-      outcome: maybe("ok", "verified", "denied"),
-      run: maybe(undefined, undefined, all[700].run),
-      sinceMs: maybe(all[1000].createdAt),
-      oldestFirst: fc.boolean(),
-      limit: fc.constantFrom(7, 200),
-    });
-    const agrees = fc.asyncProperty(filters, async (filter) => {
-      const { agent, tool, outcome, run, sinceMs = 0, oldestFirst, limit } = filter;
-      const wanted = (oldestFirst ? all.toReversed() : all)
-        .filter((call) => [agent, tool, outcome, run].every((value, n) => !value || value === [call.agent.id, call.tool, call.outcome, call.run][n]))
-        .filter(({ createdAt }) => createdAt >= sinceMs);
-      const first = await listCalls(db, filter);
-      const second = first.next ? (await listCalls(db, { ...filter, cursor: first.next })).items : [];
-      expect([...first.items, ...second].map(({ id }) => id)).toEqual(wanted.slice(0, 2 * limit).map(({ id }) => id));
-    });
-    await fc.assert(agrees, { seed: 1, numRuns: 150 });
+  it.skipIf(kind === "postgres" && lacksPostgres())(
+    "filters and counts agree with a plain reading of every call",
+    async () => {
+      const { db, all } = await filled(
+        kind === "sqlite" ? { kind, path: join(folder(), "store.db") } : { kind, url: await freshDatabase() },
+      );
+      const filters = fc.record({
+        agent: maybe(AGENTS[0], AGENTS[3], "nobody"),
+        tool: maybe(READS[0], WRITES[0]),
+        outcome: maybe("ok", "verified", "denied"),
+        run: maybe(undefined, undefined, all[700].run),
+        sinceMs: maybe(all[1000].createdAt),
+        oldestFirst: fc.boolean(),
+        limit: fc.constantFrom(7, 200),
+      });
+      const agrees = fc.asyncProperty(filters, async (filter) => {
+        const { agent, tool, outcome, run, sinceMs = 0, oldestFirst, limit } = filter;
+        const wanted = (oldestFirst ? all.toReversed() : all)
+          .filter((call) =>
+            [agent, tool, outcome, run].every(
+              (value, n) => !value || value === [call.agent.id, call.tool, call.outcome, call.run][n],
+            ),
+          )
+          .filter(({ createdAt }) => createdAt >= sinceMs);
+        const first = await listCalls(db, filter);
+        const second = first.next ? (await listCalls(db, { ...filter, cursor: first.next })).items : [];
+        expect([...first.items, ...second].map(({ id }) => id)).toEqual(wanted.slice(0, 2 * limit).map(({ id }) => id));
+      });
+      await fc.assert(agrees, { seed: 1, numRuns: 150 });
 
-    expect((await namesInCalls(db, "tool")).sort()).toEqual([...new Set(all.map(({ tool }) => tool))].sort());
-    const sinceMs = all[600].createdAt - 3_600_000;
-    const recent = all.filter(({ createdAt, repeatOf }) => createdAt >= sinceMs && !repeatOf);
-    expect(sum(await totals(db, "outcome", sinceMs))).toBe(recent.length);
-    const verified = (await writesSent(db, sinceMs)).filter(({ outcome }) => outcome === "verified");
-    expect(sum(verified)).toBe(recent.filter(({ outcome }) => outcome === "verified").length);
-  });
+      expect((await namesInCalls(db, "tool")).sort()).toEqual([...new Set(all.map(({ tool }) => tool))].sort());
+      const sinceMs = all[600].createdAt - 3_600_000;
+      const recent = all.filter(({ createdAt, repeatOf }) => createdAt >= sinceMs && !repeatOf);
+      expect(sum(await totals(db, "outcome", sinceMs))).toBe(recent.length);
+      const verified = (await writesSent(db, sinceMs)).filter(({ outcome }) => outcome === "verified");
+      expect(sum(verified)).toBe(recent.filter(({ outcome }) => outcome === "verified").length);
+    },
+  );
 });

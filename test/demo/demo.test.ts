@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { paintFor } from "../../src/base/paint.js";
+import { visitor } from "../console/visitor.js";
 import { cleanUp, eventually, folder, PROGRAM, readback } from "../support/program.js";
 
 describe("readback demo", () => {
@@ -23,6 +24,26 @@ describe("readback demo", () => {
     ]);
     expect(stdout).toMatch(/denied[^]*mismatch[^]*held[^]*verified/);
     expect(stdout).not.toContain("\x1b");
+    expect(readdirSync(dir)).toEqual([]);
+  });
+
+  it("stays up with a hold that its link, good for one sign-in, leads to", async () => {
+    const dir = folder();
+    const child = spawn(process.execPath, [PROGRAM, "demo", "--stay"], { env: { ...process.env, TMPDIR: dir } });
+    cleanUp(() => child.kill("SIGKILL"));
+    let stdout = "";
+    child.stdout.setEncoding("utf8").on("data", (data) => (stdout += data));
+    const link = new URL(await eventually(() => /^http:.*(?=\n)/m.exec(stdout)?.[0]));
+    const [person, another] = [visitor(link.href), visitor(link.href)];
+    const form = Object.fromEntries(link.searchParams);
+
+    expect((await another.send(link.href)).headers.getSetCookie()).toEqual([]);
+    const hold = (await person.send(link.pathname, form)).to!;
+    expect((await another.send(link.pathname, form)).status).toBe(401);
+    await person.send(hold, { csrf: await person.csrf(), decision: "approve" });
+    await eventually(() => stdout.includes("✓ database: 1 refund ($149) on ORD-1042"));
+    child.kill("SIGINT");
+    await once(child, "exit");
     expect(readdirSync(dir)).toEqual([]);
   });
 
