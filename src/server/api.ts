@@ -26,7 +26,7 @@ type Deps = { guard: Guard; auth: Auth; log: Log };
 export async function registerApi(app: FastifyInstance, deps: Deps): Promise<void> {
   const { guard, log } = deps;
   const { jwt } = guard.settings;
-  const base = baseUrl(guard.settings);
+  const base = (): string => baseUrl(guard.settings);
 
   await app.register(async (api) => {
     // Slack signs the bytes as sent; and since no cookie is read here, a body may be JSON under any content type.
@@ -41,20 +41,20 @@ export async function registerApi(app: FastifyInstance, deps: Deps): Promise<voi
     });
 
     api.decorateRequest("by", null);
-    for (const route of ROUTES) mount(api, route, base, deps);
+    for (const route of ROUTES) mount(api, route, deps);
     await api.register(async (unknown) => void unknown.setNotFoundHandler(noSuchRoute), { prefix: "/v1" });
 
     let document: object | undefined;
-    api.get("/openapi.json", () => (document ??= openApiDocument(ROUTES, base)));
+    api.get("/openapi.json", () => (document ??= openApiDocument(ROUTES, base())));
 
     if (jwt) {
-      const metadata = {
-        resource: `${base}/mcp`,
+      const metadata = (): object => ({
+        resource: `${base()}/mcp`,
         resource_name: "Readback",
         authorization_servers: [jwt.issuer],
         bearer_methods_supported: ["header"],
-      };
-      for (const suffix of ["", "/mcp"]) api.get(RESOURCE_METADATA_PATH + suffix, () => metadata);
+      });
+      for (const suffix of ["", "/mcp"]) api.get(RESOURCE_METADATA_PATH + suffix, metadata);
     }
     registerSlack(api, guard, log);
   });
@@ -64,7 +64,7 @@ function noSuchRoute({ method }: FastifyRequest): never {
   throw new Refusal("not_found", `There is no such ${method} route. /openapi.json lists them.`);
 }
 
-function mount(api: FastifyInstance, route: Route, base: string, { guard, auth }: Deps): void {
+function mount(api: FastifyInstance, route: Route, { guard, auth }: Deps): void {
   api.route<{ Params: { id?: string }; Body: Buffer | undefined }>({
     method: route.method,
     url: route.path,
@@ -77,7 +77,7 @@ function mount(api: FastifyInstance, route: Route, base: string, { guard, auth }
       const { params, query } = request;
       const body = parseBody(request.body, guard.settings.bounds.depth);
       const by = request.getDecorator<Identity>("by");
-      const value = await route.handle({ guard, base, by, id: params.id ?? "", query, body });
+      const value = await route.handle({ guard, base: baseUrl(guard.settings), by, id: params.id ?? "", query, body });
       return reply.code(route.status ?? 200).send(value);
     },
   });

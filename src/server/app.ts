@@ -67,6 +67,8 @@ export async function startServer(
 
   try {
     await listen(app, settings);
+    // Links must name the port that was taken, also where any was asked for.
+    settings.listen.port = (app.server.address() as AddressInfo).port;
     await prepare();
   } catch (error) {
     app.server.closeAllConnections();
@@ -76,9 +78,8 @@ export async function startServer(
   for (const resume of waiting) resume();
   waiting = undefined;
 
-  const { port } = app.server.address() as AddressInfo;
   return {
-    url: baseUrl({ publicUrl: undefined, listen: { ...settings.listen, port } }),
+    url: baseUrl({ publicUrl: undefined, listen: settings.listen }),
     async close() {
       // Node closes only the connections that are idle at this moment, and would keep the rest open after their answers.
       const giveUpAtMs = clock.now() + settings.deadlineMs;
