@@ -13,6 +13,7 @@ import { KEYS } from "./files.js";
 import { fillStore } from "./fill-store.js";
 import { quantile } from "./load.js";
 import { AGENTS, READS, WRITES } from "./made-up-calls.js";
+import { judge } from "./targets.js";
 
 const ROUNDS = 9;
 const TARGET_MS = 200;
@@ -92,5 +93,5 @@ for (const [name, path] of Object.entries(pages)) {
   console.log(`${name.padEnd(42)}${figures.join("  ")}${(bytes / 1000).toFixed(0).padStart(5)}`);
   slowestMs = Math.max(slowestMs, ...timesMs);
 }
-console.log(`slowest answer ${slowestMs.toFixed(0)} ms, first requests included (target: under ${TARGET_MS})`);
+judge("slowest answer in ms, first requests included", slowestMs, { under: TARGET_MS });
 await stop(proxy);
