@@ -34,6 +34,9 @@ export type Resolution = "applied" | "not_applied" | "accepted";
 
 export type Identity = { id: string; roles: readonly string[] };
 
+/** The roles that may read calls, runs and incidents. */
+export const READERS = ["approver", "auditor"] as const;
+
 /** One way in which the system of record disagrees with a write. */
 export type Finding = {
   kind: "wrong_value" | "extra_effect" | "missing_effect";

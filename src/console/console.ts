@@ -2,14 +2,15 @@ import cookies from "@fastify/cookie";
 import type { FastifyError, FastifyInstance, FastifyReply } from "fastify";
 import type { Log } from "../base/log.js";
 import { messageOf } from "../base/problem.js";
+import { READERS } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
 import type { Guard } from "../guard/guard.js";
-import { Door, READERS } from "./access/door.js";
+import { Door } from "./access/door.js";
 import { type ByKey, signInRoutes } from "./access/sign-in.js";
 import type { ByClaims } from "./access/single-sign-on.js";
 import { ASSETS } from "./assets.js";
 import { fieldsOf, ownPage, withQuery } from "./links.js";
-import type { Action, Page, View, Visit } from "./page.js";
+import { type Action, hasRole, type Page, type View, type Visit } from "./page.js";
 import { agentPage } from "./pages/agent.js";
 import { argumentsPage, callPage } from "./pages/call.js";
 import { callsPage, runsPage } from "./pages/history.js";
@@ -25,7 +26,7 @@ import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
 const FORM_BYTES = 64 * 1024;
 const STATUS_OF = { invalid: 400, forbidden: 403, not_found: 404, conflict: 409 };
 
-type Route = { path: string; roles: string[]; page: Page; action?: Action };
+type Route = { path: string; roles: readonly string[]; page: Page; action?: Action };
 
 /** A form posts to its own page. Who may act is the guard's to say, as it is for the API. */
 const ROUTES: Route[] = [
@@ -99,7 +100,7 @@ function mount(app: FastifyInstance, door: Door, { path, roles, page, action }: 
       let view: View;
       let refused: string | undefined;
       try {
-        if (!roles.some((role) => guest.who.roles.includes(role)))
+        if (!hasRole(guest.who, roles))
           throw new Refusal("forbidden", `This page needs the role ${roles.join(" or ")}.`);
         if (action && request.method === "POST") {
           refused = await action(visit, fieldsOf(request.body)).then(

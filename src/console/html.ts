@@ -28,5 +28,6 @@ export function html(literals: TemplateStringsArray, ...contents: Content[]): Ht
 }
 
 export function joined(contents: readonly Content[], separator: Content): Content {
-  return contents.filter(Boolean).map((content, index) => [index > 0 && separator, content]);
+  const present = contents.filter((content) => content !== undefined && content !== null && content !== false);
+  return present.length > 0 && present.map((content, index) => [index > 0 && separator, content]);
 }

@@ -32,7 +32,9 @@ export type Action = (visit: Visit, form: Query) => Promise<unknown>;
 
 export const REFRESH_MS = { watching: 1000, usual: 3000, slow: 15_000 };
 
-export const isApprover = ({ roles }: Identity): boolean => roles.includes("approver");
+export const hasRole = (who: Identity, any: readonly string[]): boolean => any.some((role) => who.roles.includes(role));
+
+export const isApprover = (who: Identity): boolean => hasRole(who, ["approver"]);
 
 export function found<T>(record: T | undefined, noun: string): T {
   if (record !== undefined) return record;

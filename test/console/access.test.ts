@@ -149,6 +149,11 @@ describe("the console's settings", () => {
     expect(text).not.toMatch(/(href|src|action)="\//);
   });
 
+  it("may leave nobody who can sign in, and the page then says what to add", async () => {
+    const { url } = await serve({ ...BARE, identities: {} });
+    expect((await visitor(url).send("/sign-in")).text).toContain("Nobody can sign in yet");
+  });
+
   it("can turn it off", async () => {
     const { url } = await serve({ ...BARE, console: { enabled: false } });
     expect((await visitor(url).send("/sign-in")).status).toBe(404);

@@ -29,6 +29,10 @@ describe("text in a page", () => {
     expect(fields({ "to.bank": 1, to: { bank: 2 } }).markup).toMatch(/<dt>&quot;to\..*<dt>to\./s);
   });
 
+  it("keeps its empty lines", () => {
+    expect(value("a\n\nb").markup).toContain("a<br /><br />b");
+  });
+
   it("says when it is cut", () => {
     const many = Object.fromEntries(Array.from({ length: 130 }, (_, index) => [`field${index}`, index]));
     expect(fields({ many }).markup).toContain("30 more fields not shown");

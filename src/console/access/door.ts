@@ -2,16 +2,15 @@ import { timingSafeEqual } from "node:crypto";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { sha256 } from "../../base/json.js";
 import type { Log } from "../../base/log.js";
-import type { Identity } from "../../base/receipt.js";
+import { type Identity, READERS } from "../../base/receipt.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Guard } from "../../guard/guard.js";
 import { fieldsOf, ownPage } from "../links.js";
+import { hasRole } from "../page.js";
 import { signInView } from "../pages/sign-in.js";
 import { redirect, sendBare } from "../respond.js";
 import { Cookie } from "./cookies.js";
 import { csrfFor, Sessions } from "./sessions.js";
-
-export const READERS = ["approver", "auditor"];
 
 export type Guest = { who: Identity; csrf: string };
 
@@ -41,7 +40,7 @@ export class Door {
   }
 
   async admit(reply: FastifyReply, who: Identity, next: string | undefined): Promise<FastifyReply> {
-    if (!READERS.some((role) => who.roles.includes(role)))
+    if (!hasRole(who, READERS))
       return this.turnAway(reply, 403, next, `${who.id} has neither the role approver nor the role auditor.`);
     await this.#forget(reply.request);
     this.#cookie.set(reply, await this.sessions.open(who));

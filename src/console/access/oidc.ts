@@ -1,4 +1,6 @@
 import * as client from "openid-client";
+import type { Log } from "../../base/log.js";
+import { messageOf } from "../../base/problem.js";
 import { isLoopback } from "../../config/read-settings.js";
 import type { OidcSettings } from "../../config/settings.js";
 
@@ -11,7 +13,10 @@ export type Attempt = { state: string; nonce: string; verifier: string };
 export class Provider {
   #configuration: client.Configuration | undefined;
 
-  constructor(private readonly settings: OidcSettings) {}
+  constructor(
+    private readonly settings: OidcSettings,
+    private readonly log: Log,
+  ) {}
 
   async begin(redirectUri: string): Promise<{ url: URL; attempt: Attempt }> {
     const attempt = {
@@ -42,12 +47,14 @@ export class Provider {
     const claims = tokens.claims();
     if (!claims) throw new Error("the provider sent no ID token");
     const { idClaim, rolesClaim } = this.settings;
-    // Many providers keep e-mail addresses and groups out of the ID token.
-    const complete = (idClaim in claims && rolesClaim in claims) || !configuration.serverMetadata().userinfo_endpoint;
-    return {
-      ...(!complete && (await client.fetchUserInfo(configuration, tokens.access_token, claims.sub))),
-      ...claims,
-    };
+    if ((idClaim in claims && rolesClaim in claims) || !configuration.serverMetadata().userinfo_endpoint) return claims;
+    // Many providers keep e-mail addresses and groups out of the ID token. Without them a person can only do less.
+    const more = await client
+      .fetchUserInfo(configuration, tokens.access_token, claims.sub)
+      .catch((error: unknown) =>
+        this.log.warn({ why: messageOf(error) }, "the provider's user info could not be read"),
+      );
+    return { ...more, ...claims };
   }
 
   /** On first use, so that a provider that is out keeps neither the proxy from starting nor keys from working. */

@@ -16,7 +16,7 @@ const ATTEMPT_MS = 10 * 60_000;
 
 export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcSettings, byClaims: ByClaims): void {
   const { settings } = door.guard;
-  const provider = new Provider(oidc);
+  const provider = new Provider(oidc, door.log);
   // In a cookie, so that a stranger who begins to sign in costs the store nothing.
   const cookie = new Cookie("sign_in", settings, ATTEMPT_MS);
   const callbackFor = ({ host }: FastifyRequest): string =>

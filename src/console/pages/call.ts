@@ -27,7 +27,7 @@ export const callPage: Page = async (visit) => {
   });
   const main = [
     card("Expected and actual", findings(shown.findings(call.findings))),
-    card("Before and after", changes(call.evidence, shown)),
+    card("Before and after", changes(call)),
     argumentsCard(call.id, shown.value(call.args)),
     card("Rules", rules(call)),
     card("Result", call.reply && fields(resultValue(redactResult(call.reply, call.redact)))),

@@ -114,7 +114,11 @@ function runRow(run: Run, nowMs: number): Row {
     path: pathTo("runs", id),
     status: RUN[runOutcome(run)],
     title: runTitle(run),
-    about: [shortened(verdict?.findings[0]?.message ?? (openedBy === null ? "implicit" : `opened by ${openedBy}`))],
+    about: [
+      shortened(
+        verdict?.findings[0]?.message ?? (openedBy === null ? "calls without a run token" : `opened by ${openedBy}`),
+      ),
+    ],
     beside: verdict && plural(verdict.calls, "call"),
     when: ago(createdAt, nowMs),
   };

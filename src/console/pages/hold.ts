@@ -1,6 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
 import { cut } from "../../base/visible.js";
-import { disclose } from "../../guard/disclose.js";
 import { barFrom, counts } from "../../guard/quorum.js";
 import { listApprovals, listCalls, showApproval, showCall } from "../../store/queries.js";
 import type { Approval, Call } from "../../store/records.js";
@@ -21,7 +20,7 @@ import {
   steps,
 } from "../parts/blocks.js";
 import { argumentsCard, callStep, facts, outcomeBanner } from "../parts/calls.js";
-import { changes, previews } from "../parts/changes.js";
+import { changes, previews, wasReadBack } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
@@ -55,7 +54,7 @@ export const holdPage: Page = async (visit) => {
       status === "approved" && ended && badge(statusOf(ended)),
     ],
     title: cut(summary, 500),
-    about: [html`<strong>${agent}</strong> ${pending ? "asks" : "asked"} to call ${code(tool)}`, ago(createdAt, nowMs)],
+    about: [html`<strong>${agent}</strong> ${pending ? "asks" : "asked"} for ${code(tool)}`, ago(createdAt, nowMs)],
   });
   const main = [
     effects(approval, ended),
@@ -69,7 +68,7 @@ export const holdPage: Page = async (visit) => {
     body: [
       live("top", top),
       html`<div id="outcome" class="stack" role="status" data-live>${!pending && aftermath(call, ended)}</div>`,
-      html`<div class="${pending && "side-first"}">
+      html`<div class="hold ${pending && "undecided"}">
         ${columns(live("evidence", main), [
           live("reasons", reasons(approval, nowMs)),
           live("decision", await decisionBar(visit, approval)),
@@ -87,8 +86,7 @@ function aftermath(call: Call | undefined, ended: Call | undefined): Content {
 
 function effects(approval: Approval, ended: Call | undefined): Content {
   const receipt = link(pathTo("calls", approval.call), "The call");
-  if (ended?.evidence.some(({ after }) => after !== undefined))
-    return card("What changed", changes(ended.evidence, disclose(ended)), receipt);
+  if (ended && wasReadBack(ended)) return card("What changed", changes(ended), receipt);
   const pending = approval.status === "pending";
   const unknown = note(html`<strong class="caution">No preview.</strong> Go by the arguments.`);
   const content =

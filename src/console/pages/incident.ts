@@ -109,7 +109,9 @@ function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | u
     html`<form class="stack padded" method="post" action="${pathTo("incidents", incident.id)}">
       ${hidden("csrf", csrf)}
       <fieldset>
-        <legend>${call ? "Look at the system first. Rechecks then stop." : "Nothing is sent or undone."}</legend>
+        <legend>
+          ${call ? "Look at the record yourself first. Resolving ends the rechecks." : "Nothing is sent or undone."}
+        </legend>
         ${choices}
       </fieldset>
       ${reasonField("Note for the audit log (optional)")}

@@ -52,7 +52,7 @@ async function tiles({ db }: Visit, { sinceMs }: Period, writes: Writes[]): Prom
   const [passed, finished] = [await total("run", (key) => key === "passed"), await total("run")];
   const all = [
     ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
-    ["False successes caught", number(await total("false_success")), "reported done, but not"],
+    ["False successes caught", number(await total("false_success")), "the record said otherwise"],
     [
       "Double writes prevented",
       number(await total("repeat", mayHaveWritten)),

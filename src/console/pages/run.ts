@@ -8,13 +8,13 @@ import { pathTo, withQuery } from "../links.js";
 import { found, type Page, REFRESH_MS } from "../page.js";
 import { card, code, columns, details, link, live, pager, recordHeading, type Step, steps } from "../parts/blocks.js";
 import { callStep } from "../parts/calls.js";
-import { findings } from "../parts/changes.js";
+import { changes, findings, wasReadBack } from "../parts/changes.js";
 import { badge, RUN } from "../parts/status.js";
 import { fields, shortened } from "../parts/values.js";
 import { ago, exactly, plural, timeOfDay, took } from "../parts/words.js";
 
 export function runTitle({ agent, openedBy, terms }: Run): string {
-  if (openedBy === null) return `Calls by ${agent.id} outside a run`;
+  if (openedBy === null) return `An implicit run of ${agent.id}`;
   const subject = Object.values(isObject(terms.subject) ? terms.subject : {})
     .map(idText)
     .join(", ");
@@ -47,6 +47,7 @@ export const runPage: Page = async ({ db, id, query, nowMs }) => {
     card("Timeline", timeline, html`<span class="muted">UTC</span>`),
     pager(pathTo("runs", id), query, next, "Later calls"),
     verdict && card("Why it did not pass", findings(verdict.findings, "The run")),
+    card("What these calls changed", items.filter(wasReadBack).map(changes)),
   ];
   const about = details({
     Run: code(id),

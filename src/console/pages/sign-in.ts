@@ -1,9 +1,15 @@
-import type { Identity } from "../../base/receipt.js";
+import { type Identity, READERS } from "../../base/receipt.js";
 import type { Settings } from "../../config/settings.js";
 import { html } from "../html.js";
 import { withQuery } from "../links.js";
-import type { View } from "../page.js";
-import { alert, hidden } from "../parts/blocks.js";
+import { hasRole, type View } from "../page.js";
+import { alert, banner, hidden } from "../parts/blocks.js";
+
+const NOBODY = banner(
+  { tone: "info", icon: "alert" },
+  "Nobody can sign in yet.",
+  "In readback.yaml, give an identity a key and the role approver or auditor, then restart the proxy.",
+);
 
 function purposeOf(next: string): string {
   if (next.startsWith("approvals/")) return "Sign in to see the hold that you were sent.";
@@ -11,7 +17,9 @@ function purposeOf(next: string): string {
   return "Decide holds, and see what your agents really changed.";
 }
 
-export function signInView({ oidc, publicUrl, console }: Settings, next: string, problem?: string): View {
+export function signInView({ oidc, publicUrl, console, identities }: Settings, next: string, problem?: string): View {
+  const possible =
+    oidc !== undefined || [...identities.values()].some((each) => each.keyHash && hasRole(each, READERS));
   // The provider sends people back to public_url, so the cookie for the attempt must be set there.
   const provider = withQuery(`${publicUrl ?? "."}/sign-in/oidc`, { next });
   const keyForm = html`<form class="stack" method="post" action="sign-in">
@@ -27,7 +35,8 @@ export function signInView({ oidc, publicUrl, console }: Settings, next: string,
       <h1>Sign in</h1>
       <p class="muted">${purposeOf(next)}</p>
     </header>
-    ${alert(problem)} ${oidc && html`<a class="button primary" href="${provider}">Continue with single sign-on</a>`}
+    ${alert(problem)}${!possible && NOBODY}
+    ${oidc && html`<a class="button primary" href="${provider}">Continue with single sign-on</a>`}
     ${oidc && console.keySignIn && html`<p class="or">or</p>`} ${console.keySignIn && keyForm}
   </div>`;
   return { title: "Sign in", body };

@@ -38,7 +38,7 @@ function unbroken(text: string): Content {
 }
 
 export function dotted(contents: Content[]): Content {
-  return joined(contents, html`<span aria-hidden="true"> · </span>`);
+  return joined(contents.filter(Boolean), html`<span aria-hidden="true"> · </span>`);
 }
 
 /** Nothing, if there is nothing to put in it. */

@@ -3,10 +3,10 @@ import { cut } from "../../base/visible.js";
 import { disclose } from "../../guard/disclose.js";
 import { describeFinding } from "../../guard/wording.js";
 import type { Call } from "../../store/records.js";
-import { type Content, html } from "../html.js";
+import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
-import { badge, isRunning, status, statusOf } from "./status.js";
+import { badge, INCIDENT, isRunning, status, statusOf } from "./status.js";
 import { fields, folded, gist, isCut, leftOut, MOST_ROWS } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
 
@@ -55,7 +55,7 @@ const REJECTIONS = {
 /** The particular reason behind its outcome, if it has one. */
 function reasonFor(call: Call): string | undefined {
   const shown = disclose(call);
-  const [finding] = shown.findings(call.findings.slice(0, 1));
+  const [finding] = shown.findings(call.findings);
   const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
   const text = denial?.message ?? denial?.error ?? call.why ?? call.words;
   const reason = finding ? describeFinding(finding) : text && shown.text(text);
@@ -63,8 +63,12 @@ function reasonFor(call: Call): string | undefined {
 }
 
 export function outcomeBanner(call: Call): Content {
-  const look = statusOf(call);
-  return banner(look, headline(call), !isRunning(call) && reasonFor(call));
+  if (isRunning(call)) return banner(statusOf(call), headline(call));
+  const incident = call.incident && link(pathTo("incidents", call.incident), "See the incident");
+  const detail = joined([reasonFor(call), incident], " ");
+  if (call.outcome === "verified" && call.claims.persists === false)
+    return banner(INCIDENT.recheck_failed, "It was verified, and a later read disagreed.", detail);
+  return banner(statusOf(call), headline(call), detail);
 }
 
 export function callStep(call: Call, withReason = false): Step {
@@ -112,7 +116,12 @@ export function recheckSteps(call: Call, nowMs: number): Content {
   }
   const done = streaks.map(({ result, detail, times, at }): Step => {
     const look = RECHECKS[result];
-    return { look, title: times > 1 ? `${look.label}, ${times} times` : look.label, detail, beside: ago(at, nowMs) };
+    return {
+      look,
+      title: times > 1 ? `${look.label} ${times === 2 ? "twice" : `${times} times`}` : look.label,
+      detail,
+      beside: ago(at, nowMs),
+    };
   });
   const [nextMs, ...later] = call.schedule ?? [];
   if (nextMs === undefined) return steps(done);

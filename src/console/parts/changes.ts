@@ -1,23 +1,23 @@
 import type { Evidence, Preview } from "../../base/evidence.js";
 import { isObject, type Json } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
-import type { Disclosure } from "../../guard/disclose.js";
-import type { Incident, RunFinding } from "../../store/records.js";
+import { disclose } from "../../guard/disclose.js";
+import type { Call, Incident, RunFinding } from "../../store/records.js";
 import { differences, same } from "../../verify/compare.js";
 import { listChange } from "../../verify/items.js";
-import { leaves, valueAt } from "../../verify/paths.js";
+import { leaves, overlaps, valueAt } from "../../verify/paths.js";
 import { type Content, type Html, html } from "../html.js";
 import { code, note } from "./blocks.js";
 import { fieldName, fields, folded, leftOut, MOST_ROWS, value } from "./values.js";
 import { plural } from "./words.js";
 
-type Row = { path: string; before?: Json; after?: Json };
+type Row = { path: string; before?: Json; after?: Json; wrong?: boolean };
 
-/** Two values of each field, side by side. `kind` says which of them stands out, and how. */
-function comparison(kind: "change" | "fault", heads: [string, string], rows: readonly Row[]): Html {
+/** Two values of each field, side by side. */
+function comparison(heads: [string, string], rows: readonly Row[]): Html {
   const lines = rows.slice(0, MOST_ROWS).map(
-    ({ path, before, after }) =>
-      html`<tr class="${kind === "change" && same(before ?? null, after ?? null) ? "same" : kind}">
+    ({ path, before, after, wrong }) =>
+      html`<tr class="${wrong ? "fault" : same(before ?? null, after ?? null) ? "same" : "change"}">
         <th scope="row">${path === "" ? "record" : fieldName(path)}</th>
         <td>${value(before)}</td>
         <td>${value(after)}</td>
@@ -55,7 +55,7 @@ export function previews(all: readonly Preview[], [present, future]: [string, st
     switch (change) {
       case "update": {
         const rows = leaves(becomes).map(({ path, value: after }) => ({ path, before: valueAt(now, path), after }));
-        return record(name, "is updated", rows.length > 0 && comparison("change", [present, future], rows));
+        return record(name, "is updated", rows.length > 0 && comparison([present, future], rows));
       }
       case "add": {
         const twins = Array.isArray(now) ? now.length : 0;
@@ -72,9 +72,12 @@ export function previews(all: readonly Preview[], [present, future]: [string, st
   });
 }
 
+export const wasReadBack = ({ evidence }: Call): boolean => evidence.some(({ after }) => after !== undefined);
+
 /** What was read before a write and after it. */
-export function changes(evidence: readonly Evidence[], shown: Disclosure): Content {
-  return limited(evidence, "record", (each) => {
+export function changes(call: Call): Content {
+  const shown = disclose(call);
+  return limited(call.evidence, "record", (each) => {
     if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
     const name = shown.text(each.record);
     const [before, after] = [each.before, each.after].map((json) => json && shown.value(json));
@@ -86,7 +89,9 @@ export function changes(evidence: readonly Evidence[], shown: Disclosure): Conte
     if (after === null) return record(name, "was deleted", item("removed", before));
     if (before === null && isObject(after)) return record(name, "was created", item("added", after));
     if (Array.isArray(before) && Array.isArray(after)) return listChanges(name, before, after, each, whole);
-    return record(name, "changed", [comparison("change", ["Before", "After"], differences(before, after)), whole]);
+    const faults = each.findings.map(({ path }) => path);
+    const rows = differences(before, after).map((row) => ({ ...row, wrong: overlaps(faults, row.path) }));
+    return record(name, "changed", [comparison(["Before", "After"], rows), whole]);
   });
 }
 
@@ -101,7 +106,7 @@ function listChanges(name: string, before: Json[], after: Json[], { lasting }: E
   return record(name, what.filter(Boolean).join(" and ") || "changed", [
     limited(added, "item", (each) => item("added", each)),
     limited(removed, "item", (each) => item("removed", each)),
-    edits.length > 0 && comparison("change", ["Before", "After"], edits),
+    edits.length > 0 && comparison(["Before", "After"], edits),
     whole,
   ]);
 }
@@ -130,10 +135,10 @@ export function findings(all: readonly Finding[], otherwise = "The record"): Con
     group.members.push(member);
   }
   return limited([...groups.values()], "record", ({ subject, kind, members }) => {
-    const rows = members.flatMap(faultRows);
+    const rows = members.flatMap(faultRows).map((row) => ({ ...row, wrong: true }));
     const remarks = [...new Set(members.flatMap(({ message, error }) => [message, error ?? ""]))].filter(Boolean);
     return record(subject, FINDINGS[kind], [
-      rows.length > 0 && comparison("fault", ["Expected", "Actual"], rows),
+      rows.length > 0 && comparison(["Expected", "Actual"], rows),
       limited(remarks, "finding", (text) => html`<p class="remark">${cut(text, 2000)}</p>`),
     ]);
   });

@@ -1,11 +1,12 @@
 import { instantIfAny } from "../../approval/views.js";
 import { instant } from "../../base/clock.js";
+import { READERS } from "../../base/receipt.js";
 import { CallFilter } from "../../client/filters.js";
 import { Call } from "../../client/shapes.js";
 import { storedReceipt } from "../../guard/receipt.js";
 import { listCalls, showCall } from "../../store/queries.js";
 import type * as records from "../../store/records.js";
-import { type Collection, READERS, readingRoutes } from "./reading.js";
+import { type Collection, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {
   return {

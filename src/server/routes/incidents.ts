@@ -1,9 +1,10 @@
 import { incidentView } from "../../approval/views.js";
+import { READERS } from "../../base/receipt.js";
 import { IncidentFilter } from "../../client/filters.js";
 import { Incident, Resolution } from "../../client/shapes.js";
 import { listIncidents, showIncident } from "../../store/queries.js";
 import type * as records from "../../store/records.js";
-import { type Collection, READERS, readingRoutes } from "./reading.js";
+import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
 export const incidents: Collection<records.Incident, Incident, IncidentFilter> = {

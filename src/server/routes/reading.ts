@@ -6,8 +6,6 @@ import type { Paging as StorePaging } from "../../store/queries.js";
 import type { Db } from "../../store/schema.js";
 import { type Route, route } from "./route.js";
 
-export const READERS = ["approver", "auditor"] as const;
-
 /** One kind of record, and how it gets from the store into its public shape. */
 export interface Collection<Stored, Shown, Filter> {
   noun: "approval" | "call" | "incident" | "run";

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import { instantIfAny } from "../../approval/views.js";
 import { instant } from "../../base/clock.js";
+import { READERS } from "../../base/receipt.js";
 import { RunFilter } from "../../client/filters.js";
 import { OpenedRun, Run, Verdict } from "../../client/shapes.js";
 import { runTermsSchema } from "../../config/run-terms.js";
 import { listRuns, showRun } from "../../store/queries.js";
 import type * as records from "../../store/records.js";
-import { type Collection, READERS, readingRoutes } from "./reading.js";
+import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
 function runView(run: records.Run, base: string): Run {
