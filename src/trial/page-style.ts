@@ -28,8 +28,8 @@ td b { display: inline-block; min-width: 4rem }
 small { display: inline-block }
 .row { display: grid; grid-template-columns: 5rem 3.6rem 1fr; align-items: baseline; margin: 4px 0 }
 .row > span { color: var(--muted) }
-.cells { display: flex; flex-wrap: wrap; gap: 4px }
-.cells a { width: 28px; line-height: 28px; border-radius: 5px; text-align: center; text-decoration: none; font-size: 13px }
+.cells { display: grid; grid-template-columns: repeat(20, minmax(0, 28px)); gap: 4px }
+.cells a { line-height: 28px; border-radius: 5px; text-align: center; text-decoration: none; font-size: 13px }
 .cells a:hover, .cells a:focus { outline: 2px solid var(--text) }
 .pass { background: var(--pass-soft); color: var(--pass) }
 .fail { background: var(--fail-soft); color: var(--fail) }
@@ -53,6 +53,6 @@ pre { padding: .5rem .7rem; border-radius: 6px; background: var(--sunk) }
 }
 @media (max-width: 36rem) {
   .row { grid-template-columns: 5rem 1fr; margin-bottom: .6rem }
-  .cells { grid-column: 1 / -1 }
+  .cells { grid-column: 1 / -1; grid-template-columns: repeat(10, minmax(0, 28px)) }
 }
 `;
