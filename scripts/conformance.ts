@@ -2,16 +2,15 @@
 // The suite needs Node 22: set READBACK_CONFORMANCE_NODE to such a `node` if this one is older.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { PROGRAM, ROOT, scratch } from "./local.js";
 
 // Fetched when it is run, because as a dependency it would warn on every install under Node 20.
 const SUITE = "@modelcontextprotocol/conformance@0.1.16";
 const SCENARIOS = 32;
 const SUITE_TIMEOUT_MS = 300_000;
-const ROOT = resolve(import.meta.dirname, "..");
 
 const node = process.env.READBACK_CONFORMANCE_NODE ?? process.execPath;
 if (Number.parseInt(execFileSync(node, ["-p", "process.versions.node"], { encoding: "utf8" })) < 22) {
@@ -35,10 +34,10 @@ const files = {
   "adapter.yaml": { tools: Object.fromEntries(reads) },
   "policy.yaml": { allow: ["suite.*"], resources: ["suite.*"], prompts: ["suite.*"] },
 };
-const dir = mkdtempSync(join(tmpdir(), "readback-conformance-"));
+const dir = scratch();
 for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), JSON.stringify(content));
 
-const proxy = spawn(process.execPath, [join(ROOT, "dist/cli/main.js"), "serve"], {
+const proxy = spawn(process.execPath, [PROGRAM, "serve"], {
   cwd: dir,
   stdio: ["ignore", "inherit", "pipe"],
 });
@@ -70,5 +69,4 @@ try {
 } finally {
   proxy.kill();
   await exited;
-  rmSync(dir, { recursive: true, force: true });
 }
