@@ -90,7 +90,9 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   const pending = approval.status === "pending";
   const unknown = note(html`<strong class="caution">No preview.</strong> Go by the arguments.`);
   const content =
-    approval.previews.length > 0 ? previews(approval.previews, [pending ? "Now" : "Then", "Becomes"]) : unknown;
+    approval.previews.length > 0
+      ? previews(approval.previews, pending ? ["Now", "Becomes"] : ["At the time", "Asked for"])
+      : unknown;
   return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);
 }
 

@@ -50,13 +50,14 @@ async function tiles({ db }: Visit, { sinceMs }: Period, writes: Writes[]): Prom
   const total = async (metric: string, counts = (_key: string): boolean => true): Promise<number> =>
     sum((await totals(db, metric, sinceMs)).filter(({ key }) => counts(key)));
   const [passed, finished] = [await total("run", (key) => key === "passed"), await total("run")];
+  const lost = await total("lost_reply");
   const all = [
     ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
-    ["False successes caught", number(await total("false_success")), "the record said otherwise"],
+    ["False successes caught", number(await total("false_success")), "the record disagreed"],
     [
       "Double writes prevented",
       number(await total("repeat", mayHaveWritten)),
-      `lost replies settled: ${number(await total("lost_reply"))}`,
+      `and ${number(lost)} lost ${lost === 1 ? "reply" : "replies"} settled`,
     ],
     ["Runs passed", number(passed), `of ${number(finished)} finished`],
   ];

@@ -14,7 +14,7 @@ const NOBODY = banner(
 function purposeOf(next: string): string {
   if (next.startsWith("approvals/")) return "Sign in to see the hold that you were sent.";
   if (next.startsWith("incidents/")) return "Sign in to see the incident that you were sent.";
-  return "Decide holds, and see what your agents really changed.";
+  return "See what your agents really changed.";
 }
 
 export function signInView({ oidc, publicUrl, console, identities }: Settings, next: string, problem?: string): View {

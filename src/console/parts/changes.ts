@@ -55,17 +55,17 @@ export function previews(all: readonly Preview[], [present, future]: [string, st
     switch (change) {
       case "update": {
         const rows = leaves(becomes).map(({ path, value: after }) => ({ path, before: valueAt(now, path), after }));
-        return record(name, "is updated", rows.length > 0 && comparison([present, future], rows));
+        return record(name, "would be updated", rows.length > 0 && comparison([present, future], rows));
       }
       case "add": {
         const twins = Array.isArray(now) ? now.length : 0;
         const warning = html`<strong class="caution">It already has ${plural(twins, "item")} like this.</strong>`;
-        return record(name, "gains an item", [item("added", becomes), twins > 0 && folded(warning, fields(now))]);
+        return record(name, "would gain an item", [item("added", becomes), twins > 0 && folded(warning, fields(now))]);
       }
       case "delete":
-        return record(name, "is deleted", now === null ? note("It does not exist now.") : item("removed", now));
+        return record(name, "would be deleted", now === null ? note("It does not exist now.") : item("removed", now));
       case "condition":
-        return record(name, "changes", [fields(now), note(html`Afterwards this must hold: ${value(becomes)}`)]);
+        return record(name, "would change", [fields(now), note(html`Afterwards this must hold: ${value(becomes)}`)]);
       case "none":
         return record(name, "must not change");
     }

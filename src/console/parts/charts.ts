@@ -42,8 +42,8 @@ export function outcomeChart(counts: readonly (Total & { hour: number })[], peri
     });
     return html`<div title="From ${exactly(sinceMs + index * barMs)}: ${words}"><svg>${pieces}</svg></div>`;
   });
-  const ticks = [0, 1, 2, 3].map((quarter) => {
-    const atMs = sinceMs + (quarter * bars * barMs) / 4;
+  const ticks = Array.from({ length: period.ticks }, (_, index) => {
+    const atMs = sinceMs + (index * bars * barMs) / period.ticks;
     return html`<span>${barMs === HOUR_MS ? instant(atMs).slice(11, 16) : DAY.format(atMs)}</span>`;
   });
   const legend = STACKED.map(

@@ -5,13 +5,13 @@ import { choice, type Visit } from "../page.js";
 import { tabs } from "./blocks.js";
 
 const PERIODS = {
-  "24h": { name: "24 hours", bars: 24, barMs: HOUR_MS },
-  "7d": { name: "7 days", bars: 28, barMs: 6 * HOUR_MS },
-  "30d": { name: "30 days", bars: 30, barMs: 24 * HOUR_MS },
+  "24h": { name: "24 hours", bars: 24, ticks: 6, barMs: HOUR_MS },
+  "7d": { name: "7 days", bars: 28, ticks: 7, barMs: 6 * HOUR_MS },
+  "30d": { name: "30 days", bars: 30, ticks: 6, barMs: 24 * HOUR_MS },
 };
 const KEYS = Object.keys(PERIODS) as (keyof typeof PERIODS)[];
 
-export type Period = { key: string; name: string; bars: number; barMs: number; sinceMs: number };
+export type Period = { key: string; name: string; bars: number; ticks: number; barMs: number; sinceMs: number };
 
 /** Whole bars of the chart, the last of which is still filling. */
 export function periodOf({ query, nowMs }: Visit): Period {
