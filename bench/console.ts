@@ -43,6 +43,8 @@ async function pagesOf(db: Db): Promise<Record<string, string>> {
     "calls, tool and outcome never together": `calls?tool=${write}&outcome=ok`,
     "calls, the same with an agent": `calls?agent=${agent}&tool=${write}&outcome=ok`,
     "calls, a read that verified": `calls?agent=${agent}&tool=${read}&outcome=verified&period=30d`,
+    "calls, a common agent and outcome": `calls?agent=${agent}&outcome=ok`,
+    "calls, an outcome that none has": "calls?outcome=held",
     "calls, no such agent": `calls?agent=nobody&outcome=ok`,
     "calls, no such tool": `calls?agent=${agent}&tool=nothing`,
     "calls, an old run and an outcome": `calls?run=${oldest.run}&outcome=ok`,
