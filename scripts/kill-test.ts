@@ -3,8 +3,6 @@
 //   npx tsx scripts/kill-test.ts --postgres [--kills 60]    three replicas; PostgreSQL crashes at every fifth kill
 import { spawnSync } from "node:child_process";
 import { setMaxListeners } from "node:events";
-import { rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
@@ -20,10 +18,12 @@ import { Dice } from "../test/simulator/dice.js";
 import { writeTerms } from "../test/simulator/terms.js";
 import { serveBank } from "./kill-test/bank-server.js";
 import { startCluster } from "./kill-test/cluster.js";
-import { PROGRAM, proxyOver, Replica } from "./kill-test/replica.js";
+import { proxyOver, Replica } from "./kill-test/replica.js";
+import { PROGRAM, scratch } from "./local.js";
 
 const { values } = parseArgs({ options: { kills: { type: "string" }, postgres: { type: "boolean" } } });
 const kills = Number(values.kills ?? (values.postgres ? 60 : 200));
+if (!Number.isInteger(kills) || kills < 1) throw new Error("--kills takes a whole number, 1 or more.");
 const budget = { refunds: 40 * kills, charges: Math.ceil(kills / 2) };
 const SETTLE_WITHIN_MS = 20_000;
 
@@ -42,7 +42,7 @@ const writeFaults = [
 bank.weather = { ...CALM, writeFaults, writeFaultRate: 0.05 };
 const server = await serveBank(bank);
 const cluster = values.postgres ? await startCluster() : undefined;
-const dir = writeTerms(tmpdir(), budget, { url: server.url, store: cluster?.url });
+const dir = writeTerms(scratch(), budget, { url: server.url, store: cluster?.url });
 const replicas = Array.from({ length: cluster ? 3 : 1 }, () => new Replica(dir));
 const ending = new AbortController();
 setMaxListeners(0, ending.signal);
@@ -132,6 +132,5 @@ try {
   await Promise.all(replicas.map((replica) => replica.kill()));
   server.close();
   await store?.close();
-  await cluster?.remove();
-  rmSync(dir, { recursive: true });
+  await cluster?.stop();
 }

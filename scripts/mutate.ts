@@ -1,39 +1,34 @@
 // Takes each safeguard out of a scratch copy of the source, and expects the simulator to find a violation.
 //   npx tsx scripts/mutate.ts [part of a safeguard's name]
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { PACKAGE_ROOT } from "../src/base/version.js";
 import { SAFEGUARDS } from "../test/simulator/safeguards.js";
+import { ROOT, scratch } from "./local.js";
 
-const MOST_CALLS = "30000";
+const MOST_CALLS = "100000";
 
 const chosen = SAFEGUARDS.filter(([name]) => name.includes(process.argv[2] ?? ""));
-const dir = mkdtempSync(join(tmpdir(), "readback-mutant-"));
+const dir = scratch();
 let caught = 0;
-try {
-  for (const path of ["src", "test/simulator", "scripts/simulate.ts", "package.json", "tsconfig.json"]) {
-    cpSync(join(PACKAGE_ROOT, path), join(dir, path), { recursive: true });
+for (const path of ["src", "test/simulator", "scripts/simulate.ts", "package.json", "tsconfig.json"]) {
+  cpSync(join(ROOT, path), join(dir, path), { recursive: true });
+}
+symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
+for (const [name, file, text, without] of chosen) {
+  const path = join(dir, "src", file);
+  const source = readFileSync(path, "utf8");
+  if (source.split(text).length !== 2) {
+    console.log(`OUT OF DATE  ${name}: src/${file} does not hold exactly one ${JSON.stringify(text)}`);
+    continue;
   }
-  symlinkSync(join(PACKAGE_ROOT, "node_modules"), join(dir, "node_modules"));
-  for (const [name, file, text, without] of chosen) {
-    const path = join(dir, "src", file);
-    const source = readFileSync(path, "utf8");
-    if (source.split(text).length !== 2) {
-      console.log(`OUT OF DATE  ${name}: src/${file} does not hold exactly one ${JSON.stringify(text)}`);
-      continue;
-    }
-    writeFileSync(path, source.split(text).join(without));
-    const args = ["--import", "tsx", "scripts/simulate.ts", "--first", "--calls", MOST_CALLS];
-    const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: dir, encoding: "utf8" });
-    writeFileSync(path, source);
-    const [violation] = /^seed \d+: .*/m.exec(stdout) ?? [];
-    console.log(violation ? `caught  ${name}\n        ${violation}` : `MISSED  ${name}\n${stderr}`);
-    if (violation) caught++;
-  }
-} finally {
-  rmSync(dir, { recursive: true });
+  writeFileSync(path, source.split(text).join(without));
+  const args = ["--import", "tsx", "scripts/simulate.ts", "--first", "--calls", MOST_CALLS];
+  const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: dir, encoding: "utf8" });
+  writeFileSync(path, source);
+  const [violation] = /^seed \d+: .*/m.exec(stdout) ?? [];
+  console.log(violation ? `caught  ${name}\n        ${violation}` : `MISSED  ${name}\n${stderr}`);
+  if (violation) caught++;
 }
 console.log(`${caught} of ${chosen.length} caught`);
 process.exitCode = caught === chosen.length && caught > 0 ? 0 : 1;

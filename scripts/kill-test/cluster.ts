@@ -1,9 +1,8 @@
 import { execFile } from "node:child_process";
-import { chmodSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { freePort } from "./replica.js";
+import { freePort, scratch } from "../local.js";
 
 const DEBIAN = "/usr/lib/postgresql";
 
@@ -11,13 +10,13 @@ export interface Cluster {
   url: string;
   /** With no shutdown, so that it has to recover from its log. */
   restart(): Promise<void>;
-  remove(): Promise<void>;
+  stop(): Promise<void>;
 }
 
 /** A PostgreSQL server of this script's own, from the programs on PATH or in Debian's place for them. */
 export async function startCluster(): Promise<Cluster> {
   const version = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort().at(-1) : undefined;
-  const dir = mkdtempSync(join(tmpdir(), "readback-pg-"));
+  const dir = scratch();
   const asRoot = process.getuid?.() === 0;
   // PostgreSQL refuses to run as root.
   if (asRoot) chmodSync(dir, 0o1777);
@@ -33,9 +32,6 @@ export async function startCluster(): Promise<Cluster> {
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     restart: () => run("pg_ctl", ...options, "-m", "immediate", "restart"),
-    async remove() {
-      await run("pg_ctl", "-m", "immediate", "stop");
-      rmSync(dir, { recursive: true });
-    },
+    stop: () => run("pg_ctl", "-m", "immediate", "stop"),
   };
 }

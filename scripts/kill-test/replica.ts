@@ -1,30 +1,19 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
-import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Identity, type Receipt, RECEIPT_KEY } from "../../src/base/receipt.js";
-import { PACKAGE_ROOT } from "../../src/base/version.js";
 import { ReadbackClient } from "../../src/client/index.js";
 import type { Hold, Proxy } from "../../test/simulator/actors.js";
 import type { Args } from "../../test/simulator/bank.js";
 import type { Dice } from "../../test/simulator/dice.js";
 import { keyOf, PEOPLE } from "../../test/simulator/terms.js";
-
-export const PROGRAM = join(PACKAGE_ROOT, "dist/cli/main.js");
-
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
+import { PROGRAM } from "../local.js";
 
 /** The built `readback serve`, on the files in `dir`. */
 export class Replica {
   url = "";
-  /** How often it has ended without being killed, after it had been ready. */
+  /** How often it has ended without being killed. */
   died = 0;
   ready = false;
   private child: ChildProcess | undefined;
@@ -32,21 +21,19 @@ export class Replica {
   constructor(private readonly dir: string) {}
 
   async start(): Promise<void> {
-    const port = await freePort();
-    const env = { ...process.env, PORT: String(port) };
-    const child = spawn(process.execPath, [PROGRAM, "serve"], {
-      cwd: this.dir,
-      env,
-      stdio: ["ignore", "ignore", "pipe"],
+    const child = spawn(process.execPath, [PROGRAM, "serve"], { cwd: this.dir, stdio: ["ignore", "ignore", "pipe"] });
+    this.child = child;
+    this.url = await new Promise((resolve, reject) => {
+      let lastWords = "";
+      createInterface(child.stderr).on("line", (line) => {
+        const [, url] = /ready: agents connect to (\S+)\/mcp/.exec((lastWords = line)) ?? [];
+        if (url) resolve(url);
+      });
+      child.on("close", () => {
+        this.died += Number(!child.killed);
+        reject(new Error(`The proxy did not start: ${lastWords}`));
+      });
     });
-    [this.child, this.url] = [child, `http://127.0.0.1:${port}`];
-    let lastWords = "";
-    child.stderr.on("data", (data) => (lastWords = String(data)));
-    child.on("exit", () => (this.died += Number(this.ready && !child.killed)));
-    while (!(await fetch(`${this.url}/readyz`).catch(() => undefined))?.ok) {
-      if (child.exitCode !== null) throw new Error(`The proxy did not start: ${lastWords}`);
-      await sleep(25);
-    }
     this.ready = true;
   }
 

@@ -36,7 +36,7 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
     "if (unsettled) call.repeatUntil",
     "if (false) call.repeatUntil",
   ],
-  ["locks", "store/locks.ts", "if (keys.length === 0) return [];", "return [];"],
+  ["locks", "store/locks.ts", 'await insertAll(tx, "locks", taken);', ""],
   ["an unsettled write keeps its lock", "guard/conclude.ts", "!call.unsettled && call.locks.length > 0", "true"],
   [
     "a missing effect is unsettled",

@@ -53,7 +53,7 @@ export function writeTerms(parent: string, budget: Budget, settings: { url: stri
   const dir = mkdtempSync(join(parent, "readback-"));
   const identities = [...AGENTS, ...PEOPLE].map(({ id, roles }) => [id, { key: keyOf(id), roles }]);
   const config = {
-    listen: "127.0.0.1:${PORT:-8750}",
+    listen: "127.0.0.1:0",
     store: settings.store,
     deadline: "12s",
     policies: ["policy.yaml"],
