@@ -10,7 +10,7 @@ import type { Db } from "../src/store/schema.js";
 import { openStore } from "../src/store/store.js";
 import { startReadback, stop } from "./contenders.js";
 import { KEYS } from "./files.js";
-import { fillStore } from "./fill-store.js";
+import { fillStore, LONG_RUN } from "./fill-store.js";
 import { quantile } from "./load.js";
 import { AGENTS, READS, WRITES } from "./made-up-calls.js";
 import { judge } from "./targets.js";
@@ -21,7 +21,7 @@ const APPROVER_KEY = "bench-approver-key-0123456789abc";
 
 async function pagesOf(db: Db): Promise<Record<string, string>> {
   const [agent, rareAgent, read, write, rareWrite] = [AGENTS[0], AGENTS.at(-1), READS[0], WRITES[0], WRITES.at(-1)];
-  const [oldest] = (await listCalls(db, { outcome: "verified", oldestFirst: true, limit: 1 })).items;
+  const [oldest] = (await listCalls(db, { agent: rareAgent, outcome: "verified", oldestFirst: true, limit: 1 })).items;
   const [approval] = (await listApprovals(db, { oldestFirst: true, limit: 1 })).items;
   const [incident] = (await listIncidents(db, { status: "open", limit: 1 })).items;
   if (!oldest || !approval || !incident) throw new Error("The store has too few calls to show every page.");
@@ -48,12 +48,15 @@ async function pagesOf(db: Db): Promise<Record<string, string>> {
     "calls, no such agent": `calls?agent=nobody&outcome=ok`,
     "calls, no such tool": `calls?agent=${agent}&tool=nothing`,
     "calls, an old run and an outcome": `calls?run=${oldest.run}&outcome=ok`,
-    "calls, an old run and all filters": `calls?run=${oldest.run}&agent=${agent}&tool=${read}&outcome=ok`,
+    "calls, an old run and all filters": `calls?run=${oldest.run}&agent=${rareAgent}&tool=${read}&outcome=ok`,
+    "calls, a long run and a rare outcome": `calls?run=${LONG_RUN}&outcome=unknown`,
+    "calls, a long run and a common tool": `calls?run=${LONG_RUN}&tool=${read}`,
     "a call": `calls/${oldest.id}`,
     "a call's arguments": `calls/${oldest.id}/arguments`,
     runs: "runs",
     "runs, failed": `runs?agent=${rareAgent}&outcome=failed`,
-    "runs, none match": `runs?agent=${agent}&outcome=open`,
+    "runs, none match": "runs?agent=nobody&outcome=passed",
+    "a long run": `runs/${LONG_RUN}`,
     "a run": `runs/${oldest.run}`,
   };
 }

@@ -9,6 +9,9 @@ import type { Store } from "../src/store/store.js";
 import { HOUR_MS, Tx } from "../src/store/transaction.js";
 import { AGENTS, type Dice, HOLD, madeUpCall, skewed } from "./made-up-calls.js";
 
+/** The implicit run of the busiest agent, which is never idle and has a fifth of all the calls. */
+export const LONG_RUN = "run_implicit";
+
 const CALLS_PER_MOMENT = 250;
 const MOMENTS_PER_COMMIT = 40;
 const DAY_MS = 24 * HOUR_MS;
@@ -28,6 +31,18 @@ export async function fillStore(store: Store, { calls = 1_000_000, days = 30, se
       for (let moment = first; moment < Math.min(moments, first + MOMENTS_PER_COMMIT); moment++) {
         const atMs = Math.floor(endMs - (days * DAY_MS * (moments - moment)) / moments);
         const past = new Tx(db, kind, atMs, vault, head);
+        const agent = { id: String(AGENTS[0]), roles: ["agent"] };
+        if (moment === 0)
+          await insertRun(past, {
+            id: LONG_RUN,
+            agent,
+            openedBy: null,
+            tokenHash: null,
+            terms: {},
+            state: "open",
+            createdAt: atMs,
+            dueAt: null,
+          });
         const count = Math.min(CALLS_PER_MOMENT, calls - moment * CALLS_PER_MOMENT);
         await addMoment(past, count, dice, endMs - atMs < DAY_MS);
         await past.finish(0);
@@ -44,7 +59,8 @@ async function addMoment(tx: Tx, count: number, dice: Dice, recent: boolean): Pr
   const idOf = (prefix: string): string => newId(prefix, tx.now, { fraction: dice, hex: () => digits() + digits() });
   const calls: Call[] = [];
   while (calls.length < count) {
-    const [run, agent] = [idOf("run"), { id: skewed(AGENTS, dice), roles: ["agent"] }];
+    const agent = { id: skewed(AGENTS, dice), roles: ["agent"] };
+    const run = agent.id === AGENTS[0] && dice() < 0.4 ? LONG_RUN : idOf("run");
     const length = Math.min(count - calls.length, 2 + Math.floor(dice() ** 4 * 60));
     const own = Array.from({ length }, () => madeUpCall({ id: idOf("call"), run, agent, createdAt: tx.now }, dice));
     for (const [index, call] of own.entries()) {
@@ -54,10 +70,11 @@ async function addMoment(tx: Tx, count: number, dice: Dice, recent: boolean): Pr
       else if (call.rules.includes(HOLD)) await insertApproval(tx, approvalOf(call, (call.approval = idOf("appr"))));
       else if (isTrouble(call)) await insertIncident(tx, incidentOf(call, (call.incident = idOf("inc")), recent));
     }
+    calls.push(...own);
+    if (run === LONG_RUN) continue;
     const finished = runOf(run, agent, own, tx.now);
     await insertRun(tx, finished);
     tx.count("run", finished.verdict?.passed ? "passed" : "failed");
-    calls.push(...own);
   }
   await insertCalls(tx, calls);
   for (const call of calls) noteAnswer(tx, call);

@@ -47,8 +47,8 @@ const lister =
     });
     const [values, range] = [Object.fromEntries(given), rangeOf(filter)];
     let query = db.selectFrom<keyof Records>(table).select(["seq", "doc"]);
-    if (table === "calls" && given.length > 1 && values.run === undefined) {
-      const seqs = await seqsMatching(db, { values, range, oldestFirst, most: limit + 1 });
+    const seqs = table === "calls" && (await seqsMatching(db, { values, range, oldestFirst, most: limit + 1 }));
+    if (seqs) {
       if (seqs.length === 0) return { items: [] };
       query = query.where("seq", "in", seqs);
     } else {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fillStore } from "../../bench/fill-store.js";
+import { fillStore, LONG_RUN } from "../../bench/fill-store.js";
 import { AGENTS, READS, WRITES } from "../../bench/made-up-calls.js";
 import { systemClock } from "../../src/base/clock.js";
 import type { StoreLocation } from "../../src/config/settings.js";
@@ -15,8 +15,8 @@ import { cleanUp, folder } from "../support/program.js";
 async function filled(location: StoreLocation) {
   const store = await openStore(location, { clock: systemClock });
   cleanUp(() => store.close());
-  await fillStore(store, { calls: 1500, days: 3 });
-  return { db: store.db, all: (await listCalls(store.db, { limit: 1500 })).items };
+  await fillStore(store, { calls: 3500, days: 7 });
+  return { db: store.db, all: (await listCalls(store.db, { limit: 3500 })).items };
 }
 
 const maybe = <T>(...values: T[]) => fc.constantFrom(undefined, ...values);
@@ -28,11 +28,12 @@ describe.each(["sqlite", "postgres"] as const)("on %s", (kind) => {
       const { db, all } = await filled(
         kind === "sqlite" ? { kind, path: join(folder(), "store.db") } : { kind, url: await freshDatabase() },
       );
+      expect(all.filter(({ run }) => run === LONG_RUN).length).toBeGreaterThan(500);
       const filters = fc.record({
         agent: maybe(AGENTS[0], AGENTS[3], "nobody"),
         tool: maybe(READS[0], WRITES[0]),
         outcome: maybe("ok", "verified", "denied"),
-        run: maybe(undefined, undefined, all[700].run),
+        run: maybe(undefined, all[700].run, LONG_RUN, LONG_RUN),
         sinceMs: maybe(all[1000].createdAt),
         oldestFirst: fc.boolean(),
         limit: fc.constantFrom(7, 200),
