@@ -35,13 +35,17 @@ export async function totals(db: Db, metric: string, sinceMs: number): Promise<T
   return (await query.execute(db)).rows.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
 }
 
-export function outcomesByHour(db: Db, sinceMs: number): Promise<(Total & { hour: number })[]> {
+/** `bar` counts from 0. */
+export function outcomesByBar(db: Db, sinceMs: number, barMs: number): Promise<(Total & { bar: number })[]> {
+  // As literals, because SQLite would take bound numbers for fractions.
+  const bar = sql<number>`(hour - ${sql.lit(sinceMs)}) / ${sql.lit(barMs)}`;
   return db
     .selectFrom("tallies")
-    .select(["hour", "key", "count"])
+    .select([bar.as("bar"), "key", db.fn.sum<number>("count").as("count")])
     .where("metric", "=", "outcome")
     .where("key", "in", OUTCOMES)
     .where("hour", ">=", sinceMs)
+    .groupBy(["key", "bar"])
     .execute();
 }
 

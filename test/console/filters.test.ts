@@ -5,7 +5,7 @@ import { fillStore, LONG_RUN } from "../../bench/fill-store.js";
 import { AGENTS, READS, WRITES } from "../../bench/made-up-calls.js";
 import { systemClock } from "../../src/base/clock.js";
 import type { StoreLocation } from "../../src/config/settings.js";
-import { namesInCalls, sum, totals, writesSent } from "../../src/console/figures.js";
+import { namesInCalls, outcomesByBar, sum, totals, writesSent } from "../../src/console/figures.js";
 import { listCalls } from "../../src/store/queries.js";
 import { openStore } from "../../src/store/store.js";
 import { lacksPostgres } from "../support/needs.js";
@@ -57,6 +57,11 @@ describe.each(["sqlite", "postgres"] as const)("on %s", (kind) => {
       const sinceMs = all[600].createdAt - 3_600_000;
       const recent = all.filter(({ createdAt, repeatOf }) => createdAt >= sinceMs && !repeatOf);
       expect(sum(await totals(db, "outcome", sinceMs))).toBe(recent.length);
+      const bars = await outcomesByBar(db, sinceMs, 24 * 3_600_000);
+      expect(sum(bars)).toBe(recent.length);
+      expect(new Set(bars.map(({ bar }) => bar))).toEqual(
+        new Set(recent.map(({ createdAt }) => Math.floor((createdAt - sinceMs) / (24 * 3_600_000)))),
+      );
       const verified = (await writesSent(db, sinceMs)).filter(({ outcome }) => outcome === "verified");
       expect(sum(verified)).toBe(recent.filter(({ outcome }) => outcome === "verified").length);
     },

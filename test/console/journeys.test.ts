@@ -120,6 +120,16 @@ describe.skipIf(lacksChromium())("the console, in a browser", () => {
     );
   });
 
+  it("counts on the overview what it caught and prevented", async () => {
+    const { page } = await phone();
+    await signIn(page, proxy.url, KEYS.auditor);
+    // Of the four refunds sent above, one was dropped by the backend, and then repeated by the agent.
+    expect(await page.locator(".tiles b").allInnerTexts()).toEqual(["75%", "1", "1", "0"]);
+    await page.getByRole("link", { name: "mismatch 1" }).click();
+    await shows(page, "Clear the filters");
+    expect(await page.getByLabel("Outcome").inputValue()).toBe("mismatch");
+  });
+
   it("gives axe nothing to find on any page, light on a phone and dark on a desk", async () => {
     proxy.dropNextUpdate();
     const { id, run, incident } = receiptOf(await agent.call("update_ticket", { id: "18", priority: "urgent" }));

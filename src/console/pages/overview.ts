@@ -2,7 +2,7 @@ import type { Action } from "../../base/receipt.js";
 import { cut } from "../../base/visible.js";
 import { strike } from "../../upstream/secrets.js";
 import { agentIds, agentNamed, coverageOf, toolsOf } from "../coverage.js";
-import { mayHaveWritten, outcomesByHour, sum, totals, type Writes, writesSent } from "../figures.js";
+import { mayHaveWritten, outcomesByBar, sum, type Total, totals, type Writes, writesSent } from "../figures.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -18,11 +18,16 @@ const MOST_AGENTS = 25;
 export const overviewPage: Page = async (visit) => {
   const { db } = visit;
   const period = periodOf(visit);
-  const { sinceMs } = period;
-  const outcomes = await outcomesByHour(db, sinceMs);
-  const writes = await writesSent(db, sinceMs);
-  const errors = (await totals(db, "class", sinceMs)).map(({ key, count }) => ({ name: spaced(key), count }));
-  const rules = (await totals(db, "rule", sinceMs)).map(({ key, count }) => {
+  const { sinceMs, barMs } = period;
+  const [outcomes, writes, classes, hits, counts] = await Promise.all([
+    outcomesByBar(db, sinceMs, barMs),
+    writesSent(db, sinceMs),
+    totals(db, "class", sinceMs),
+    totals(db, "rule", sinceMs),
+    Promise.all(["false_success", "repeat", "lost_reply", "run"].map((metric) => totals(db, metric, sinceMs))),
+  ]);
+  const errors = classes.map(({ key, count }) => ({ name: spaced(key), count }));
+  const rules = hits.map(({ key, count }) => {
     const [id, then] = JSON.parse(key) as [string, Action];
     return { name: [code(id), badge(RULE[then])], count };
   });
@@ -30,7 +35,7 @@ export const overviewPage: Page = async (visit) => {
   const beside = html`<span class="muted">${plural(sum(outcomes), "call")} · UTC</span>`;
 
   const content = [
-    await tiles(visit, period, writes),
+    tiles(writes, counts),
     card("Outcomes", outcomes.length > 0 ? outcomeChart(outcomes, period) : quiet, beside),
     html`<div class="thirds">
       ${card("Rules that fire most", ranking(rules) || note("No rule matched."))}
@@ -46,20 +51,18 @@ export const overviewPage: Page = async (visit) => {
   };
 };
 
-async function tiles({ db }: Visit, { sinceMs }: Period, writes: Writes[]): Promise<Content> {
-  const total = async (metric: string, counts = (_key: string): boolean => true): Promise<number> =>
-    sum((await totals(db, metric, sinceMs)).filter(({ key }) => counts(key)));
-  const [passed, finished] = [await total("run", (key) => key === "passed"), await total("run")];
-  const lost = await total("lost_reply");
+function tiles(writes: Writes[], [falseSuccesses = [], repeats = [], lostReplies = [], runs = []]: Total[][]): Content {
+  const prevented = sum(repeats.filter(({ key }) => mayHaveWritten(key)));
+  const [lost, passed] = [sum(lostReplies), sum(runs.filter(({ key }) => key === "passed"))];
   const all = [
     ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
-    ["False successes caught", number(await total("false_success")), "the record disagreed"],
+    ["False successes caught", number(sum(falseSuccesses)), "the record disagreed"],
     [
       "Double writes prevented",
-      number(await total("repeat", mayHaveWritten)),
+      number(prevented),
       `and ${number(lost)} lost ${lost === 1 ? "reply" : "replies"} settled`,
     ],
-    ["Runs passed", number(passed), `of ${number(finished)} finished`],
+    ["Runs passed", number(passed), `of ${number(sum(runs))} finished`],
   ];
   const items = all.map(
     ([name, figure, detail]) =>

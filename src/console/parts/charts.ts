@@ -24,10 +24,10 @@ function ceilingOf(count: number): number {
   return ([2, 4, 6, 8].find((step) => step * unit >= count) ?? 10) * unit;
 }
 
-export function outcomeChart(counts: readonly (Total & { hour: number })[], period: Period): Html {
+export function outcomeChart(counts: readonly (Total & { bar: number })[], period: Period): Html {
   const { bars, barMs, sinceMs } = period;
   const buckets = Array.from({ length: bars }, (): Total[] => []);
-  for (const each of counts) buckets[Math.floor((each.hour - sinceMs) / barMs)]?.push(each);
+  for (const each of counts) buckets[each.bar]?.push(each);
   const top = ceilingOf(Math.max(...buckets.map(sum)));
   const countOf = (all: readonly Total[], outcome: Outcome): number => sum(all.filter(({ key }) => key === outcome));
 
