@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { paintFor } from "../base/paint.js";
-import { handOver } from "../demo/hand-over.js";
+import { handOver, stayUp } from "../demo/hand-over.js";
 import { Narrator } from "../demo/narrator.js";
 import { withStage } from "../demo/stage.js";
 import { tellStory } from "../demo/story.js";
@@ -19,8 +19,9 @@ export function define(command: Command): void {
     try {
       await withStage(async (stage) => {
         if (!(await tellStory(stage, narrator, signal))) process.exitCode = 1;
-        if (stay) await handOver(stage, narrator, signal);
-        else narrator.say("With --stay, it stays up and prints a link that signs you in to the console.");
+        const held = await handOver(stage, narrator);
+        if (stay) await stayUp(stage, held, narrator, signal);
+        else narrator.say("The demo ends here, and the link with it. To use one, run it in a terminal or with --stay.");
       });
     } catch (error) {
       // Ctrl-C reaches the servers too, so whatever was under way fails.

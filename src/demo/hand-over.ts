@@ -9,9 +9,8 @@ import type { Stage } from "./stage.js";
 const REFUND = { order_id: "ORD-1042", amount: 149, reason: "Fifteen days late" };
 const POLL_MS = 250;
 
-/** Leaves a hold for the user to decide in the console, shows what comes of it, and stays until it is interrupted. */
-export async function handOver(stage: Stage, narrator: Narrator, signal: AbortSignal): Promise<void> {
-  const { guard, guarded, url, approver } = stage;
+/** Leaves a hold for the user to decide, and prints the link to it. Returns the id of its call. */
+export async function handOver({ guard, guarded, url, approver }: Stage, narrator: Narrator): Promise<string> {
   const { paint } = narrator;
   await guarded.agent.call("get_order", { order_id: REFUND.order_id });
   const held = await guarded.agent.call("refund", REFUND);
@@ -24,9 +23,15 @@ export async function handOver(stage: Stage, narrator: Narrator, signal: AbortSi
   narrator.say(
     paint("cyan", `\n${url}/${withQuery("sign-in/link", { token, next: pathTo("approvals", approval) })}\n`),
   );
+  return id;
+}
+
+/** Shows what comes of that call, and stays until it is interrupted. */
+export async function stayUp(stage: Stage, id: string, narrator: Narrator, signal: AbortSignal): Promise<void> {
+  const { guard, guarded, approver } = stage;
   narrator.say("The link works once, for ten minutes. After that, sign in with this key,");
   narrator.say(`which ends with the demo: ${approver.key}`);
-  narrator.say(paint("dim", "Press Ctrl-C to stop.\n"));
+  narrator.say(narrator.paint("dim", "Press Ctrl-C to stop.\n"));
 
   while (!signal.aborted && (await showCall(guard.store.db, id))?.state !== "answered")
     await sleep(systemClock, POLL_MS, signal);

@@ -43,10 +43,11 @@ export function describeFinding({ kind, record, path, expected, actual, message 
     const values = actual === undefined ? "" : ` from ${show(expected ?? null)} to ${show(actual)}`;
     return `${place} changed${values}, which was not asked for.`;
   }
-  const unchanged = kind === "missing_effect" ? `${subject} did not change. ` : "";
-  if (message !== undefined) return `${unchanged || `${place}: `}${message.replace(/\.?$/, ".")}`;
+  const unchanged = kind === "missing_effect" ? `${subject} did not change: ` : undefined;
+  if (message !== undefined) return `${unchanged ?? `${place}: `}${message.replace(/\.?$/, ".")}`;
   const wanted = expected === undefined ? "as it should be" : show(expected);
-  return `${unchanged}${place} is ${actual === undefined ? "" : `${show(actual)}, `}not ${wanted}.`;
+  const what = unchanged ? `${unchanged}${path ? `its ${path}` : "it"}` : place;
+  return `${what} is ${actual === undefined ? "" : `${show(actual)}, `}not ${wanted}.`;
 }
 
 /** The text of an outcome that is not a success. `receipt` is the agent's copy, and `why` is fit for it too. */

@@ -5,7 +5,7 @@ const LOG_LINES = 10;
 
 export type Progress = { done: number; total: number; failed: number; leftMs: number | undefined };
 
-export function progressLine({ done, total, failed, leftMs }: Progress): string {
+function progressLine({ done, total, failed, leftMs }: Progress): string {
   const filled = Math.floor((done / total) * BAR_WIDTH);
   const left = leftMs === undefined || done === total ? "" : `, about ${formatDuration(Math.max(leftMs, 1000))} left`;
   return `${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)} ${done}/${total}, ${failed} failed${left}`;

@@ -23,6 +23,7 @@ describe("readback demo", () => {
       "✓ database: 1 refund ($12) on ORD-1045",
     ]);
     expect(stdout).toMatch(/denied[^]*mismatch[^]*held[^]*verified/);
+    expect(stdout).toMatch(/sign-in\/link\S+\s+The demo ends here/);
     expect(stdout).not.toContain("\x1b");
     expect(readdirSync(dir)).toEqual([]);
   });

@@ -3,7 +3,7 @@ import { redactResult, redactText, redactValue } from "../../policy/redact.js";
 
 // Resources and prompts hold the same blocks as a tool's result, so they are redacted as one.
 
-export function redactContents(contents: Json[], fields: string[]): Json[] {
+function redactContents(contents: Json[], fields: string[]): Json[] {
   return redactResult({ content: contents }, fields).content ?? [];
 }
 
