@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { IDEMPOTENCY_KEY } from "../../src/base/receipt.js";
 import { eventually } from "../support/program.js";
@@ -138,6 +139,17 @@ onEachStore("a write", (rig) => {
     await expect(guard.resolve(first.incident!, person("first"), "not_applied")).rejects.toMatchObject({
       kind: "conflict",
     });
+  });
+
+  it("that a person says was applied is a repeat from then on, however long they took", async () => {
+    const { call, desk, guard } = await rig({
+      adapter: ADAPTER.replace("settle: 0s", "settle: 0s, repeat_window: 2s"),
+    });
+    desk.fail("credit", "lose_request");
+    const first = await call("credit", TEN);
+    await sleep(2000);
+    await guard.resolve(first.incident!, person("first"), "applied");
+    expect((await call("credit", TEN)).repeat_of).toBe(first.id);
   });
 
   it("that lands late is settled by a recheck, under the checks that it began with", async () => {

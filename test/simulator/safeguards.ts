@@ -30,12 +30,6 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   ["a running write has repeats", "guard/repeats.ts", 'call.effect === "read" ? "new" : "repeat"', '"new"'],
   ["the repeat window", "guard/repeats.ts", "nowMs < (earlier.repeatUntil ?? 0)", "false"],
   ["the window opens when a held call is collected", "guard/follow.ts", "if (opensWindow(call))", "if (false)"],
-  [
-    "the window opens again after a person's word",
-    "guard/resolve.ts",
-    "if (unsettled) call.repeatUntil",
-    "if (false) call.repeatUntil",
-  ],
   ["locks", "store/locks.ts", 'await insertAll(tx, "locks", taken);', ""],
   ["an unsettled write keeps its lock", "guard/conclude.ts", "!call.unsettled && call.locks.length > 0", "true"],
   [
