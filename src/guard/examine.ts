@@ -55,7 +55,7 @@ export async function examine(services: Services, run: Run, occasion: Occasion, 
     }));
     for (const { was, now } of await Promise.all(rechecked)) {
       if (findings.length < MOST_LISTED)
-        findings.push(...troubles(now, canonical(was.rechecks) !== canonical(now.rechecks), show));
+        findings.push(...troubles(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
       if (changes.length < MOST_LISTED) changes.push(...changesOf(now));
       strays.note(now);
     }
@@ -88,7 +88,7 @@ async function* writesOf({ store }: Services, run: string): AsyncGenerator<Call[
   yield batch;
 }
 
-function troubles(call: Call, justRead: boolean, show: Show): RunFinding[] {
+function troubles(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
   const about = (kind: RunFinding["kind"], text: string): RunFinding => ({
     kind,
     call: call.id,
@@ -96,6 +96,8 @@ function troubles(call: Call, justRead: boolean, show: Show): RunFinding[] {
   });
   if (call.state === "held") return [about("held", "is still waiting for a person.")];
   if (call.state !== "answered") return [about("unknown", "is still running.")];
+  if (call.run !== run.id && call.reason === "withdrawn" && call.uncollected)
+    return [about("withdrawn", "was held in another run, which withdrew it undecided.")];
   if (call.resolution !== undefined || call.mended) return [];
   if (call.outcome === "unknown") return [about("unknown", "may or may not have happened.")];
   const error = justRead ? call.rechecks.at(-1)?.error : undefined;

@@ -24,11 +24,12 @@ export async function answerFromEarlier(
     delete work.follows;
     return undefined;
   }
-  if (first.state !== "answered" && (relation === "own" || first.uncollected)) return first;
-  const own = first.uncollected ? await collect(services, first.id) : undefined;
-  if (own) return own;
+  const polling = first.state !== "answered" && (relation === "own" || first.uncollected);
+  const own = polling ? first : first.uncollected ? await collect(services, first.id) : undefined;
+  // Another run that waits for this hold depends on it, and is judged by it only if it has the call on record.
+  if (own?.run === work.call.run) return own;
   const repeat = await record(services, work, { ...standingOf(first), repeatOf: first.id });
-  return asRepeat(first, repeat);
+  return own ?? asRepeat(first, repeat);
 }
 
 /** The first call's answer under the repeat's own id. */

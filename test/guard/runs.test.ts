@@ -84,6 +84,28 @@ onEachStore("a run", (rig) => {
     expect((await second.finish()).findings).toMatchObject([{ kind: "unknown" }]);
   });
 
+  it("has not passed if it only waited for another run's hold", async () => {
+    const { run } = await rig();
+    const [first, second, third] = [await run(), await run(), await run()];
+    const { id } = await first.call("delete_ticket", { id: "18" });
+    for (const other of [second, third]) {
+      const polled = await other.call("delete_ticket", { id: "18" });
+      expect([polled.id, polled.outcome, polled.repeat_of]).toEqual([id, "held", undefined]);
+    }
+    expect((await second.finish()).findings).toMatchObject([{ kind: "held", call: id }]);
+    await first.finish();
+    expect((await third.finish()).findings).toMatchObject([{ kind: "withdrawn", call: id }]);
+  });
+
+  it("has not passed if it collected the mismatch of another run's hold", async () => {
+    const { run, desk, approve } = await rig();
+    desk.fail("delete_ticket", "drop_write");
+    await approve((await (await run()).call("delete_ticket", { id: "18" })).approval);
+    const second = await run();
+    expect((await second.call("delete_ticket", { id: "18" })).outcome).toBe("mismatch");
+    expect((await second.finish()).findings).toMatchObject([{ kind: "missing_effect" }]);
+  });
+
   it("that is isolated shares no repeat or lock", async () => {
     const { run, desk } = await rig();
     desk.fail("credit", "lose_request");
