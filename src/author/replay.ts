@@ -5,7 +5,7 @@ import { buildRulebook } from "../config/load.js";
 import type { Bounds } from "../config/settings.js";
 import type { Terms } from "../policy/access.js";
 import type { Charge } from "../policy/rules.js";
-import { decide } from "../policy/verdict.js";
+import { decide, IRREVERSIBLE } from "../policy/verdict.js";
 import type { Reader } from "../store/calls.js";
 import type { Call } from "../store/records.js";
 import { findRulebook } from "../store/rulebooks.js";
@@ -107,7 +107,7 @@ export class Replay {
 /** The policies' own verdict, which in shadow mode is not what happened. Denials by a lock or a run's terms are not theirs. */
 function recorded(call: Call, terms: Terms | undefined): Stance | undefined {
   const ids = terms && [...terms.rules.map(({ rule }) => rule.id), ...terms.limits.map(({ limit }) => limit.id)];
-  const rules = call.rules.filter(({ id }) => ids?.includes(id) ?? true);
+  const rules = call.rules.filter(({ id }) => ids?.includes(id) ?? id !== IRREVERSIBLE.rule);
   const { action } = decide({ hits: rules, charges: [] }, call.effect, {});
   const wentOn = call.approval !== undefined || call.sentAt !== undefined || call.attempts.length > 0;
   return action === "deny" || wentOn ? { action, rules } : undefined;

@@ -1,7 +1,7 @@
 import { extended } from "../base/extended.js";
 import { sha256 } from "../base/json.js";
 import type { Assessment } from "../policy/rules.js";
-import { decide } from "../policy/verdict.js";
+import { decide, IRREVERSIBLE } from "../policy/verdict.js";
 import { saveCall } from "../store/calls.js";
 import type { Call } from "../store/records.js";
 import { spend, spent } from "../store/spends.js";
@@ -29,7 +29,11 @@ async function gate(services: Services, tx: Tx, work: Work, assessment: Assessme
   const usage: Record<string, number> = {};
   for (const { key, stored, windowMs } of shares) usage[key] = await spent(tx, stored, windowMs);
   const verdict = decide(assessment, call.effect, usage);
-  const judged = { rules: verdict.hits, ...(shares.length > 0 && { usage }) };
+  const rules = [...verdict.hits];
+  // This hold comes from no rule, so in shadow mode nothing else would show it.
+  if (call.shadow && verdict.requirements.some(({ rule }) => rule === IRREVERSIBLE.rule))
+    rules.push({ id: IRREVERSIBLE.rule, then: "hold", message: IRREVERSIBLE.message });
+  const judged = { rules, ...(shares.length > 0 && { usage }) };
 
   if (verdict.action === "deny" && !call.shadow) return { outcome: "denied", ...judged };
   if (signal?.aborted || work.overdue) return DROPPED;

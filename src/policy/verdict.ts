@@ -5,7 +5,7 @@ import type { Assessment, Charge } from "./rules.js";
 /** Sums of doubles are a little off: 0.1 + 0.2 is more than 0.3. This is a thousandth of a cent in ten million. */
 const DUST = 1e-12;
 
-const IRREVERSIBLE: Requirement = { rule: "irreversible", message: "This action cannot be undone.", quorum: 1 };
+export const IRREVERSIBLE: Requirement = { rule: "irreversible", message: "This action cannot be undone.", quorum: 1 };
 
 export type Verdict = {
   action: "allow" | "hold" | "deny";

@@ -174,6 +174,11 @@ onEachStore("a hold", (rig) => {
     expect((await call(...DELETE)).outcome).toBe("verified");
   });
 
+  it("is named on the receipt in shadow mode, though no rule asks for it", async () => {
+    const { call } = await rig({ config: { mode: "shadow" }, policy: { rules: [] } });
+    expect(await call(...DELETE)).toMatchObject({ outcome: "verified", rules: [{ id: "irreversible", then: "hold" }] });
+  });
+
   it("is only recorded in shadow mode", async () => {
     const { call } = await rig({
       config: { mode: "shadow" },
