@@ -87,11 +87,12 @@ function lookupOf(document: Document, compiler: Compiler, signature: string, ent
 }
 
 function checkReads(document: Document, signature: string, tool: string, { tools, defaults }: AdapterFile): void {
-  const entries = Object.hasOwn(tools, tool) ? tools[tool] : undefined;
-  if (entries?.some(({ effect = defaults.effect }) => effect === "read" || effect === undefined)) return;
-  if (document.isSpoilt(["tools", tool])) return;
+  const reads = Object.keys(tools).filter((name) =>
+    tools[name]?.some(({ effect = defaults.effect }) => effect === "read" || effect === undefined),
+  );
+  if (reads.includes(tool) || document.isSpoilt(["tools", tool])) return;
   const mend = `describe it under tools: ${tool}: { effect: read }`;
-  const hint = entries ? "use a tool that only reads" : (didYouMean(tool, Object.keys(tools)) ?? mend);
+  const hint = Object.hasOwn(tools, tool) ? "use a tool that only reads" : (didYouMean(tool, reads) ?? mend);
   document.report(
     ["lookups", signature, "tool"],
     `a look-up cannot use ${tool}, which is not described as a read`,

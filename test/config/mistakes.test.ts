@@ -57,6 +57,13 @@ const ADAPTERS: Mistake[] = [
     "unknown name",
   ],
   ["a look-up through a write", ADAPTER.replace("read", "write, verify: none"), 2, "get", "only reads"],
+  [
+    "an undescribed look-up tool with a write's name nearby",
+    "lookups:\n  a(): { tool: get }\ntools:\n  set: { effect: write, verify: none }",
+    2,
+    "get",
+    "get: { effect: read }",
+  ],
   ["a value spliced into SQL", "lookups:\n  a(id):\n    sql: select ${id}", 3, "${", "$1"],
   ["SQL for an MCP server", "lookups:\n  a(): { sql: select 1 }", 2, "a()", 'use "tool"'],
   ["a look-up with a hyphen", "lookups:\n  my-ticket(id): { tool: get }", 2, "my-ticket(id)", "letters, digits and _"],
