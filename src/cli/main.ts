@@ -26,7 +26,16 @@ const program = new Command("readback")
   .showHelpAfterError("(add --help for usage)")
   .exitOverride();
 
-const wanted = process.argv.slice(2).find((word) => Object.hasOwn(COMMANDS, word));
+/** Only a command or its subcommand knows `--config`, but people also put it before either. */
+function withConfigLast(given: string[]): string[] {
+  const at = given.slice(0, 2).findIndex((word) => /^(-c|--config(=.*)?)$/.test(word));
+  const moved = at < 0 ? [] : given.slice(at, at + (given[at]?.includes("=") ? 1 : 2));
+  const rest = given.toSpliced(at, moved.length);
+  return rest.toSpliced(rest.includes("--") ? rest.indexOf("--") : rest.length, 0, ...moved);
+}
+
+const words = withConfigLast(process.argv.slice(2));
+const wanted = words.find((word) => Object.hasOwn(COMMANDS, word));
 for (const [name, summary] of Object.entries(COMMANDS)) {
   const command = program.command(name).description(summary);
   // Only the command that runs is loaded: a client waits for `stdio` to start.
@@ -39,7 +48,7 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(words, { from: "user" });
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : 2);
   const unexpected = !(error instanceof UserError);

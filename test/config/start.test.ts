@@ -16,6 +16,14 @@ describe("a start that cannot work", () => {
     expect(await refused({})).toContain("there is no file readback.yaml");
   });
 
+  it.each(["--config other.yaml serve", "--config=other.yaml audit export", "audit -c other.yaml export"])(
+    "looks for the file that `readback %s` names",
+    async (line) => {
+      const { stderr } = await readback(line.split(" "), { cwd: folder({}) });
+      expect(stderr).toContain("there is no file other.yaml");
+    },
+  );
+
   it("shows the place in a broken file", async () => {
     expect(await refused({ "readback.yaml": `${BASE}mode: shadwo` })).toBe(
       'readback.yaml:3:7  mode must be enforce or shadow\n  3 | mode: shadwo\n    |       ^^^^^^ did you mean "shadow"?\n',
