@@ -91,7 +91,8 @@ function clientEntry(config: string, variables: string[]): object {
 }
 
 function asText({ files, upstreams, skipped, variables, approver_key, client }: Result): string {
-  const summaries = upstreams.map(({ name, shipped, drafted, prefix, reads, writes, checked, irreversible }) => {
+  const summaries = upstreams.map((upstream) => {
+    const { name, shipped, suggested, drafted, prefix, reads, writes, checked, irreversible } = upstream;
     const origin = [
       shipped && `the shipped adapter ${shipped}`,
       drafted && "drafts: go through each REVIEW in its adapter",
@@ -99,7 +100,10 @@ function asText({ files, upstreams, skipped, variables, approver_key, client }: 
       .filter(Boolean)
       .join(", and ");
     const renamed = prefix ? ` Its tools now start with ${prefix}, because another server has the same names.` : "";
-    return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}`;
+    const better = suggested
+      ? ` The shipped adapter ${suggested} fits, but needs a second upstream: see docs/shipped-adapters.md.`
+      : "";
+    return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}${better}`;
   });
   const blocks = [
     ["Wrote", ...files.map((file) => `  ${file}`)],

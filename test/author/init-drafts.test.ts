@@ -73,6 +73,21 @@ describe("a drafted check", () => {
     expect(readOf(tool("create_repo", "name"), tool("search_repos", "query?"))).toBeUndefined();
   });
 
+  it("never takes a change of membership for a change of the member", () => {
+    const readers = [tool("get_user", "user_id"), tool("list_users")];
+    for (const name of ["remove_user", "remove_group_user", "delete_user_from_group", "add_user_to_group"]) {
+      expect(readOf(tool(name, "group_id user_id"), ...readers), name).toBeUndefined();
+    }
+  });
+
+  it("finds a list whose name spells the owner differently, and no other owner's list", () => {
+    const list = tool("get_ticket_comments", "ticket_id");
+    for (const name of ["add_comment", "addCommentToTicket"]) {
+      expect(readOf(tool(name, "ticket_id body"), list)).toBe("get_ticket_comments(args.ticket_id)");
+    }
+    expect(readOf(tool("add_ticket_file_comment", "ticket_id file_id body"), list)).toBeUndefined();
+  });
+
   it("stays a loadable file whatever a server calls things", () => {
     const odd = tool("update_thing", "id");
     odd.inputSchema.properties = { id: { type: "string" }, 'a"} + b\n#': { type: "string" }, in: { type: "string" } };
@@ -92,7 +107,7 @@ describe("a drafted check", () => {
 
 it.skipIf(lacksShared())("a shipped adapter keeps all that it says, and gets drafts for what it leaves unread", () => {
   const { tools } = JSON.parse(readFileSync(join(SHARED!, "catalogs/zereight-gitlab.json"), "utf8"));
-  const { text, hasDrafts } = shippedFor(tools)!;
+  const { text = "", hasDrafts } = shippedFor(tools)!;
   const [own, copy] = [parse(readFileSync(join(ROOT, "adapters/gitlab.yaml"), "utf8")), parse(text)];
   const filled = Object.keys(own.tools).filter(
     (name) => copy.tools[name].verify !== "none" && own.tools[name].verify === "none",

@@ -1,12 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { readClientConfig, serverOfCommand } from "../../src/author/init/client-config.js";
 import { Credentials } from "../../src/author/init/credentials.js";
 import { serverCommand } from "../adapters/servers.js";
 import { connectTo, receiptOf } from "../support/clients.js";
-import { eventually, folder, readback, write } from "../support/program.js";
-import { NOTES_SERVER, NOTES_TOOLS } from "./notes.js";
+import { eventually, folder, readback, ROOT, write } from "../support/program.js";
+import { NOTES_SERVER, NOTES_TOOLS, tool } from "./notes.js";
 
 const notes = (dir: string) => {
   write(dir, { "setup.json": { tools: NOTES_TOOLS, style: "bare" } });
@@ -50,6 +51,14 @@ describe("readback init", () => {
       stdout: expect.stringContaining("No problems."),
     });
     expect(await readback(["test"], { cwd })).toMatchObject({ code: 0 });
+  });
+
+  it("does not copy a shipped adapter that needs a second upstream, and says so", async () => {
+    const names = Object.keys(parse(readFileSync(join(ROOT, "adapters/github.yaml"), "utf8")).tools);
+    const cwd = folder({ "setup.json": { tools: names.map((name) => tool(name)), style: "bare" } });
+    const { stdout } = await readback(["init", "--", process.execPath, NOTES_SERVER, join(cwd, "setup.json")], { cwd });
+    expect(stdout).toContain("The shipped adapter github fits, but needs a second upstream");
+    expect(await readback(["check"], { cwd })).toMatchObject({ code: 0 });
   });
 
   it("writes no secret, prefixes clashing tools, and leaves out a server that does not start", async () => {

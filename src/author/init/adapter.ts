@@ -21,12 +21,12 @@ const HEADING = [
 
 export function draftTools(definitions: readonly ToolDefinition[]): DraftedTool[] {
   const tools = definitions.map(toolOf);
-  const pairings = tools.map((tool) => (isRead(tool) ? undefined : choosePairing(tool, tools)));
-  const used = new Set(pairings.flatMap((pairing) => pairing?.params ?? []));
+  const choices = tools.map((tool) => (isRead(tool) ? undefined : choosePairing(tool, tools)));
+  const used = new Set(choices.flatMap((choice) => choice?.pairing.params ?? []));
   return tools.map((tool, index) => {
-    const pairing = pairings[index];
-    const params = pairing?.reader.params.filter((param) => used.has(param)) ?? [];
-    const draft = pairing && draftChecks(tool, { ...pairing, params }, tools);
+    const choice = choices[index];
+    const params = choice?.pairing.reader.params.filter((param) => used.has(param)) ?? [];
+    const draft = choice && draftChecks(choice.writer, { ...choice.pairing, params }, tools);
     return { tool, effect: effectOf(tool, draft !== undefined), draft };
   });
 }

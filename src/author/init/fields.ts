@@ -1,5 +1,5 @@
 import { SchemaView } from "../../expr/schema.js";
-import { isId, type Pairing } from "./pairing.js";
+import { isBound, isId, type Pairing } from "./pairing.js";
 import { type Param, type Tool, typesOf } from "./tool.js";
 
 /** An argument, and the field of the record that should hold its value afterwards. */
@@ -7,9 +7,12 @@ export type Field = { name: string; param: Param };
 
 export const WRAPPERS = ["data", "result", "item", "record"];
 
+/** Where a record may keep its fields, apart from its id. */
+export const FIELD_MAPS = ["fields", "properties", "attributes"];
+
 /** Arguments that steer a call, and are not stored as they came. */
 const STEERING =
-  /^(dry|force|include|notify|send|skip|should|allow|create|remove|delete|add|return|full|confirm|auto|initialize|with|previous|last|expected|commit|in_reply|resolve|old|new)_|(^|_)(type|mode|format|method|event|encoding|password|secret|token|version|path|slug|at|option)$|^(force|notify|after|before|position|ref|sha|query|sql|patch|reason|verbose|overwrite|append|recursive)$/;
+  /^(dry|force|include|notify|send|skip|should|allow|create|remove|delete|add|return|full|confirm|auto|initialize|with|previous|last|expected|commit|in_reply|resolve|old|new)_|(^|_)(type|mode|format|method|action|operation|event|encoding|password|secret|token|version|path|slug|at|option)$|^(force|notify|after|before|position|ref|sha|query|sql|patch|reason|verbose|overwrite|append|recursive)$/;
 
 /** These go in as a name, and come back as an object or an id. */
 const REFERENCE = /(^|_)(assignee|owner|user|author|milestone|project|team|parent|cycle|group|namespace|branch|level)$/;
@@ -19,15 +22,24 @@ const RELATIVE = /\b(increment|decrement|delta|append|prepend|to add|adjust)/i;
 export const isScalar = (types: string[]): boolean =>
   types.length > 0 && !types.some((type) => /array|object/.test(type));
 
+/** In a batch, what stands beside the list is about the call and not about an item. */
+const ownParams = ({ params, batch }: Tool): Param[] => params.filter(({ place }) => !batch || place);
+
 /** The arguments that the paired read can be expected to give back unchanged. */
-export function fieldsOf(writer: Tool, { reader, bindings }: Pairing): Field[] {
+export function fieldsOf(writer: Tool, pairing: Pairing): Field[] {
+  const { reader, bindings } = pairing;
   const record = recordSchema(reader);
-  return writer.params.flatMap((param) => {
-    const isRenamed = param.required && /^new_(?!name$|path$|id$|key$|slug$)/.test(param.name);
-    const name = isRenamed ? param.name.slice("new_".length) : param.name;
+  const isReadBy = (field: string): boolean => bindings.some(({ param }) => param.words.at(-1) === field);
+  return ownParams(writer).flatMap((param) => {
+    const plain = param.name.replace(/^new(?:_(.)|([A-Z]))/, (_, a?: string, b?: string) =>
+      (a ?? b ?? "").toLowerCase(),
+    );
+    const isRenamed = param.required && plain !== param.name && !isReadBy(plain);
+    const name = isRenamed ? plain : param.name;
     const spelt = param.words.slice(isRenamed ? 1 : 0).join("_");
-    const isBound = bindings.some(({ from }) => from === param);
-    if (isBound || !isScalar(param.types) || STEERING.test(spelt) || RELATIVE.test(param.description)) return [];
+    const isDeclared = param.place === "field" && record?.fieldNames.includes(name) === true;
+    const steers = !isDeclared && (STEERING.test(spelt) || RELATIVE.test(param.description));
+    if (isBound(pairing, param) || !isScalar(param.types) || steers || param.place === "item") return [];
     if (record) return record.fieldNames.includes(name) && isScalar(typesOf(record.field(name))) ? { name, param } : [];
     const isTheSubject = writer.noun.slice(-2).join("_") === spelt;
     return isId(param) || (REFERENCE.test(spelt) && !isTheSubject) ? [] : { name, param };
@@ -35,17 +47,21 @@ export function fieldsOf(writer: Tool, { reader, bindings }: Pairing): Field[] {
 }
 
 /** An argument that holds the record's fields as a map, as in update_item(id, fields). */
-export function payloadOf({ params, noun }: Tool): Param | undefined {
-  const names = [noun.at(-1), "fields", "updates", "changes", "values", "attributes", ...WRAPPERS];
-  return params.find(({ name, types, required }) => required && types.join() === "object" && names.includes(name));
+export function payloadOf(writer: Tool): Param | undefined {
+  const names = [writer.noun.at(-1), "updates", "changes", "values", ...FIELD_MAPS, ...WRAPPERS];
+  return ownParams(writer).find(
+    ({ name, types, required }) => required && types.join() === "object" && names.includes(name),
+  );
 }
 
 /** What the read tool's output schema says of one record, if it lists its fields. */
-export function recordSchema({ definition, kind, noun }: Tool): SchemaView | undefined {
+export function recordSchema({ definition, kind, noun, part }: Tool): SchemaView | undefined {
   const root = SchemaView.of(definition.outputSchema);
   const inner = (names: string[], type: string): SchemaView | undefined =>
     names.map((name) => root.field(name)).find((view) => typesOf(view).includes(type));
   const view =
-    kind === "list" ? inner(root.fieldNames, "array")?.item() : (inner([...noun, ...WRAPPERS], "object") ?? root);
-  return view?.fieldNames.length ? view : undefined;
+    kind === "list"
+      ? inner(part ? [part] : root.fieldNames, "array")?.item()
+      : (inner([...noun, ...WRAPPERS], "object") ?? root);
+  return view?.fieldNames.length && !FIELD_MAPS.some((name) => view.fieldNames.includes(name)) ? view : undefined;
 }

@@ -20,6 +20,8 @@ export interface UpstreamSummary {
   name: string;
   /** The shipped adapter that was copied, if one was. */
   shipped: string | undefined;
+  /** A shipped adapter that fits, and was not copied because it needs a second upstream. */
+  suggested: string | undefined;
   /** Whether its adapter holds guesses. */
   drafted: boolean;
   prefix: string | undefined;
@@ -123,7 +125,8 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
     return {
       ...each,
       source,
-      shipped: known?.name,
+      shipped: known?.text === undefined ? undefined : known.name,
+      suggested: known?.text === undefined ? known?.name : undefined,
       drafted: known?.hasDrafts ?? true,
       prefix: clashes ? `${each.name}_` : undefined,
     };
@@ -160,9 +163,10 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
       ["policies/starter.yaml", starterPolicy(described)],
       ["policies/starter.test.yaml", starterTests(described)],
     ]),
-    upstreams: described.map(({ name, shipped, drafted, prefix, adapter }) => ({
+    upstreams: described.map(({ name, shipped, suggested, drafted, prefix, adapter }) => ({
       name,
       shipped,
+      suggested,
       drafted,
       prefix,
       ...countsOf(adapter),

@@ -1,5 +1,6 @@
+import { SchemaView } from "../../expr/schema.js";
 import { isRead } from "./effect.js";
-import { type Param, singular, type Tool } from "./tool.js";
+import { type Param, singular, type Tool, wordsOf } from "./tool.js";
 
 /** A read tool, and where a write's call gives each of its arguments. */
 export interface Pairing {
@@ -16,6 +17,8 @@ const SCOPE_WORD = /^(namespace|ref|owner|repo|workspace|region|context|table|ki
 
 export const isId = ({ words }: Param): boolean => ID_WORD.test(words.at(-1) ?? "");
 
+export const isThread = (noun: readonly string[]): boolean => /^(thread|discussion)$/.test(noun.at(-1) ?? "");
+
 const isSlug = ({ words }: Param): boolean => words.at(-1) === "slug";
 
 /** Whether a parameter says which `noun` is meant: id, name, ticket_id, branch_name or branch. */
@@ -27,16 +30,51 @@ export function isKeyOf({ words }: Param, noun: readonly string[]): boolean {
 
 /** The ways to read the record that `writer` changes, the most direct first. */
 export function pairingsOf(writer: Tool, tools: readonly Tool[]): Pairing[] {
-  const readers = tools.filter((tool) => isRead(tool) && tool.noun.length > 0);
+  const readers = readersIn(tools);
   const gets = readers.filter((reader) => reader.kind === "get" && readsSameThing(writer, reader));
   const lists = readers.filter((reader) => reader.kind === "list" && reader.noun.join() === writer.noun.join());
   const closest = gets.sort((a, b) => b.noun.length - a.noun.length);
-  const direct = [...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []);
+  const akin = readers
+    .filter((reader) => reader.kind === "list" && !lists.includes(reader) && listsSameThing(writer, reader))
+    .flatMap((reader) => pair(writer, reader) ?? [])
+    .filter((pairing) => hasSameOwner(writer, pairing));
+  const direct = [...[...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []), ...akin];
   if (gets.length > 0) return direct;
   // create_repository may make what get_project reads. Only a new id, from the result, shows that it is the same.
   const aliased = readers.filter((reader) => reader.kind === "get" && reader.noun.join() === writer.alias);
   const byNewId = aliased.flatMap((reader) => pair(writer, reader) ?? []);
   return [...direct, ...byNewId.filter(({ bindings }) => bindings.some(({ from }) => !from))];
+}
+
+/** A read that takes nothing and declares its lists counts as a list of each. */
+export function readersIn(tools: readonly Tool[]): Tool[] {
+  const readers = tools.filter((tool) => isRead(tool) && tool.noun.length > 0);
+  const parts = readers
+    .filter(({ kind, params }) => kind === "get" && params.length === 0)
+    .flatMap((reader) => {
+      const answer = SchemaView.of(reader.definition.outputSchema);
+      const lists = answer.fieldNames.filter((name) => answer.field(name)?.item()?.fieldNames.length);
+      return lists.map((part): Tool => ({ ...reader, kind: "list", noun: wordsOf(part).map(singular), part }));
+    });
+  return [...readers, ...parts];
+}
+
+/** One name may leave out the owner that its ids give: add_comment(ticket_id) and get_ticket_comments(ticket_id). */
+function listsSameThing(writer: Tool, reader: Tool): boolean {
+  const [written, read] = [writer, reader].map(({ noun, params }) => {
+    const owners = params.filter((param) => param.required && isId(param)).flatMap(({ words }) => words);
+    return noun.slice(0, -1).filter((word) => !owners.includes(word));
+  });
+  const head = writer.noun.at(-1) ?? "";
+  const isPost = /^(note|comment|reply)$/.test(head) || (isThread(writer.noun) && writer.kind === "create");
+  return written?.join() === read?.join() && (isThread(reader.noun) ? isPost : head === reader.noun.at(-1));
+}
+
+/** A reaction to an issue's comment is not among the reactions to the issue. */
+function hasSameOwner({ params, noun }: Tool, pairing: Pairing): boolean {
+  const isWithin = (param: Param): boolean => isThread(pairing.reader.noun) && isThread(param.words.slice(0, -1));
+  const owners = params.filter((param) => param.required && isId(param) && !isKeyOf(param, noun) && !isWithin(param));
+  return owners.length > 0 && owners.every((param) => isBound(pairing, param));
 }
 
 function readsSameThing(writer: Tool, reader: Tool): boolean {
@@ -78,14 +116,29 @@ function pair(writer: Tool, reader: Tool): Pairing | undefined {
     const isScope = isId(param) || SCOPE_WORD.test(param.name);
     return isScope || (isGet && !fromResult && (isOwnKey(param) || !isNamed));
   });
-  if (bindings.some((binding) => !binding.from && binding !== fromResult)) return undefined;
+  // Which id in a batch's result belongs to which item is anyone's guess.
+  if (bindings.some((binding) => !binding.from && (binding !== fromResult || writer.batch))) return undefined;
   const isSingleton =
-    writer.kind === "update" && !writer.params.some((param) => isKeyOf(param, reader.noun) && isId(param));
+    writer.kind === "update" &&
+    !writer.batch &&
+    !writer.params.some((param) => isKeyOf(param, reader.noun) && isId(param));
   // A search with nothing to narrow it covers a whole system, often through an index that lags.
   const isNarrow = isGet
     ? isSingleton || bindings.some(({ param }) => isOwnKey(param))
     : bindings.length > 0 || !/search|find/.test(reader.verb);
-  return isNarrow ? { reader, bindings, params: bindings.map(({ param }) => param) } : undefined;
+  const pairing = { reader, bindings, params: bindings.map(({ param }) => param) };
+  return isNarrow && !missesMembership(writer, pairing) ? pairing : undefined;
+}
+
+export const isBound = ({ bindings }: Pairing, param: Param): boolean => bindings.some(({ from }) => from === param);
+
+/** remove_user(group_id, user_id) leaves the user as it was, so only a read of the group shows it. */
+function missesMembership({ name, verb, noun, params }: Tool, pairing: Pairing): boolean {
+  const ids = params.filter((param) => (param.required || isKeyOf(param, noun)) && isId(param));
+  const leaves = verb === "remove" || wordsOf(name).includes("from");
+  const joins = verb === "add" && ids.some((param) => isKeyOf(param, noun));
+  const unbound = ids.filter((param) => !isBound(pairing, param));
+  return (leaves || joins) && unbound.length > (pairing.reader.kind === "list" ? 1 : 0);
 }
 
 function counterpart(param: Param, reader: Tool, writer: Tool): Param | undefined {

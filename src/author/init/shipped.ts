@@ -1,15 +1,18 @@
 import { isMap, isScalar, parseDocument } from "yaml";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
+import { ProblemsError } from "../../base/problem.js";
 import { parseSignature } from "../../config/compiler.js";
 import { Document } from "../../config/document.js";
+import { buildRulebook } from "../../config/load.js";
 import { shipped } from "../../config/paths.js";
 import { readSource } from "../../config/source.js";
 import { mapOf } from "../../policy/schema-parts.js";
 import { draftTools, sectionsFor } from "./adapter.js";
 import { yamlText } from "./yaml-text.js";
 
-export type Copy = { name: string; text: string; hasDrafts: boolean };
+/** There is no text if the adapter cannot be used on its own. */
+export type Copy = { name: string; text: string | undefined; hasDrafts: boolean };
 
 /** A copy of the shipped adapter that describes exactly these tools, with drafts for the writes that it leaves unread. */
 export function shippedFor(tools: readonly ToolDefinition[]): Copy | undefined {
@@ -18,11 +21,23 @@ export function shippedFor(tools: readonly ToolDefinition[]): Copy | undefined {
     const source = readSource(file);
     const adapter = mapOf(new Document(source).value);
     if (!isObject(adapter.tools) || Object.keys(adapter.tools).sort().join() !== wanted.join()) continue;
+    if (!standsAlone(name, source)) return { name, text: undefined, hasDrafts: true };
     const copy = source.text.replace(/^# yaml-language-server:.*/, `# A copy of the shipped adapter ${name}.`);
     const text = withDrafts(copy, adapter, tools);
     return { name, text, hasDrafts: text !== copy };
   }
   return undefined;
+}
+
+/** One that reads back through a second upstream needs an address and a credential that `init` cannot guess. */
+function standsAlone(name: string, source: ReturnType<typeof readSource>): boolean {
+  try {
+    buildRulebook({ adapters: { [name]: source }, policies: [] });
+    return true;
+  } catch (error) {
+    if (error instanceof ProblemsError) return false;
+    throw error;
+  }
 }
 
 function withDrafts(text: string, adapter: JsonObject, definitions: readonly ToolDefinition[]): string {
