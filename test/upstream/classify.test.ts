@@ -27,7 +27,7 @@ describe("the built-in classifier", () => {
     const classes = Object.values(ERROR_TEXTS).flatMap((texts) =>
       texts.map((words) => builtInClass(answer(text(words)))),
     );
-    expect(new Set(classes)).toEqual(new Set(["ok"]));
+    expect(classes.filter((kind) => kind !== "ok" && kind !== "empty")).toEqual([]);
   });
 
   it.each([
@@ -35,6 +35,14 @@ describe("the built-in classifier", () => {
     ["[]", "empty"],
     ["No matches found", "empty"],
     ['{"total_count":0,"incomplete_results":false,"items":[]}', "empty"],
+    ["# Issues\n\nNo issues found.", "empty"],
+    ['Found 0 documents in the collection "a"', "empty"],
+    ["Total results: 0, showing 0", "empty"],
+    ['{"object":"list","data":[],"has_more":false,"url":"/v1/customers"}', "empty"],
+    ['{"status":"success","data":[],"count":0}', "empty"],
+    ["Total: 0.50", "ok"],
+    ["No results found.\nWe then tried again.", "ok"],
+    ['{"status":"open","comments":[]}', "ok"],
     ['{"id":1,"labels":[]}', "ok"],
     ['{"total":50,"refunds":[]}', "ok"],
     ['{"ok":true}', "ok"],

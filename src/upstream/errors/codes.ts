@@ -64,7 +64,7 @@ const REASONS =
 
 /** A number counts as a status only where it is called one or has its reason phrase: ids have three digits too. */
 const STATUS = new RegExp(
-  String.raw`(?:\bhttp(?:/[\d.]+)?(?: ?error)?|status(?:[ _]?code)?|\b(?:error[ _]?|response )?code|\bapi (?:error|returned)|\bresponded with|(?:^|: )error|response ?error)[\s"'\\:=(\[]{1,6}([45]\d\d)\b(?![.-]\d)` +
+  String.raw`(?:\bhttp(?:/[\d.]+)?(?: ?error)?|status(?:[ _]?code)?|\b(?:error[ _]?|response )?code|\bapi (?:error|returned)|\bresponded with|\btoo many(?= \d+ error)|(?:^|: )error|response ?error)[\s"'\\:=(\[]{1,6}([45]\d\d)\b(?![.-]\d)` +
     String.raw`|(?:^|[:("'\[>]\s?|\b(?:returned|got|with) )([45]\d\d)\)?[\s:(-]{1,3}(?:${REASONS})` +
     String.raw`|(?:^|\b(?:error|failed) )[(\[]([45]\d\d)[)\]]|^([45]\d\d)(?::| \{)|\b(?:${REASONS}) \(([45]\d\d)\)`,
   "i",
@@ -94,10 +94,17 @@ export function statusIn(text: string): number | undefined {
   return status === undefined ? undefined : Number(status);
 }
 
+/** A bare number at the end of a clause, as in "Request failed: 401". It may be an id, so words outrank it. */
+export function bareStatusIn(text: string): number | undefined {
+  const [, status = ""] = /(?:: |\b(?:returned|received|got) )([45]\d\d)(?=$|\n| - | ?[{<,])/.exec(text) ?? [];
+  return status in STATUS_CODES ? Number(status) : undefined;
+}
+
 /** The class of an errno name, a SQLSTATE or a gRPC status that `text` quotes. */
 export function classOfCodeIn(text: string): FailureClass | undefined {
-  // A program that is missing says nothing about the record.
+  // A program or a socket that is missing says nothing about the record.
   if (/\bspawn \S+ ENOENT/.test(text)) return "internal";
+  if (/\bconnect ENOENT/.test(text)) return "unavailable";
   for (const [name] of text.matchAll(/(?<![\w/.-])E[A-Z2_]{2,14}(?![\w/-])/g))
     if (ERRNO.has(name)) return ERRNO.get(name);
   const [, state] =

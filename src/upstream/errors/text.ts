@@ -1,4 +1,4 @@
-import { classOfCodeIn, classOfStatus, type FailureClass, statusIn } from "./codes.js";
+import { bareStatusIn, classOfCodeIn, classOfStatus, type FailureClass, statusIn } from "./codes.js";
 import { HINTS } from "./hints.js";
 import { PHRASES } from "./phrases.js";
 
@@ -12,7 +12,7 @@ const WORDINGS = [...PHRASES, ...HINTS];
 const VAGUE: Readonly<Record<number, readonly FailureClass[]>> = {
   400: ["precondition_failed", "rate_limited", "unauthorized", "not_found"],
   403: ["rate_limited"],
-  422: ["precondition_failed"],
+  422: ["precondition_failed", "unauthorized"],
   500: ["timeout", "unavailable"],
 };
 
@@ -22,7 +22,7 @@ export function classOfText(words: string, status?: number): FailureClass | unde
     words.length > HEAD_LENGTH + TAIL_LENGTH ? `${words.slice(0, HEAD_LENGTH)}\n${words.slice(-TAIL_LENGTH)}` : words;
   const prose = proseOf(text);
   const said = classOfCodeIn(text) ?? WORDINGS.find(({ pattern }) => pattern.test(prose))?.kind;
-  const known = status ?? statusIn(text);
+  const known = status ?? statusIn(text) ?? (said ? undefined : bareStatusIn(text));
   if (known === undefined) return said;
   return said && VAGUE[known]?.includes(said) ? said : classOfStatus(known);
 }
@@ -33,7 +33,7 @@ function proseOf(text: string): string {
     .replaceAll("’", "'")
     .replaceAll(/\\[nt]/g, " ")
     .replaceAll(/\\+"/g, '"')
-    .replaceAll(/^\s+(?:at |File ").*$/gm, " ")
+    .replaceAll(/^\s+(?:at |File "|cmdline: ).*$|\nCall log:[^]*/gm, " ")
     .replaceAll(/\b(?:executing|calling) tool \S+/g, ":")
     .replaceAll(/(?<=[{,]\s{0,12})(["'])[\w-]{1,40}\1\s?:/g, "=")
     .replaceAll(/(?<![=[] ?|\w)(["'`])(?![\s,}\]])[^"'`\n]{1,120}\1/g, (quoted) => (isMessage(quoted) ? quoted : "x"))
