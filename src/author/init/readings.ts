@@ -44,7 +44,7 @@ function perItem(tool: Tool): Tool | undefined {
   // In update_issue(id, labels) the list is a field, and the tool is about one record.
   const isAboutMany = batch.words.map(singular).includes(tool.noun.at(-1) ?? "");
   const namesOne = tool.params.some((param) => param !== batch && param.required && isKeyOf(param, tool.noun));
-  return replacementOf(writer) || (!namesOne && (isAboutMany || /s$/.test(tool.name))) ? writer : undefined;
+  return replacementOf(writer) || (!namesOne && (isAboutMany || tool.name.endsWith("s"))) ? writer : undefined;
 }
 
 function sharpened(writer: Tool): Tool {
