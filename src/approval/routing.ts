@@ -1,5 +1,6 @@
 import type { ChannelSettings, EventType, Settings } from "../config/settings.js";
 import type { Announcement } from "./announcer.js";
+import { binding } from "./binding.js";
 
 const OPENED_BY: Partial<Record<EventType, EventType>> = {
   "approval.decided": "approval.requested",
@@ -17,5 +18,5 @@ export function hears(channel: ChannelSettings, event: Announcement, identities:
   if (roles === undefined || "incident" in event) return true;
   const isAmongRoles = (approver: string): boolean =>
     [approver, ...(identities.get(approver)?.roles ?? [])].some((name) => roles.includes(name));
-  return event.approval.requirements.some(({ approvers }) => approvers?.some(isAmongRoles) ?? true);
+  return binding(event.approval.requirements).some(({ approvers }) => approvers?.some(isAmongRoles) ?? true);
 }

@@ -1,3 +1,4 @@
+import { binding } from "../approval/binding.js";
 import type { Identity } from "../base/receipt.js";
 import type { Approval, Requirement, Vote } from "../store/records.js";
 
@@ -16,7 +17,7 @@ export function isMet(requirement: Requirement, votes: readonly Vote[]): boolean
 export function barFrom({ agent, requirements }: Approval, person: Identity): string | undefined {
   if (!person.roles.includes("approver")) return `${person.id} does not have the role "approver".`;
   if (person.id === agent) return "Nobody decides their own call.";
-  if (requirements.some((requirement) => counts(requirement, person))) return undefined;
+  if (binding(requirements).some((requirement) => counts(requirement, person))) return undefined;
   const wanted = new Set(requirements.flatMap(({ approvers }) => approvers ?? []));
   return `This hold is for ${[...wanted].join(" or ")} to decide.`;
 }

@@ -141,7 +141,12 @@ describe.each(Object.entries(KINDS))("a %s channel", (_, receiver) => {
   it("hears only of holds that its roles can decide, and of every incident", async () => {
     const { announce, drained, heard } = await started({ roles: ["finance"] });
     const by = (id: string, approvers: string[]) =>
-      requested(id, { requirements: [{ rule: "r", message: "", approvers, quorum: 1 }] });
+      requested(id, {
+        requirements: [
+          { rule: "r", message: "", approvers, quorum: 1 },
+          { rule: "irreversible", message: "", quorum: 1 },
+        ],
+      });
     await announce(
       by("role", ["finance"]),
       by("person", ["ada"]),

@@ -83,6 +83,25 @@ onEachStore("a hold", (rig) => {
     expect((await call("credit", { id: "A", amount: 500 })).outcome).toBe("verified");
   });
 
+  it("of an irreversible tool is for the named approvers alone, unless another rule wants more people", async () => {
+    const held = { tools: ["desk.delete_ticket"], then: "hold" };
+    const rules = [
+      { ...held, id: "finance", approvers: ["finance"] },
+      { ...held, id: "two", when: 'args.id == "18"', quorum: 2 },
+    ];
+    const { call, approve, guard } = await rig({ policy: { rules } });
+    const outsider = { id: "ops", roles: ["approver"] };
+    const { approval } = await call(...DELETE);
+    for (const decision of ["approve", "reject"] as const) {
+      await expect(guard.decide(approval!, outsider, decision)).rejects.toMatchObject({ kind: "forbidden" });
+    }
+    expect((await approve(approval)).status).toBe("approved");
+
+    const wider = (await call("delete_ticket", { id: "18" })).approval;
+    expect((await guard.decide(wider!, outsider, "approve")).status).toBe("pending");
+    expect((await approve(wider)).status).toBe("approved");
+  });
+
   it("passes a refusal's reason on, and does not ask again within the window", async () => {
     const { call, guard } = await rig();
     const held = await call(...DELETE);
