@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { ROOT, serve } from "../support/program.js";
+import { serve } from "../support/program.js";
 import { gitlab } from "./backends/gitlab.js";
 import { Refusal } from "./backends/rest.js";
-import { approvedRun } from "./servers.js";
+import { approvedRun, gitlabServer } from "./servers.js";
 import { itReadsBack, type Write } from "./writes.js";
 
 const project_id = "acme/shop";
@@ -11,15 +10,7 @@ const inProject = (writes: Write[]) => writes.map(([tool, args]): Write => [tool
 
 async function start(policies: string, files = {}) {
   const backend = await gitlab();
-  const server = {
-    command: process.execPath,
-    args: [join(ROOT, "node_modules/@zereight/mcp-gitlab/build/index.js")],
-    env: {
-      GITLAB_API_URL: `${backend.url}/api/v4`,
-      GITLAB_PERSONAL_ACCESS_TOKEN: "test-token",
-      GITLAB_DISABLE_VERSION_CHECK: "true",
-    },
-  };
+  const server = gitlabServer(backend.url);
   return { backend, proxy: await serve({ upstreams: { gitlab: { ...server, adapter: "gitlab" } }, policies }, files) };
 }
 

@@ -8,6 +8,16 @@ export const serverCommand = (name: "filesystem" | "memory", ...args: string[]) 
   args: [join(ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args],
 });
 
+export const gitlabServer = (url: string) => ({
+  command: process.execPath,
+  args: [join(ROOT, "node_modules/@zereight/mcp-gitlab/build/index.js")],
+  env: {
+    GITLAB_API_URL: `${url}/api/v4`,
+    GITLAB_PERSONAL_ACCESS_TOKEN: "test-token",
+    GITLAB_DISABLE_VERSION_CHECK: "true",
+  },
+});
+
 /** A run whose every call is approved as soon as it is held. `call` gives the outcome. */
 export async function approvedRun(proxy: Awaited<ReturnType<typeof serve>>) {
   const { body: run } = await proxy.api(KEYS.workflow, "POST", "/v1/runs", { agent: "agent", isolated: true });
