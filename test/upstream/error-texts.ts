@@ -3,6 +3,11 @@ import type { ErrorClass } from "../../src/base/receipt.js";
 /** Errors in the manner of common APIs, drivers and runtimes. Model-written and model-labelled; none is a recording. */
 export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
   not_found: [
+    "Failed to get page: 404",
+    "Unknown issue ABC-1",
+    "There is no ticket 17",
+    "No user with that name exists",
+    "Order not found: 503",
     "API error: Gone",
     "The issue no longer exists.",
     "fatal: bad revision 'nope'",
@@ -33,6 +38,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Key session:timeout does not exist",
   ],
   invalid_arguments: [
+    "limit has to be between 1 and 100",
+    "unknown top level operator: $foo",
+    "Element is not a <select> element\nCall log:\n  - waiting until timeout exceeded",
     "name parameter required",
     "No query provided",
     "Please provide a valid URL",
@@ -71,6 +79,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Invalid page token",
   ],
   precondition_failed: [
+    "This tool can only be used when a dialog is open",
+    "Order has shipped and is not cancellable",
+    "Project is paused",
     "Cannot void a paid invoice",
     "API error: Method Not Allowed",
     "Update is not a fast forward",
@@ -94,6 +105,9 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Your card was declined.",
   ],
   unauthorized: [
+    "Request failed: 401",
+    "Authorization expired. The service rejected the stored token.",
+    "Geocoding failed: REQUEST_DENIED",
     "Must have admin rights to Repository.",
     "You don't have access to this project",
     "You are not allowed to push into this branch",
@@ -120,6 +134,8 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "Repository path '/x' is outside the allowed repository '/y'",
   ],
   rate_limited: [
+    "Max retries exceeded with url: /x (Caused by ResponseError('too many 429 error responses'))",
+    "Limit of 100 requests per minute exceeded",
     "You have triggered an abuse detection mechanism.",
     "Daily limit reached",
     "403 API rate limit exceeded for user ID 1.",
@@ -131,6 +147,7 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     '{"code":"REQUEST_LIMIT_EXCEEDED"}',
   ],
   timeout: [
+    "Query exceeded the maximum execution time of 30s",
     "No response within 30 seconds",
     "the server was unable to return a response in the time allotted",
     "context deadline exceeded (Client.Timeout exceeded while awaiting headers)",
@@ -144,6 +161,11 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "operation exceeded time limit",
   ],
   unavailable: [
+    "connect ENOENT /var/run/service.sock",
+    "dial unix /run/a.sock: connect: no such file or directory",
+    "x509: certificate signed by unknown authority",
+    "Server shutdown in progress",
+    "Service is not ready yet",
     'an error on the server ("<h1>502 Bad Gateway</h1>") has prevented the request from succeeding',
     "the server is currently unable to handle the request",
     "error sending request for url (http://localhost:1/)",
@@ -165,6 +187,11 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "('Connection aborted.', RemoteDisconnected('Remote end closed connection without response'))",
   ],
   internal: [
+    "Unknown error 17",
+    "Unknown failure while saving",
+    "Server returned invalid JSON",
+    "not enough values to unpack (expected 2, got 1)",
+    "Body is unusable: Body has already been read",
     "Cannot confirm the transfer",
     "IndexError: list index out of range",
     "Cannot convert undefined or null to object",

@@ -96,7 +96,7 @@ export function statusIn(text: string): number | undefined {
 
 /** A bare number at the end of a clause, as in "Request failed: 401". It may be an id, so words outrank it. */
 export function bareStatusIn(text: string): number | undefined {
-  const [, status = ""] = /(?:: |\b(?:returned|received|got) )([45]\d\d)(?=$|\n| - | ?[{<,])/.exec(text) ?? [];
+  const [, status = ""] = /(?:: |\(|\b(?:returned|received|got) )([45]\d\d)(?=$|\n| - | ?[{<,)])/.exec(text) ?? [];
   return status in STATUS_CODES ? Number(status) : undefined;
 }
 

@@ -13,10 +13,12 @@ export const RATE_LIMITED = rule(
   "resource (?:has been )?exhausted",
   "slow down",
   "abuse detection",
+  "(?:requests?|calls?|queries|\\d) per (?:second|minute|hour|day)",
+  "too (?:quickly|fast|frequently|often)",
   "(?:exceeded|reached) (?:the|your) (?:\\w+ ){0,2}(?:resource|requests? per)",
   "request rate",
   "(?:usage|concurrency|secondly|hourly|daily|monthly|query|api|call) limit",
-  "quota (?:\\w+ ){0,2}(?:exhausted|reached)",
+  "quota (?:\\w+ ){0,2}(?:exhausted|reached|used up)",
 );
 
 /** A fault in the server's own code. */
@@ -25,6 +27,9 @@ export const CRASHED = rule(
   "cannot (?:read|set|destructure) propert",
   "is not (?:a function|iterable|defined|(?:json )?serializable)",
   "none type",
+  "(?:reference|assertion|attribute|unbound local) error",
+  "values to unpack|indices must be|can only concatenate|interface conversion",
+  "operator to search|body is unusable|headers after|event loop is",
   "(?:undefined|null) is not an object",
   "before assignment",
   "call stack size|recursion depth",
@@ -60,6 +65,8 @@ export const TIMED_OUT = rule(
   "(?:respond|response|answer|complete|finish) (?:\\w+ ){0,3}(?:in time|within \\d)",
   "\\d+ ?ms exceeded",
   "max time ms expired",
+  "exceed(?:ed|ing) (?:\\w+ ){0,3}(?:time\\b|\\d+ ?(?:ms|s|seconds|minutes)\\b)",
+  "gave up waiting",
 );
 
 export const UNAVAILABLE = rule(
@@ -90,6 +97,10 @@ export const UNAVAILABLE = rule(
   "(?:too many|max(?:imum)? number of) (?:connections|clients)",
   "(?:is|are) (?:starting up|shutting down|restarting|offline)|(?:server|at) shutdown",
   "overloaded",
+  "at capacity|circuit (?:breaker )?(?:is )?open",
+  "(?:service|server|node|backend|database|cluster) (?:is )?not (?:yet )?ready",
+  "(?:acquire|obtain|get) (?:an? )?connection|assign requested address",
+  "socket disconnected|peer closed|ended prematurely|nor servname",
   "(?:under|for) maintenance",
   "database (?:table )?is locked",
   "sqlite busy",

@@ -90,9 +90,31 @@ export const HINTS = [
     "not available for",
   ),
   rule("invalid_arguments", "is (?:empty|wrong|blank)", "(?:^|: )empty \\w+$", "(?:greater|less|more) than"),
+  // A look-up takes `not_found` for proof that a record is gone, so these must name what is missing.
   rule(
     "not_found",
-    "unknown (?!error|exception|failure|reason|cause|problem|status|state|result|outcome|response|server|internal|issue(?: occ|$))\\w",
-    "not (?:attached|present)",
+    "unknown (?!error|exception|failure|status|state|code|response)[a-z]+ (?:x\\b|\\[|(?:[a-z]+ )?\\d)",
+    "there is no [a-z]+ (?:x\\b|\\d)",
+    "no (?:\\w+ ){1,2}(?:named|matches)|no matching",
+    "(?:x|\\d+) (?:is unknown|was removed)",
+    "not attached",
+  ),
+  // How a sentence is built says that it refuses, even where its words are new.
+  rule(
+    "precondition_failed",
+    "(?:is|are) (?:paused|disabled|pending|taken|full|fully booked|read only|behind|out of date)",
+    "(?:is|are) not (?:an? |[a-z]+ble\\b(?<!available|reachable|readable|writ[e]?able|possible))",
+    "(?:uncommitted|unstaged|unmerged) \\w+",
+    "reached the maximum|too low|still (?:contains|has)",
+    "upgrade (?:to|your)",
+  ),
+  rule(
+    "invalid_arguments",
+    "(?:has|have|needs?) to be",
+    "at most|(?:only|exactly) one of|one of:|mutually exclusive",
+    "unterminated (?:string literal|quoted)|badly formed|bad user input",
+    "(?:no \\w+|nothing) to (?:update|change)",
+    "multiple statements",
+    "unsafe|disallowed",
   ),
 ];
