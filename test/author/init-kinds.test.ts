@@ -3,10 +3,10 @@ import { describe, expect, it } from "vitest";
 import { draftAdapter } from "../../src/author/init/adapter.js";
 import type { ToolDefinition } from "../../src/base/mcp.js";
 import { gitlab } from "../adapters/backends/gitlab.js";
-import { approvedRun, serverCommand } from "../adapters/servers.js";
+import { approvedRun, gitlabServer, serverCommand } from "../adapters/servers.js";
 import type { Write } from "../adapters/writes.js";
 import { connectTo } from "../support/clients.js";
-import { folder, readback, ROOT, serve } from "../support/program.js";
+import { folder, readback, serve } from "../support/program.js";
 import { tool } from "./notes.js";
 
 /** The proxy in front of `server`, with only what the general rules draft. */
@@ -63,15 +63,7 @@ describe("drafted checks with real servers", () => {
 
   it("tell stored posts and files from dropped ones, and leave a mixed batch unverified", async () => {
     const backend = await gitlab();
-    const send = await drafted({
-      command: process.execPath,
-      args: [join(ROOT, "node_modules/@zereight/mcp-gitlab/build/index.js")],
-      env: {
-        GITLAB_API_URL: `${backend.url}/api/v4`,
-        GITLAB_PERSONAL_ACCESS_TOKEN: "test-token",
-        GITLAB_DISABLE_VERSION_CHECK: "true",
-      },
-    });
+    const send = await drafted(gitlabServer(backend.url));
     const project_id = "acme/shop";
     const push = (...files: object[]): Write => [
       "push_files",
@@ -92,19 +84,22 @@ describe("drafted checks with real servers", () => {
 });
 
 it("each drafted kind of check tells an honest write from a dropped one", async () => {
-  const withList = (definition: ToolDefinition, name: string, items: object = { type: "string" }) => {
-    Object.assign(definition.inputSchema.properties!, { [name]: { type: "array", items } });
-    return definition;
-  };
   const tools = [
     tool("get_contact", "contact_id"),
     tool("archive_contact", "contact_id"),
     tool("rename_contact", "contact_id newName"),
     tool("update_contact", "contact_id fields:object"),
-    withList(tool("add_tags", "contact_id tags"), "tags"),
-    withList(tool("remove_tags", "contact_id tags"), "tags"),
-    withList(tool("delete_contacts", "ids"), "ids"),
-    withList(tool("update_contacts", "contacts"), "contacts", tool("", "id name?").inputSchema),
+    tool("add_tags", "contact_id tags:array"),
+    tool("remove_tags", "contact_id tags:array"),
+    tool("delete_contacts", "ids:array"),
+    {
+      name: "update_contacts",
+      inputSchema: {
+        type: "object",
+        required: ["contacts"],
+        properties: { contacts: { type: "array", items: tool("", "id name?").inputSchema } },
+      },
+    },
     tool("get_draft", "id"),
     tool("send_draft", "id"),
     tool("list_todos"),

@@ -4,10 +4,12 @@ import type { ToolDefinition } from "../../src/base/mcp.js";
 
 export const NOTES_SERVER = join(import.meta.dirname, "notes-server.mjs");
 
-/** Parameters are written as `id:integer title?`; the type is string unless it is given. */
+/** Parameters are written as `id:integer title?`; the type is string unless it is given, and an array holds strings. */
 export function tool(name: string, params = "", annotations?: JsonObject): ToolDefinition {
   const all = [...params.matchAll(/(\w+)(\??)(?::(\w+))?/g)];
-  const properties = Object.fromEntries(all.map(([, key, , type = "string"]) => [key, { type }]));
+  const properties = Object.fromEntries(
+    all.map(([, key, , type = "string"]) => [key, { type, ...(type === "array" && { items: { type: "string" } }) }]),
+  );
   const required = all.filter(([, , optional]) => !optional).map(([, key]) => key!);
   return { name, inputSchema: { type: "object", properties, required }, ...(annotations && { annotations }) };
 }

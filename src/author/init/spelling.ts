@@ -39,8 +39,9 @@ export function newIdOf({ reader: { noun }, bindings }: Pairing): [name: string,
   return [identifier(`new ${noun.join(" ")} ${sort}`), `field_of(${recordIn(noun)}, ${names})`];
 }
 
+/** Without `dyn`, `readback check` would warn of each shape that the guard allows for and an output schema rules out. */
 function recordIn(noun: readonly string[]): string {
-  return `record_in(result, ${quoted([...new Set([noun.join("_"), noun.at(-1) ?? ""])])})`;
+  return `record_in(dyn(result), ${quoted([...new Set([noun.join("_"), noun.at(-1) ?? ""])])})`;
 }
 
 const lookupName = ({ name, part = "" }: Tool): string => identifier(`${name} ${part}`);
