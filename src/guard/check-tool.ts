@@ -1,6 +1,5 @@
 import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import { RECEIPT_KEY } from "../base/receipt.js";
-import { redactText } from "../policy/redact.js";
 import { withoutCredentials } from "../store/conceal.js";
 import { showRun } from "../store/queries.js";
 import type { Call } from "../store/records.js";
@@ -24,13 +23,8 @@ export async function checkRun(services: Services, call: Call, audience: Audienc
   const verdict = await examine(services, { ...run, agent: call.agent }, "early", (write, found) =>
     agentFindings(write, found, audience),
   );
-  const redacted = audience.access.policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
   // Only the words: an end state's `expected` and `actual` may come from records that the agent cannot read.
-  const findings = verdict.findings.map(({ kind, rule, message }) => ({
-    kind,
-    ...(rule && { rule }),
-    message: redactText(message, redacted, []),
-  }));
+  const findings = verdict.findings.map(({ kind, rule, message }) => ({ kind, ...(rule && { rule }), message }));
   const text = verdict.passed
     ? "Passed. The live system shows everything that this task requires."
     : [

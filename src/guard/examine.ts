@@ -1,7 +1,9 @@
 import { canonical } from "../base/json.js";
 import { messageOf } from "../base/problem.js";
 import type { RunTerms } from "../config/rulebook.js";
+import { Facts } from "../expr/facts.js";
 import { endStateFindings } from "../policy/end-state.js";
+import { redactFindings } from "../policy/redact.js";
 import { callsOfRun, countCalls, findCall } from "../store/calls.js";
 import { listApprovals } from "../store/queries.js";
 import type { Call, Run, RunChange, RunFinding, RunVerdict } from "../store/records.js";
@@ -64,9 +66,15 @@ export async function examine(services: Services, run: Run, occasion: Occasion, 
     ...policies.map(({ endState, names }) => ({ endState, names })),
     { endState: terms?.endState ?? [], names: rulebook.names },
   ];
-  const ends = await reading().with((context) =>
-    states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+  const facts = new Facts();
+  const unmet = await reading().with(
+    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+    { facts },
   );
+  // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
+  const redacted = policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
+  const records = Object.values(facts.table()).map((fact) => ("value" in fact ? fact.value : null));
+  const ends = redactFindings(unmet, redacted, records);
   findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(services, run.id)), ...ends];
   return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
 }

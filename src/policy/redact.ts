@@ -35,9 +35,15 @@ export function redactResult(result: ToolResult, fields: readonly string[]): Too
   return { ...cleared, content: (content.length > 1 ? content.map(clear) : content).map(clear) };
 }
 
-export function redactFindings<F extends Finding | RunFinding>(findings: F[], fields: readonly string[]): F[] {
-  if (fields.length === 0) return findings;
+/** `sources` are the records whose values the findings' words may quote. */
+export function redactFindings<F extends Finding | RunFinding>(
+  findings: F[],
+  fields: readonly string[],
+  sources: readonly Json[] = [],
+): F[] {
+  if (fields.length === 0 || findings.length === 0) return findings;
   const redactor = new Redactor(fields);
+  for (const source of sources) redactor.value(source);
   const cleared = findings.map((finding) => {
     const { expected, actual } = finding;
     const path = stepsOf(finding.path ?? "");

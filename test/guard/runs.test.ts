@@ -106,6 +106,20 @@ onEachStore("a run", (rig) => {
     expect((await second.finish()).findings).toMatchObject([{ kind: "missing_effect" }]);
   });
 
+  it("keeps redacted fields out of an unmet end state, for the agent, the verdict and the incident", async () => {
+    const { run, desk, incidents } = await rig({
+      policy: { allow: ["desk.*", "readback_check"], redact: [{ tools: ["desk.get_ticket"], fields: ["ssn"] }] },
+    });
+    desk.tickets[17].ssn = "078-05-1120";
+    const { call, finish } = await run({
+      end_state: [{ require: "desk.ticket('17').ssn == ''", message: "Remove ${desk.ticket('17').ssn} from it." }],
+    });
+    expect((await call("readback_check", {})).text).toContain("Remove [redacted] from it.");
+    const findings = [{ path: "ssn", actual: "[redacted]", message: "Remove [redacted] from it." }];
+    expect(await finish()).toMatchObject({ findings });
+    expect(await incidents()).toMatchObject([{ findings, summary: expect.not.stringContaining("078") }]);
+  });
+
   it("that is isolated shares no repeat or lock", async () => {
     const { run, desk } = await rig();
     desk.fail("credit", "lose_request");
