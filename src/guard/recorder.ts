@@ -42,17 +42,19 @@ export class Recorder {
     if (this.waiting.length === 0) return this.last;
     const calls = this.waiting;
     this.waiting = [];
+    // With no batch under way, whatever an earlier one could not store is in this one.
+    const earlier = this.writing === 0 || this.last;
     this.writing += calls.length;
-    const earlier = this.last;
     const written = this.store.write(async (tx) => {
       await insertCalls(tx, calls);
       for (const call of calls) noteAnswer(tx, call);
     });
     this.last = written
       .then(
-        () => earlier.then(() => true),
+        () => true,
         (error: unknown) => this.keep(calls, error),
       )
+      .then(async (stored) => (await earlier) && stored)
       .finally(() => (this.writing -= calls.length));
     return this.last;
   }
@@ -76,6 +78,6 @@ export class Recorder {
     const stored = new Set((await query.execute().catch(() => [])).map(({ id }) => id));
     this.waiting.unshift(...calls.filter(({ id }) => !stored.has(id)));
     this.cancel ??= this.clock.after(RETRY_MS, () => void this.flush());
-    return false;
+    return stored.size === calls.length;
   }
 }

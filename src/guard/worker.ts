@@ -15,12 +15,15 @@ const LOOK_EVERY_MS = 250;
 const MOST_CALLS_AT_ONCE = 64;
 const MOST_RUNS_AT_ONCE = 4;
 
+type Lane = "open" | "answered";
+
 /**
  * Takes whatever is due in the store, whichever process left it there: approved calls, expired holds and leases,
  * rechecks, and runs that are over.
  */
 export class Worker {
-  private readonly calls = new Set<Promise<unknown>>();
+  /** Apart, so that the rechecks of a hanging upstream never keep an approved call or a recovery waiting. */
+  private readonly calls = { open: new Set<Promise<unknown>>(), answered: new Set<Promise<unknown>>() };
   private readonly runs = new Set<Promise<unknown>>();
   private looking: Promise<void> | undefined;
   private again = false;
@@ -48,32 +51,33 @@ export class Worker {
   async stop(): Promise<void> {
     this.cancel?.();
     await this.looking;
-    await Promise.all([...this.calls, ...this.runs]);
+    await Promise.all([...this.calls.open, ...this.calls.answered, ...this.runs]);
   }
 
   private async look(): Promise<void> {
-    const { store, leases, wakeups } = this.services;
-    const room = MOST_CALLS_AT_ONCE - this.calls.size;
-    if (room > 0 && (await dueCalls(store, store.now(), 1)).length > 0) {
-      const taken = await store.write((tx) => this.take(tx, room));
-      for (const call of taken) {
-        if (call.owner === null) wakeups.wake(call.id);
-        else
-          this.track(
-            this.calls,
-            leases.during(call.id, call.owner, () => this.work(call)).finally(() => wakeups.wake(call.id)),
-          );
-      }
-    }
+    const { store } = this.services;
+    await this.fill("open");
+    await this.fill("answered");
     if (this.runs.size >= MOST_RUNS_AT_ONCE) return;
     for (const run of await dueRuns(store, store.now(), MOST_RUNS_AT_ONCE - this.runs.size)) {
       this.track(this.runs, this.finisher.finishIfDue(run.id));
     }
   }
 
-  private async take(tx: Tx, most: number): Promise<Call[]> {
+  private async fill(lane: Lane): Promise<void> {
+    const { store, leases, wakeups } = this.services;
+    const room = MOST_CALLS_AT_ONCE - this.calls[lane].size;
+    if (room <= 0 || (await dueCalls(store, lane, store.now(), 1)).length === 0) return;
+    for (const call of await store.write((tx) => this.take(tx, lane, room))) {
+      const wake = (): void => wakeups.wake(call.id);
+      if (call.owner === null) wake();
+      else this.track(this.calls[lane], leases.during(call.id, call.owner, () => this.work(call)).finally(wake));
+    }
+  }
+
+  private async take(tx: Tx, lane: Lane, most: number): Promise<Call[]> {
     const taken: Call[] = [];
-    for (const due of await dueCalls(tx, tx.now, most)) {
+    for (const due of await dueCalls(tx, lane, tx.now, most)) {
       if (this.services.leases.holds(due.id, due.owner)) continue;
       if (due.state === "held") {
         taken.push(await endHold(this.services, tx, due, "expired"));

@@ -113,12 +113,20 @@ export async function openCalls({ db, vault }: Reader, run: string): Promise<Cal
   return rows.filter((row) => row.run === run).map((row) => parse(row, vault));
 }
 
-const due = statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
-  db.selectFrom("calls").select(STORED).where("due_at", "<=", nowMs).orderBy("due_at").limit(unplanned(most)),
-);
+const dueWhere = (answered: "=" | "!=") =>
+  statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
+    db
+      .selectFrom("calls")
+      .select(STORED)
+      .where("due_at", "<=", nowMs)
+      .where("state", answered, "answered")
+      .orderBy("due_at")
+      .limit(unplanned(most)),
+  );
+const DUE = { open: dueWhere("!="), answered: dueWhere("=") };
 
-export async function dueCalls(reader: Reader, nowMs: number, most: number): Promise<Call[]> {
-  return (await due(reader, { nowMs, most })).rows.map((row) => parse(row, reader.vault));
+export async function dueCalls(reader: Reader, kind: keyof typeof DUE, nowMs: number, most: number): Promise<Call[]> {
+  return (await DUE[kind](reader, { nowMs, most })).rows.map((row) => parse(row, reader.vault));
 }
 
 export async function renewLeases(

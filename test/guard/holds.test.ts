@@ -212,3 +212,22 @@ onEachStore("a hold", (rig) => {
     expect(await call("get_account", { id: "A" })).toMatchObject({ outcome: "ok", mode: "shadow" });
   });
 });
+
+onEachStore("beside rechecks that hang", (rig) => {
+  it("an approved call runs at once", async () => {
+    const { call, desk, approve, guard } = await rig({ adapter: ADAPTER.replace("recheck: [300ms]", "recheck: [1h]") });
+    const ids = Array.from({ length: 64 }, (_, index) => `T${index}`);
+    for (const id of ids) desk.tickets[id] = { id, status: "open" };
+    const held = await call("send_email", { to: "someone" });
+    await Promise.all(ids.map((id) => call("set_status", { id, status: "hold" })));
+    let [hanging, letGo] = [0, () => {}];
+    const gate = new Promise<void>((resolve) => (letGo = resolve));
+    desk.fail("get_ticket", ...ids.map(() => () => (hanging++, gate)));
+    await guard.store.write(({ db }) =>
+      db.updateTable("calls").set({ due_at: 1 }).where("state", "=", "answered").execute(),
+    );
+    await eventually(() => hanging === ids.length);
+    await approve(held.approval);
+    await eventually(() => desk.sent("send_email").length === 1, 10_000).finally(letGo);
+  });
+});

@@ -37,6 +37,19 @@ onEachStore("with a store in trouble", (rig) => {
     expect((await call("delete_ticket", { id: "17" })).outcome).toBe("held");
   });
 
+  it("a read whose record was stored unbeknown still counts as history", async () => {
+    const rule = { id: "read-first", tools: ["desk.credit"], when: "size(history) == 0", then: "deny" };
+    const { call, guard } = await rig({ policy: { rules: [rule] } });
+    await call("get_ticket", { id: "17" });
+    const write = guard.store.write.bind(guard.store);
+    vi.spyOn(guard.store, "write").mockImplementationOnce(async (work) => {
+      await write(work);
+      throw new Error("the connection was lost");
+    });
+    expect((await call("get_ticket", { id: "18" })).outcome).toBe("ok");
+    expect((await call("credit", TEN)).outcome).toBe("verified");
+  });
+
   it("a call whose hold is confirmed after the deadline is not said to have failed", async () => {
     const { call, guard } = await rig({ config: { deadline: "2s" } });
     afterCommit(guard.store, "held", () => sleep(2000));
