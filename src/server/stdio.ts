@@ -1,13 +1,16 @@
 import type { Readable, Writable } from "node:stream";
-import { sleep } from "../base/clock.js";
-import type { Json } from "../base/json.js";
+import type { Json, JsonObject } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Guard } from "../guard/guard.js";
 import type { Caller } from "../guard/request.js";
 import { lineSplitter } from "../upstream/mcp/lines.js";
+import { within } from "../upstream/within.js";
 import { Endpoint } from "./mcp/endpoint.js";
 import { readIncoming, tooLarge, unread } from "./mcp/incoming.js";
+import type { Message } from "./mcp/rpc.js";
 import { mayDrop, type Outlet, Session } from "./mcp/session.js";
+
+const LAST_READS_MS = 1500;
 
 export interface StdioServer {
   /** Resolves when the client has gone. Its running calls count as cancelled. */
@@ -21,7 +24,7 @@ export function serveStdio(guard: Guard, log: Log, caller: Caller, input: Readab
   const { bounds } = guard.settings;
   const endpoint = new Endpoint(guard, log);
   const session = new Session();
-  const running = new Set<Promise<void>>();
+  const running = new Map<Promise<void>, Message[]>();
   const write = (message: Json): void => {
     if (output.writable) output.write(`${JSON.stringify(message)}\n`);
   };
@@ -46,7 +49,7 @@ export function serveStdio(guard: Guard, log: Log, caller: Caller, input: Readab
       running.delete(answered);
       if (reply) write(reply.body);
     });
-    running.add(answered);
+    running.set(answered, [incoming].flat());
   });
 
   const gone = new Promise((resolve) => {
@@ -56,13 +59,27 @@ export function serveStdio(guard: Guard, log: Log, caller: Caller, input: Readab
     output.on("error", resolve);
   });
 
+  const mayWrite = ({ name }: JsonObject): boolean => {
+    const entries = typeof name === "string" ? guard.access(caller).tool(name)?.entries : undefined;
+    return entries !== undefined && (entries.length === 0 || entries.some(({ effect }) => effect !== "read"));
+  };
+
+  /** A pipe of requests ends its input and still reads the answers. But the client may be gone, so no write starts. */
+  async function end(): Promise<void> {
+    for (const message of [...running.values()].flat()) {
+      if (message.kind === "request" && message.method === "tools/call" && mayWrite(message.params))
+        session.cancel(message.id);
+    }
+    await within(guard.clock, LAST_READS_MS, Promise.all(running.keys()));
+    endpoint.end(session);
+  }
+
   return {
-    // What needs no upstream is still answered, so that a pipe of requests can list the tools.
-    ended: gone.then(() => sleep(guard.clock, 0)).then(() => endpoint.end(session)),
+    ended: gone.then(end),
     async close() {
       input.off("data", receive).pause();
       endpoint.close();
-      await Promise.all(running);
+      await Promise.all(running.keys());
       await new Promise((resolve) => output.write("", resolve));
     },
   };

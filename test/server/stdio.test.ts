@@ -31,6 +31,14 @@ it("writes only protocol to standard output, and exits cleanly when its input en
   ]);
 });
 
+it("answers the reads of a pipe that has ended, and starts none of its writes", async () => {
+  const { child, send, replies } = start(stdioFolder("legacy"));
+  send(toolCall("ask_write", {}, 1), toolCall("echo", { text: "piped" }, 2));
+  child.stdin.end();
+  await once(child, "close");
+  expect(replies()).toMatchObject([{ id: 2, result: { content: [{ text: expect.stringContaining("piped") }] } }]);
+});
+
 it("fails only the call whose message is past a bound", async () => {
   const { send, reply } = start(stdioFolder("legacy", { bounds: { message_bytes: "100KB" } }));
   const { id: _id, ...large } = toolCall("echo", { text: "x".repeat(300_000) });
