@@ -41,6 +41,15 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
   "GET /.well-known/oauth-protected-resource/mcp": "anyone",
 };
 
+/** The console goes by its cookie alone, and test/console/access.test.ts tries its roles. */
+const CONSOLE_PAGES = [
+  ...["/", "/agents/:id", "/calls", "/calls/:id", "/calls/:id/arguments", "/runs", "/runs/:id"].map(
+    (path) => `GET ${path}`,
+  ),
+  ...["/approvals", "/incidents"].flatMap((path) => [`GET ${path}`, `GET ${path}/:id`, `POST ${path}/:id`]),
+];
+const CONSOLE_DOORS = /^\w+ \/(sign-in|sign-out|assets)\b/;
+
 const ROLE_KEYS = { agent: KEYS.agent, orchestrator: KEYS.workflow, approver: KEYS.first, auditor: KEYS.auditor };
 
 const routes = new Set<string>();
@@ -90,7 +99,20 @@ beforeAll(async () => {
 });
 
 describe("every route", () => {
-  it("is in this table", () => expect([...routes].sort()).toEqual(Object.keys(WHO_MAY).sort()));
+  it("is in these tables", () => {
+    const guarded = [...routes].filter((route) => !CONSOLE_DOORS.test(route));
+    expect(guarded.sort()).toEqual([...Object.keys(WHO_MAY), ...CONSOLE_PAGES].sort());
+  });
+
+  it.each(CONSOLE_PAGES)("%s sends the bearer of any credential to sign in", async (route) => {
+    const [method, path] = route.replace(":id", "none").split(" ");
+    for (const { token } of credentials) {
+      const headers = { ...(token && { authorization: `Bearer ${token}` }) };
+      const body = method === "POST" ? new URLSearchParams({ decision: "approve" }) : undefined;
+      const response = await fetch(url + path, { method, headers, body, redirect: "manual" });
+      expect([response.status, response.headers.get("location")]).toEqual([303, expect.stringContaining("sign-in")]);
+    }
+  });
 
   it.each(Object.entries(WHO_MAY))("%s admits %j, and nobody else", async (route, who) => {
     const [method, path] = route.replace(":id", "none").split(" ");
