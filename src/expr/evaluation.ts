@@ -1,3 +1,4 @@
+import { differByRounding } from "../base/rounding.js";
 import { Absent, absentFrom, LeftOut } from "./absent.js";
 import { factKey, type Need } from "./facts.js";
 import { fail, Failure, gather, isFailure } from "./failure.js";
@@ -81,7 +82,11 @@ export class Evaluation {
         return this.reach(this.test(node.test, scope) ? node.yes : node.no, scope);
       case "binary": {
         const [left = null, right = null] = this.operands([node.left, node.right], scope);
-        return operate(node.operator, left, right);
+        return operate(
+          node.operator,
+          left,
+          this.context.forgivesRounding && differByRounding(left, right) ? left : right,
+        );
       }
       case "list":
         return this.operands(node.items, scope);

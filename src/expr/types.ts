@@ -57,6 +57,8 @@ export interface Context {
   readonly argsSchema?: JsonObject;
   /** How many steps of list macros and `let` calls one evaluation may take. */
   readonly maxSteps: number;
+  /** Takes two numbers that differ only by rounding for one, since a system of record may count in decimals. */
+  readonly forgivesRounding?: boolean;
 }
 
 export type Evaluated<T = Json> = { value: T } | { error: string };

@@ -49,7 +49,7 @@ export function ruleGone({ check }: Scope, { after, changes }: Observed): Ruling
 }
 
 export function ruleRequire(scope: Scope, require: Expression, { after, changes }: Observed): Evaluated<Ruling> {
-  const held = condition(require, scope.names, scope.context);
+  const held = condition(require, scope.names, { forgivesRounding: true, ...scope.context });
   if ("error" in held && after !== null) return held;
   const intended = requiredFields(scope);
   const message = `this does not hold: ${conditionText(require)}`;

@@ -1,12 +1,13 @@
 import type { Json } from "../base/json.js";
+import { differByRounding } from "../base/rounding.js";
 
 const DECIMAL = /^(-?(?:0|[1-9]\d*))(?:\.(\d+))?$/;
 const INSTANT =
   /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?)?$/i;
 
-/** Equal but for spelling: a number and its digits, or one instant. Two strings of digits are never read as numbers. */
+/** Equal but for spelling: a number and its digits, a rounded sum, or one instant. Two strings of digits are never read as numbers. */
 export function sameScalar(a: Json, b: Json): boolean {
-  if (a === b) return true;
+  if (a === b || differByRounding(a, b)) return true;
   if (typeof a === "number" && typeof b === "string") return spells(b, a);
   if (typeof a === "string" && typeof b === "number") return spells(a, b);
   if (typeof a !== "string" || typeof b !== "string") return false;

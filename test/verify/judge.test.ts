@@ -158,6 +158,28 @@ describe("require", () => {
     expect(kinds(credit.judge(ticket({ credit: 1 }), ticket({ credit: 6, tier: 2 })))).toEqual(["extra_effect"]);
   });
 
+  it.each([
+    { require: "after.credit == before.credit + args.amount" },
+    { expect: { credit: "${before.credit + args.amount}" } },
+  ])("agrees with a system that counts in cents, and misses no cent, as does %j", (form) => {
+    const cents = fc.integer({ min: 1, max: 10 ** 13 });
+    const agrees = (had: number, added: number, has: number) =>
+      write({ read: TICKET, ...form }, { amount: added / 100 }).judge(
+        ticket({ credit: had / 100 }),
+        ticket({ credit: has / 100 }),
+      ).effectSeen;
+    const exact = (had: number, added: number) =>
+      agrees(had, added, had + added) && !agrees(had, added, had + added - 1);
+    fc.assert(fc.property(cents, cents, exact), {
+      seed: 1,
+      numRuns: 50,
+      examples: [
+        [10, 20],
+        [1010, 2020],
+      ],
+    });
+  });
+
   it("finds fault, not an unreadable record, when the record has vanished", () => {
     const judged = credit.judge(ticket({ credit: 1 }), ticket(null));
     expect([judged.error, kinds(judged)]).toEqual([undefined, ["wrong_value"]]);
