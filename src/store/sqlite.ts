@@ -22,6 +22,8 @@ export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
     database.pragma("synchronous = FULL");
     // Each job's savepoint copies the pages that it changes, which would otherwise go through a file.
     database.pragma("temp_store = MEMORY");
+    // Most commits change the same few pages, which a later checkpoint copies once. The log grows to 16 MB.
+    database.pragma("wal_autocheckpoint = 4000");
   });
   const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: (text) => database.prepare(text) });
   const cached = { prepare: (text: string) => statements.memo(text), close: () => database.close() };

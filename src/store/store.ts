@@ -1,5 +1,5 @@
 import { CompiledQuery } from "kysely";
-import type { Clock } from "../base/clock.js";
+import { type Clock, sleep } from "../base/clock.js";
 import { messageOf, UserError } from "../base/problem.js";
 import type { StoreLocation } from "../config/settings.js";
 import { migrate } from "./migrations.js";
@@ -9,6 +9,9 @@ import { Tx } from "./transaction.js";
 import { Vault } from "./vault.js";
 
 const JOBS_PER_COMMIT = 64;
+/** Turns of the event loop. One with nothing to do takes microseconds, so an idle process does not wait. */
+const GATHER_TURNS = 16;
+const GATHER_MS = 5;
 
 const COMMIT = CompiledQuery.raw("commit");
 const ROLLBACK = CompiledQuery.raw("rollback");
@@ -65,6 +68,7 @@ export class Store {
   readonly kind: Engine["kind"];
   private readonly queue: Job[] = [];
   private draining: Promise<void> | undefined;
+  private contended = false;
   private clockOffsetMs = 0;
 
   constructor(
@@ -109,8 +113,9 @@ export class Store {
 
   private async drain(): Promise<void> {
     do {
-      await new Promise<void>((resolve) => this.clock.after(0, resolve));
+      await this.gather();
       const jobs = this.queue.splice(0, JOBS_PER_COMMIT);
+      this.contended = jobs.length > 1;
       try {
         for (const tell of await exclusively(this.engine, (db, now) => this.runAll(jobs, db, now))) tell();
       } catch (error) {
@@ -118,6 +123,14 @@ export class Store {
       }
     } while (this.queue.length > 0);
     this.draining = undefined;
+  }
+
+  /** Lets the calls that are under way add their jobs first, since a sync costs much the same for one job as for many. */
+  private async gather(): Promise<void> {
+    const untilMs = this.clock.now() + GATHER_MS;
+    let turns = this.contended ? GATHER_TURNS : 1;
+    do await sleep(this.clock, 0);
+    while (--turns > 0 && this.queue.length < JOBS_PER_COMMIT && this.clock.now() < untilMs);
   }
 
   private async runAll(jobs: Job[], db: Db, now: number): Promise<(() => void)[]> {
