@@ -100,19 +100,21 @@ describe.each<Era>(["legacy", "modern"])("with a %s upstream", (era) => {
       }
     });
 
-    it.runIf(era === "modern")("gets a result that is a list in the form that its revision allows", async () => {
-      await agent.tools();
-      expect((await agent.call("list")).structuredContent).toEqual(sdk === "v1" ? { result: [1, 2] } : [1, 2]);
-    });
+    if (era === "modern")
+      it("gets a result that is a list in the form that its revision allows", async () => {
+        await agent.tools();
+        expect((await agent.call("list")).structuredContent).toEqual(sdk === "v1" ? { result: [1, 2] } : [1, 2]);
+      });
 
     // Last of all, and over stdio only: after a cancellation an upstream that clients share cannot say whose a question is.
-    it.runIf(transport === "stdio")("cancels a slow read at the upstream", async () => {
-      const controller = new AbortController();
-      const waiting = agent.call("wait", { tag }, { signal: controller.signal }).catch(() => "cancelled");
-      await eventually(async () => (await journal()).some((entry) => entry.waiting === tag));
-      controller.abort();
-      expect(await waiting).toBe("cancelled");
-      await eventually(async () => (await journal()).some((entry) => entry.cancelled === tag));
-    });
+    if (transport === "stdio")
+      it("cancels a slow read at the upstream", async () => {
+        const controller = new AbortController();
+        const waiting = agent.call("wait", { tag }, { signal: controller.signal }).catch(() => "cancelled");
+        await eventually(async () => (await journal()).some((entry) => entry.waiting === tag));
+        controller.abort();
+        expect(await waiting).toBe("cancelled");
+        await eventually(async () => (await journal()).some((entry) => entry.cancelled === tag));
+      });
   });
 });
