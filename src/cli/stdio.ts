@@ -2,12 +2,11 @@ import type { Command } from "commander";
 import { didYouMean } from "../base/nearest.js";
 import { UserError } from "../base/problem.js";
 import type { Identity } from "../base/receipt.js";
+import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import { loadSettings } from "../config/load.js";
 import type { Settings } from "../config/settings.js";
 import { runProxy } from "../server/lifecycle.js";
 import { configOption } from "./options.js";
-
-const LOCAL: Identity = { id: "local", roles: ["agent"] };
 
 export function define(command: Command): void {
   command
@@ -25,16 +24,14 @@ export function define(command: Command): void {
     });
 }
 
-function agentNamed(id: string | undefined, { identities }: Settings): Identity {
-  const agents = [...identities.values()]
-    .filter(({ roles }) => roles.includes("agent"))
-    .map(({ id, roles }) => ({ id, roles }));
-  if (id === undefined) return (agents.length === 1 && agents[0]) || LOCAL;
-  const named = [...agents, LOCAL].find((agent) => agent.id === id);
+function agentNamed(id: string | undefined, settings: Settings): Identity {
+  const agents = listedAgents(settings);
+  if (id === undefined) return (agents.length === 1 && agents[0]) || LOCAL_AGENT;
+  const named = [...agents, LOCAL_AGENT].find((agent) => agent.id === id);
   if (named) return named;
   const ids = agents.map((agent) => agent.id);
-  if (identities.has(id)) throw new UserError(`--as ${id}: this identity does not have the role "agent".`);
+  if (settings.identities.has(id)) throw new UserError(`--as ${id}: this identity does not have the role "agent".`);
   throw new UserError(
-    `--as ${id}: there is no such identity; ${didYouMean(id, ids) ?? `the agents are ${[...ids, LOCAL.id].join(", ")}.`}`,
+    `--as ${id}: there is no such identity; ${didYouMean(id, ids) ?? `the agents are ${[...ids, LOCAL_AGENT.id].join(", ")}.`}`,
   );
 }

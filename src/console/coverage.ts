@@ -1,4 +1,5 @@
 import type { Identity } from "../base/receipt.js";
+import { listedAgents } from "../config/agents.js";
 import type { Guard } from "../guard/guard.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { listCalls } from "../store/queries.js";
@@ -27,6 +28,6 @@ export async function agentNamed({ settings, store }: Guard, id: string): Promis
 }
 
 export async function agentIds({ settings, store }: Guard): Promise<string[]> {
-  const listed = [...settings.identities.values()].filter(({ roles }) => roles.includes("agent"));
+  const listed = listedAgents(settings);
   return [...new Set([...listed.map(({ id }) => id), ...(await namesInCalls(store.db, "agent"))])];
 }

@@ -4,6 +4,7 @@ import { ProblemsError } from "../base/problem.js";
 import { newId } from "../base/random.js";
 import type { Identity } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
+import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import type { RunTerms } from "../config/rulebook.js";
 import { parseRunTerms } from "../config/run-terms.js";
 import type { Run } from "../store/records.js";
@@ -76,6 +77,6 @@ function compile({ surface }: Services, body: unknown): RunTerms {
 function agentNamed({ settings }: Services, claimed: Identity): Identity | undefined {
   const known = settings.identities.get(claimed.id);
   if (known) return known.roles.includes("agent") ? { id: known.id, roles: known.roles } : undefined;
-  const anyAgent = [...settings.identities.values()].some(({ roles }) => roles.includes("agent"));
-  return settings.jwt || (claimed.id === "local" && !anyAgent) ? claimed : undefined;
+  const anyAgent = listedAgents(settings).length > 0;
+  return settings.jwt || (claimed.id === LOCAL_AGENT.id && !anyAgent) ? claimed : undefined;
 }

@@ -1,6 +1,7 @@
 import { baseUrl } from "../approval/views.js";
 import type { Clock } from "../base/clock.js";
 import type { Identity } from "../base/receipt.js";
+import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import type { Settings } from "../config/settings.js";
 import type { Caller } from "../guard/request.js";
 import { Credentials } from "./credentials.js";
@@ -8,7 +9,7 @@ import { HttpRefusal } from "./http-refusal.js";
 
 export const RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource";
 
-const LOCAL: Caller = { agent: { id: "local", roles: ["agent"] } };
+const LOCAL: Caller = { agent: LOCAL_AGENT };
 const RUN_TOKEN_PREFIX = "rbr_";
 
 interface Guarded {
@@ -27,9 +28,8 @@ export class Auth {
   readonly #admitsLocal: boolean;
 
   constructor(private readonly guard: Guarded) {
-    const { identities, jwt } = guard.settings;
     this.#credentials = new Credentials(guard.settings, guard.clock);
-    this.#admitsLocal = !jwt && ![...identities.values()].some(({ roles }) => roles.includes("agent"));
+    this.#admitsLocal = !guard.settings.jwt && listedAgents(guard.settings).length === 0;
   }
 
   /** The holder of an API key or a JWT. */

@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import { isObject, type Json, type JsonObject, sha256 } from "../base/json.js";
 import { didYouMean } from "../base/nearest.js";
 import { ProblemsError } from "../base/problem.js";
+import { agentsOf } from "../config/agents.js";
 import { Document } from "../config/document.js";
 import { loadRulebook, loadSettings } from "../config/load.js";
 import type { Rulebook, RunTerms } from "../config/rulebook.js";
@@ -78,10 +79,9 @@ function termsAsWritten(file: Json | undefined, index: number): JsonObject {
   return isObject(task) && isObject(task.run) ? task.run : {};
 }
 
-function checkAgent(document: Document, index: number, agent: string, { identities, jwt }: Settings): void {
-  const named = [...identities.values()].filter(({ roles }) => roles.includes("agent")).map(({ id }) => id);
-  const agents = named.length > 0 ? named : ["local"];
-  if (jwt || agents.includes(agent)) return;
+function checkAgent(document: Document, index: number, agent: string, settings: Settings): void {
+  const agents = agentsOf(settings).map(({ id }) => id);
+  if (settings.jwt || agents.includes(agent)) return;
   const hint = didYouMean(agent, agents) ?? `the agents are ${agents.join(", ")}`;
   document.report(["tasks", index, "run", "agent"], `there is no agent "${agent}"`, hint);
 }

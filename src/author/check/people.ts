@@ -1,6 +1,7 @@
 import { didYouMean } from "../../base/nearest.js";
 import type { Problem } from "../../base/problem.js";
 import type { Effect, Identity } from "../../base/receipt.js";
+import { agentsOf } from "../../config/agents.js";
 import { matches } from "../../config/pattern.js";
 import type { Limit, Policy, Rule, Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
@@ -8,7 +9,6 @@ import { counts } from "../../guard/quorum.js";
 import { accessFor, appliesTo } from "../../policy/access.js";
 import type { Catalog, CatalogTool } from "../../policy/catalog.js";
 import { possibleEntries } from "../../policy/entry.js";
-import { agentsOf } from "../agents.js";
 
 /** What one identity can do. */
 export interface Abilities {

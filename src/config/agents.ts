@@ -1,0 +1,17 @@
+import type { Identity } from "../base/receipt.js";
+import type { Settings } from "./settings.js";
+
+/** Who a caller with no credential is, where readback.yaml names no agent. */
+export const LOCAL_AGENT: Identity = { id: "local", roles: ["agent"] };
+
+/** The identities of readback.yaml that may call tools, without their keys. */
+export function listedAgents({ identities }: Settings): Identity[] {
+  return [...identities.values()]
+    .filter(({ roles }) => roles.includes("agent"))
+    .map(({ id, roles }) => ({ id, roles }));
+}
+
+export function agentsOf(settings: Settings): Identity[] {
+  const listed = listedAgents(settings);
+  return listed.length > 0 ? listed : [LOCAL_AGENT];
+}
