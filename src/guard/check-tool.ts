@@ -1,5 +1,6 @@
 import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import { RECEIPT_KEY } from "../base/receipt.js";
+import { CHECK_TOOL } from "../policy/catalog.js";
 import { withoutCredentials } from "../store/conceal.js";
 import { showRun } from "../store/queries.js";
 import type { Call } from "../store/records.js";
@@ -9,7 +10,7 @@ import { agentFindings, type Audience, storedReceipt } from "./receipt.js";
 import type { Services } from "./services.js";
 
 export const CHECK_DEFINITION: ToolDefinition = {
-  name: "readback_check",
+  name: CHECK_TOOL,
   description:
     "Checks your work so far against the live system, and changes nothing. Call it before you say that the task is done, and put right whatever it finds.",
   inputSchema: { type: "object", properties: {} },

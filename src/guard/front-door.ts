@@ -2,12 +2,12 @@ import { InFlight } from "../base/in-flight.js";
 import type { ToolResult } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
 import { Refusal } from "../base/refusal.js";
+import { CHECK_TOOL_ID } from "../policy/catalog.js";
 import type { Call } from "../store/records.js";
 import { admit, blankCall } from "./admit.js";
 import { answerFor } from "./answer.js";
 import { CHECK_DEFINITION, checkRun } from "./check-tool.js";
 import { withinDeadline } from "./deadline.js";
-import { CHECK_TOOL } from "./history.js";
 import type { ImplicitRuns } from "./implicit-runs.js";
 import { guardCall } from "./pipeline.js";
 import { record } from "./record.js";
@@ -88,7 +88,7 @@ export class FrontDoor {
 
   private async check({ caller }: CallRequest): Promise<Answered> {
     const { services } = this;
-    const call = blankCall(services, caller.agent, CHECK_TOOL, CHECK_DEFINITION.name, {});
+    const call = blankCall(services, caller.agent, CHECK_TOOL_ID, CHECK_DEFINITION.name, {});
     const audience = { access: services.surface.access(caller), rulebook: services.surface.rulebook };
     const checking = async (): Promise<ToolResult> => {
       call.run = caller.run?.id ?? (await this.implicit.idFor(caller.agent));

@@ -1,11 +1,9 @@
 import type { JsonObject } from "../base/json.js";
 import type { Fact } from "../expr/facts.js";
+import { CHECK_TOOL_ID } from "../policy/catalog.js";
 import { callsOfRun, findCall, type Reader } from "../store/calls.js";
 import type { Call } from "../store/records.js";
 import { resultValue } from "../upstream/result.js";
-
-/** The proxy's own tool, as files and receipts name it. */
-export const CHECK_TOOL = "readback.check";
 
 export interface HistoryOptions {
   most: number;
@@ -20,7 +18,7 @@ export async function historyOf(store: Reader, run: string, { most, without, bef
   const entries = new Map<string, JsonObject>();
   for await (const stored of callsOfRun(store, run)) {
     if (stored.id === before) break;
-    if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL) continue;
+    if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL_ID) continue;
     if (stored.repeatOf !== undefined && entries.has(stored.repeatOf)) continue;
     if (entries.size === most) return { error: `this run has more than ${most} calls (bounds.history)` };
     const call = stored.repeatOf === undefined ? stored : ((await findCall(store, stored.repeatOf)) ?? stored);

@@ -4,11 +4,10 @@ import type { Identity } from "../base/receipt.js";
 import { matches } from "../config/pattern.js";
 import type { Limit, Pattern, Policy, Rule, Rulebook } from "../config/rulebook.js";
 import { advertise } from "./advertise.js";
-import { type Catalog, type CatalogTool, CHECK_TOOL } from "./catalog.js";
+import { type Catalog, type CatalogTool, CHECK_NAMES } from "./catalog.js";
 import { readsHistory } from "./reads-history.js";
 import { coversUri } from "./uri.js";
 
-const CHECK_NAMES = [CHECK_TOOL, "readback.check"];
 const MAX_POLICY_SETS = 256;
 
 /** All that an agent's policies say about one tool. */

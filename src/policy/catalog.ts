@@ -4,8 +4,12 @@ import { matches } from "../config/pattern.js";
 import type { Adapter, Rulebook, ToolEntry } from "../config/rulebook.js";
 import { type Drift, driftOf } from "./drift.js";
 
-/** The proxy's own tool. */
+/** The proxy's own tool, as agents call it. */
 export const CHECK_TOOL = "readback_check";
+/** The same, as receipts name it. */
+export const CHECK_TOOL_ID = "readback.check";
+/** A policy may allow it by either. */
+export const CHECK_NAMES = [CHECK_TOOL, CHECK_TOOL_ID];
 
 const CALLABLE_NAME = /^[A-Za-z0-9_-]{1,64}$/;
 

@@ -2,7 +2,7 @@ import { didYouMean } from "../../base/nearest.js";
 import type { Problem } from "../../base/problem.js";
 import { matches } from "../../config/pattern.js";
 import type { Pattern } from "../../config/rulebook.js";
-import { type CatalogTool, CHECK_TOOL } from "../../policy/catalog.js";
+import { type CatalogTool, CHECK_NAMES } from "../../policy/catalog.js";
 import { nearestOrAll } from "./hints.js";
 import type { Typing } from "./typing.js";
 
@@ -21,7 +21,7 @@ export function reachesUnlisted({ text }: Pattern, { unlisted }: Typing): boolea
 /** The patterns that name no tool. */
 export function unknownTools(patterns: readonly Pattern[], typing: Typing): Problem[] {
   return patterns
-    .filter(({ text }) => text !== CHECK_TOOL && text !== "readback.check")
+    .filter(({ text }) => !CHECK_NAMES.includes(text))
     .filter((pattern) => !reachesUnlisted(pattern, typing) && toolsNamed([pattern], typing).length === 0)
     .map(({ text, at }) => ({ severity: "error", ...complaint(text, typing), at }));
 }
