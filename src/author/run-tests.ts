@@ -2,15 +2,13 @@ import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Problem, ProblemsError, UserError } from "../base/problem.js";
 import { noting } from "../config/compiler.js";
-import { dataFilesIn, statOf } from "../config/paths.js";
+import { dataFilesIn, statOf, TEST_FILE } from "../config/paths.js";
 import { shownPath } from "../config/source.js";
 import { coverageOf, type CoverageReport, type Sighting } from "./coverage.js";
 import { unmetExpectations } from "./expectations.js";
 import { observe } from "./observe.js";
 import { type Project, readProject } from "./project.js";
 import { loadSuite } from "./test-file.js";
-
-const TEST_FILE = /\.test\.(ya?ml|json)$/i;
 
 export interface CaseResult {
   name: string;

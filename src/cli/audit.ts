@@ -12,7 +12,7 @@ import { loadRulebook } from "../config/load.js";
 import { readSource } from "../config/source.js";
 import { prune } from "../guard/housekeeping.js";
 import { type Flags, subcommand, withInbox } from "./inbox.js";
-import { report } from "./options.js";
+import { report, wholeNumber } from "./options.js";
 
 const signed = z.object({ seq: z.int(), at: z.int(), hash: z.string(), public_key: z.string(), signature: z.string() });
 /** As `audit checkpoint` prints it, or as a line of the proxy's log has it. */
@@ -99,11 +99,6 @@ function checkpointsIn(file: string): Checkpoint[] {
   const found = whole.length > 0 ? whole : text.split("\n").flatMap(parse);
   if (found.length === 0) throw new UserError(`${file} holds no checkpoint. "readback audit checkpoint" prints one.`);
   return found;
-}
-
-function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
 }
 
 function duration(text: string): number {

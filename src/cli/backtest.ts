@@ -8,7 +8,7 @@ import { paintFor } from "../base/paint.js";
 import { loadRulebook, loadSettings } from "../config/load.js";
 import { attempt } from "../expr/evaluate.js";
 import { parseTimestamp } from "../expr/time.js";
-import { configOption, jsonOption, report } from "./options.js";
+import { configOption, jsonOption, report, wholeNumber } from "./options.js";
 
 type Options = {
   config: string;
@@ -28,7 +28,7 @@ export function define(command: Command): void {
     .option("--since <when>", "only calls since a time, or from the last 24h, 7d…", since)
     .option("--agent <id>", "only this agent's calls")
     .option("--tool <name>", "only calls to this upstream.tool; * stands for any text")
-    .option("--examples <count>", "how many calls to list for each kind of difference", count, 5)
+    .option("--examples <count>", "how many calls to list for each kind of difference", wholeNumber, 5)
     .option("--exit-code", "exit 1 if any call would differ or cannot be told")
     .action(async (paths: string[], options: Options) => {
       const settings = loadSettings(options.config);
@@ -48,9 +48,4 @@ function since(text: string): number {
   const time = attempt(() => parseTimestamp(text).getTime());
   if ("error" in time) throw new InvalidArgumentError("Write it like 24h, 7d or 2025-10-01T13:00:00Z.");
   return time.value;
-}
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
-  return Number(text);
 }

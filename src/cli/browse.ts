@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Section } from "../approval/sections.js";
 import { formatDuration } from "../base/duration.js";
 import { didYouMean } from "../base/nearest.js";
@@ -7,7 +7,7 @@ import { cut, visible } from "../base/visible.js";
 import type { Paging } from "../client/filters.js";
 import { type Collection, listOf, oneOf } from "../server/routes/reading.js";
 import { withInbox } from "./inbox.js";
-import { configOption, jsonOption, report } from "./options.js";
+import { configOption, countUpTo, jsonOption, report } from "./options.js";
 
 const LONGEST_CELL = 160;
 
@@ -35,7 +35,7 @@ export function defineBrowsing<Stored, Shown extends Item>(
     .addOption(
       new Option("--status <status>", "which").choices([...layout.statuses, "all"]).default(layout.statuses[0]),
     )
-    .option("--limit <count>", "at most this many, newest first", count, 50)
+    .option("--limit <count>", "at most this many, newest first", countUpTo(999_999), 50)
     .option("--cursor <cursor>", "go on from an earlier page")
     .allowExcessArguments()
     .action((flags: { status: string; limit: number; cursor?: string }, command: Command) => {
@@ -69,11 +69,6 @@ export function defineBrowsing<Stored, Shown extends Item>(
         });
       }),
     );
-}
-
-function count(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1 to 999999.");
-  return Number(text);
 }
 
 /** Commander hands a misspelt subcommand to the default one, as an argument. */

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { type Command, Option } from "commander";
 import type { Announcer } from "../approval/announcer.js";
 import { Outbox } from "../approval/outbox.js";
 import { baseUrl } from "../approval/views.js";
+import { withStore } from "../author/with-store.js";
 import { systemClock as clock } from "../base/clock.js";
 import { silentLog } from "../base/log.js";
 import { UserError } from "../base/problem.js";
@@ -11,7 +11,7 @@ import type { Identity } from "../base/receipt.js";
 import { visible } from "../base/visible.js";
 import type { Settings } from "../config/settings.js";
 import { Credentials } from "../server/credentials.js";
-import { openStore, type Store } from "../store/store.js";
+import type { Store } from "../store/store.js";
 import { configOption, jsonOption } from "./options.js";
 import { loadStoreSettings } from "./store-settings.js";
 
@@ -32,17 +32,10 @@ export type Signed = { key?: string; reason?: string };
 /** Messages to the channels are only queued here. The proxy delivers them, as it runs what was approved. */
 export async function withInbox<T>({ config, json = false }: Flags, work: (inbox: Inbox) => Promise<T>): Promise<T> {
   const { settings, unsetKeys } = loadStoreSettings(config);
-  const { store: location, secretKey } = settings;
-  if (location.kind === "sqlite" && !existsSync(location.path)) {
-    throw new UserError(`There is no store at ${location.path}. The proxy creates it when it first starts.`);
-  }
-  const store = await openStore(location, { clock, secretKey });
-  try {
+  return withStore(settings, (store) => {
     const announcer = new Outbox({ store, settings, clock, random: systemRandom, log: silentLog });
-    return await work({ settings, unsetKeys, store, announcer, base: baseUrl(settings), json });
-  } finally {
-    await store.close();
-  }
+    return work({ settings, unsetKeys, store, announcer, base: baseUrl(settings), json });
+  });
 }
 
 export function subcommand(parent: Command, usage: string, summary: string, isDefault = false): Command {

@@ -15,7 +15,7 @@ import { runTrial } from "../trial/run.js";
 import { reportTable } from "../trial/table.js";
 import { loadTrial, type Trial } from "../trial/trial-file.js";
 import { interruption } from "./interrupt.js";
-import { jsonOption, report } from "./options.js";
+import { countUpTo, jsonOption, report } from "./options.js";
 
 interface Options {
   config?: string;
@@ -34,7 +34,7 @@ export function define(command: Command): void {
     .argument("[file]", "the trial", "trial.yaml")
     .option("-c, --config <file>", "the operator's file (default: the one that the trial names)")
     .option("--baseline", "also run every attempt with the guard off")
-    .option("--attempts <n>", "for each task (default: as the trial says)", wholeNumber)
+    .option("--attempts <n>", "for each task (default: as the trial says)", countUpTo(99_999))
     .option("--min-pass-all <fraction>", "exit 1 if a smaller share of tasks passed every time", fraction)
     .option("--out <folder>", "for the reports and an unfinished trial (default: <file>.results beside the file)")
     .option("--html <file>", "where the page goes (default: report.html in that folder)")
@@ -104,11 +104,6 @@ function makeFolder(folder: string): void {
   } catch (error) {
     throw new UserError(`Cannot make the folder ${folder} for the results: ${messageOf(error)}`);
   }
-}
-
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,4}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1 to 99999.");
-  return Number(text);
 }
 
 function fraction(text: string): number {

@@ -9,7 +9,7 @@ import type { StoreLocation } from "./settings.js";
 import { shownPath } from "./source.js";
 
 const DATA_FILE = /\.(ya?ml|json)$/i;
-const TEST_FILE = /\.test\.(ya?ml|json)$/i;
+export const TEST_FILE = /\.test\.(ya?ml|json)$/i;
 
 /** Linked folders can form a ring. */
 const MAX_FOLDER_DEPTH = 16;
