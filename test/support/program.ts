@@ -1,14 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll } from "vitest";
+import { freePort, PROGRAM, ROOT } from "../../scripts/local.js";
 
-export const ROOT = resolve(import.meta.dirname, "../..");
-export const PROGRAM = join(ROOT, "dist/cli/main.js");
+export { freePort, PROGRAM, ROOT };
 
 const cleanups: (() => unknown)[] = [];
 afterAll(async () => {
@@ -50,14 +49,6 @@ export function folder(files: Record<string, unknown> = {}) {
   cleanUp(() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
   write(dir, files);
   return dir;
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as { port: number };
-  await once(server.close(), "close");
-  return port;
 }
 
 /** Runs the built program to its end. */
