@@ -20,21 +20,30 @@ const VALUE_BEARING = [
 /** A copy of `value` with every occurrence of the secret arguments struck out, in keys and inside text too. */
 export function conceal<T extends Json>(value: T, secrets: readonly Json[] | undefined): T {
   if (!secrets?.length) return value;
-  const spellings = secrets
-    .flatMap(leaves)
-    .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())])
-    .filter((text) => text !== "")
-    .sort((a, b) => b.length - a.length);
-  const inText = (text: string): string => spellings.reduce((rest, secret) => rest.replaceAll(secret, STRUCK), text);
+  const spellings = new Set(
+    secrets
+      .flatMap(leaves)
+      .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())])
+      .filter((text) => text !== "")
+      .sort((a, b) => b.length - a.length),
+  );
+  const inText = (text: string): string => (spellings.has(text) ? STRUCK : between(text, spellings).join(STRUCK));
   // Only the keys of facts, such as `desk.user("…")`, can hold a value; striking field names would break the shape.
   const inKey = (key: string): string => (key.includes("(") ? inText(key) : key);
   const strike = (node: Json): Json => {
     if (typeof node === "string") return inText(node);
-    if (typeof node === "number") return spellings.includes(String(node)) ? STRUCK : node;
+    if (typeof node === "number") return spellings.has(String(node)) ? STRUCK : node;
     if (Array.isArray(node)) return node.map(strike);
     return isObject(node) ? Object.fromEntries(Object.entries(node).map(([k, v]) => [inKey(k), strike(v)])) : node;
   };
   return strike(value) as T;
+}
+
+/** What is left of `text` around the secrets. Marks go in last: a secret such as "e" would be found again in each one. */
+function between(text: string, secrets: ReadonlySet<string>): string[] {
+  let pieces = [text];
+  for (const secret of secrets) if (text.includes(secret)) pieces = pieces.flatMap((piece) => piece.split(secret));
+  return pieces;
 }
 
 /** The copy of a call that routes, pages and the audit log may see. */
