@@ -19,7 +19,7 @@ export const POLICY = {
   allow: ALLOWED.map((name) => `*.${name}`),
   resources: ["*.doc://public/*.md"],
   prompts: ["*.g*"],
-  redact: [{ tools: ["*.work", "*.greet", "*.doc://public/person.md"], fields: ["ssn"] }],
+  redact: [{ tools: ["*.work", "*.ask", "*.greet", "*.doc://public/person.md"], fields: ["ssn"] }],
 };
 
 export const FILES = {

@@ -66,6 +66,11 @@ describe.each<Era>(["legacy", "modern"])("with a %s upstream", (era) => {
       expect(receiptOf(result).repeat_of).toBeUndefined();
     });
 
+    it("is asked with no redacted value in the question", async () => {
+      await agent.call("ask", { first: `Is it {"ssn": "${SSN}"}?` });
+      expect((await journal()).findLast(({ first }) => first)?.first).toContain('{"ssn": "[redacted]"}');
+    });
+
     it("answers questions from a resource and a prompt, and a request for sampling", async () => {
       const { contents } = await agent.client.readResource({ uri: "doc://public/asking.md" });
       expect(contents).toMatchObject([{ text: "to First? to Second?" }]);

@@ -6,7 +6,7 @@ import { CLIENT_GONE } from "./rpc.js";
 /** A request to an upstream, during which the upstream may talk to the client. */
 export interface Work {
   run: (peer: Peer, signal: AbortSignal) => Promise<JsonObject>;
-  /** Applied to its progress and log messages. */
+  /** Applied to its progress, its log messages and its questions. */
   redact: (params: JsonObject) => JsonObject;
 }
 

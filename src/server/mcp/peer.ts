@@ -74,7 +74,7 @@ export class ClientPeer implements Peer {
     }
     this.#openQuestions++;
     try {
-      return await this.put(method, params);
+      return await this.put(method, this.redact(params));
     } finally {
       this.#openQuestions--;
     }

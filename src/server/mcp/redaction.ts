@@ -3,11 +3,11 @@ import { redactResult, redactText, redactValue } from "../../policy/redact.js";
 
 // Resources and prompts hold the same blocks as a tool's result, so they are redacted as one.
 
-function redactContents(contents: Json[], fields: string[]): Json[] {
+function redactContents(contents: Json[], fields: readonly string[]): Json[] {
   return redactResult({ content: contents }, fields).content ?? [];
 }
 
-export function redactPrompt(result: JsonObject, fields: string[]): JsonObject {
+export function redactPrompt(result: JsonObject, fields: readonly string[]): JsonObject {
   if (fields.length === 0) return result;
   const { messages, description, _meta } = result;
   const turns = Array.isArray(messages) ? messages.filter(isObject) : [];
@@ -23,12 +23,13 @@ export function redactPrompt(result: JsonObject, fields: string[]): JsonObject {
   };
 }
 
-/** A progress or log message. */
-export function redactNotice(params: JsonObject, fields: string[]): JsonObject {
+/** A progress or log message, or a question. A form keeps its fields, since the user has to fill them in. */
+export function redactNotice(params: JsonObject, fields: readonly string[]): JsonObject {
   if (fields.length === 0) return params;
-  const { message, data } = params;
+  const { message, data, systemPrompt } = params;
   return {
-    ...params,
+    ...(params.messages === undefined ? params : redactPrompt(params, fields)),
+    ...(typeof systemPrompt === "string" && { systemPrompt: redactText(systemPrompt, fields, []) }),
     ...(typeof message === "string" && { message: redactText(message, fields, []) }),
     ...(data !== undefined && {
       data: typeof data === "string" ? redactText(data, fields, []) : redactValue(data, fields),
