@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import type { WebhookEvent } from "../client/shapes.js";
 
 export type Message = {
@@ -25,9 +26,14 @@ export async function post(
   url: string,
   { body, headers, signal }: { body: string; headers: Record<string, string>; signal: AbortSignal },
 ): Promise<Response> {
-  const response = await fetch(url, {
+  // `fetch` refuses a URL with a user or a password in it.
+  const target = new URL(url);
+  const login = Buffer.from(unescape(`${target.username}:${target.password}`));
+  const basic = login.length > 1 && { authorization: `Basic ${login.toString("base64")}` };
+  target.username = target.password = "";
+  const response = await fetch(target, {
     method: "POST",
-    headers: { "content-type": "application/json; charset=utf-8", ...headers },
+    headers: { "content-type": "application/json; charset=utf-8", ...basic, ...headers },
     body,
     // A redirect would carry the arguments, and a token, to an address that the operator never named.
     redirect: "manual",

@@ -158,3 +158,12 @@ describe.each(Object.entries(KINDS))("a %s channel", (_, receiver) => {
     expect(heard().sort()).toEqual(["any pending", "i open", "person pending", "role pending"]);
   });
 });
+
+it("sends the user and password in a webhook's URL as Basic authentication", async () => {
+  const { server, events } = await webhookReceiver();
+  const { outbox, announce } = await rig([webhookAt(server.url.replace("//", "//ops:p%40ss@"))]);
+  outbox.start();
+  await announce(requested("a"));
+  await eventually(() => events.length > 0);
+  expect(server.requests[0]!.headers.authorization).toBe(`Basic ${btoa("ops:p@ss")}`);
+});
