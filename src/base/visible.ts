@@ -36,3 +36,10 @@ export function cut(text: string, maxLength: number): string {
   const shortened = kept + cutNote(text.length - kept.length);
   return shortened.length < text.length ? shortened : text;
 }
+
+export const NAME_RULE = "at most 256 characters, none of them a control character";
+
+/** Whether both stores can index it as it is: PostgreSQL refuses NUL and long keys, and neither keeps a lone surrogate. */
+export function isUsableName(name: string): boolean {
+  return /^[^\p{Cc}\p{Cs}]{1,256}$/u.test(name);
+}

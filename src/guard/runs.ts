@@ -4,6 +4,7 @@ import { ProblemsError } from "../base/problem.js";
 import { newId } from "../base/random.js";
 import type { Identity } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
+import { isUsableName, NAME_RULE } from "../base/visible.js";
 import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import type { RunTerms } from "../config/rulebook.js";
 import { parseRunTerms } from "../config/run-terms.js";
@@ -17,6 +18,7 @@ const compiled = new WeakMap<object, LRUCache<string, RunTerms>>();
 export async function openRun(services: Services, body: unknown, by: Identity): Promise<{ id: string; token: string }> {
   const { store, random, settings } = services;
   const terms = compile(services, body);
+  if (!isUsableName(terms.agent)) throw new Refusal("invalid", `agent: a name has ${NAME_RULE}.`);
   const agent = agentNamed(services, { id: terms.agent, roles: ["agent"] });
   if (!agent || !isObject(body))
     throw new Refusal("invalid", `agent: there is no identity "${terms.agent}" with the role "agent".`);

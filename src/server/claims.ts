@@ -1,5 +1,6 @@
 import { isObject } from "../base/json.js";
 import type { Identity } from "../base/receipt.js";
+import { isUsableName, NAME_RULE } from "../base/visible.js";
 import type { JwtSettings, Settings } from "../config/settings.js";
 
 /** Who a credential belongs to, or why it is not accepted. */
@@ -27,6 +28,7 @@ export function identityFromClaims(
   if (typeof id !== "string" || id === "")
     return { refused: `The token has no "${idClaim}" claim to name its holder.` };
 
+  if (!isUsableName(id)) return { refused: `The token's "${idClaim}" must have ${NAME_RULE}.` };
   const listed = identities.get(id);
   const knownRoles = new Set([...RESERVED, ...[...identities.values()].flatMap(({ roles }) => roles)]);
   if (listed ? listed.keyHash !== undefined : knownRoles.has(id)) {

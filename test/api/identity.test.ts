@@ -73,6 +73,10 @@ describe("a JWT", async () => {
     expect(await holder({ sub, groups: ["approver"] })).toBeUndefined();
   });
 
+  it.each(["a\0b", "x".repeat(257)])("is refused if a store could not keep its subject (%#)", async (sub) => {
+    expect(await holder({ sub, groups: ["agent"] })).toBeUndefined();
+  });
+
   it("does not pass for an identity through a group of that name", async () => {
     expect((await holder({ groups: ["first", "finance"] }))?.roles).toEqual(["finance"]);
   });
