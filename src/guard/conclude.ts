@@ -10,13 +10,14 @@ import type { Call } from "../store/records.js";
 import { refund } from "../store/spends.js";
 import type { Tx } from "../store/transaction.js";
 import { hasLasting } from "../verify/recheck.js";
-import { subjectsOf, supersede } from "../verify/supersede.js";
+import { replacesUnread, subjectsOf, supersede } from "../verify/supersede.js";
 import { auditCall, noteAnswer } from "./audit.js";
 import { closeApproval } from "./hold.js";
 import { syncIncident, troubleWith } from "./incidents.js";
 import { opensWindow } from "./repeats.js";
 import { scheduleFor } from "./schedule.js";
 import type { Services } from "./services.js";
+import { finalClaims } from "./work.js";
 
 const TRIES = 3;
 const RETRY_MS = 200;
@@ -43,6 +44,7 @@ export async function conclude(services: Services, call: Call, recheckMs: readon
 
 async function storeOutcome(services: Services, tx: Tx, running: Call, recheckMs: readonly number[]): Promise<Call> {
   const call: Call = extended(running, { state: "answered", answeredAt: tx.now, owner: null });
+  call.claims = finalClaims(call);
   plan(call, scheduleFor(call, recheckMs, tx.now));
   if (opensWindow(call) && !call.uncollected) call.repeatUntil = tx.now + call.repeatWindowMs;
   if (call.dropped) delete call.uncollected;
@@ -94,13 +96,14 @@ async function supersedeEarlier(services: Services, tx: Tx, later: Call, subject
     // A write that a recheck finds late may be older than the others on its record.
     if (!call || call.unsealable || (call.sentAt ?? 0) > (later.sentAt ?? 0)) continue;
     const { evidence, touched, overwritten, mended } = supersede(call.evidence, later.evidence, later.id);
-    if (!touched) continue;
+    const replaced = call.idempotent && call.outcome === "unknown" && replacesUnread(call.evidence, later.evidence);
+    if (!touched && !replaced) continue;
     call.evidence = evidence;
     const troubled = troubleWith(call) !== undefined;
     if (overwritten) delete call.repeatUntil;
     if (overwritten) call.overwritten = true;
     call.supersededBy = later.id;
-    if (troubled && (call.outcome === "verified" ? !hasLasting(evidence) : mended)) {
+    if (troubled && (call.outcome === "verified" ? !hasLasting(evidence) : mended || replaced)) {
       call.mended = true;
       await syncIncident(services, tx, call);
       auditCall(tx, "call.changed", call);

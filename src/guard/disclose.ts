@@ -3,6 +3,7 @@ import type { Finding, RuleHit } from "../base/receipt.js";
 import { redactFindings, redactText, redactValue } from "../policy/redact.js";
 import { conceal } from "../store/conceal.js";
 import type { Call } from "../store/records.js";
+import { valuesOf } from "./looked-up.js";
 
 export interface Disclosure {
   value<T extends Json>(value: T): T;
@@ -16,7 +17,7 @@ export function disclose(call: Call): Disclosure {
   const { redact, secrets } = call;
   const sources = (): Json[] => [
     call.args,
-    ...Object.values(call.facts).map((fact) => ("value" in fact ? fact.value : null)),
+    ...valuesOf(call.facts),
     ...call.evidence.flatMap(({ before, after }) => [before ?? null, after ?? null]),
   ];
   const text = (prose: string): string =>

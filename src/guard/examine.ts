@@ -8,7 +8,11 @@ import { callsOfRun, countCalls, findCall } from "../store/calls.js";
 import { listApprovals } from "../store/queries.js";
 import type { Call, Run, RunChange, RunFinding, RunVerdict } from "../store/records.js";
 import { differences } from "../verify/compare.js";
+import { overlaps } from "../verify/paths.js";
+import { expectedFields } from "../verify/plan.js";
 import { disclose, type Show } from "./disclose.js";
+import { redactionsIn, valuesOf } from "./looked-up.js";
+import { lookupOfFact } from "./lookup-names.js";
 import { Reading } from "./reading.js";
 import { type Occasion, recheckCall } from "./recheck.js";
 import { termsOf } from "./runs.js";
@@ -24,7 +28,7 @@ const MOST_LISTED = 10_000;
 export async function examine(services: Services, run: Run, occasion: Occasion, show: Show): Promise<RunVerdict> {
   const { surface, store, clock, settings } = services;
   const { rulebook } = surface;
-  const { policies } = surface.access({ agent: run.agent });
+  const access = surface.access({ agent: run.agent });
   let findings: RunFinding[] = [];
   const changes: RunChange[] = [];
   let terms: RunTerms | undefined;
@@ -58,12 +62,12 @@ export async function examine(services: Services, run: Run, occasion: Occasion, 
     for (const { was, now } of await Promise.all(rechecked)) {
       if (findings.length < MOST_LISTED)
         findings.push(...troubles(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
-      if (changes.length < MOST_LISTED) changes.push(...changesOf(now));
+      if (changes.length < MOST_LISTED) changes.push(...changesOf(now, was));
       strays.note(now);
     }
   }
   const states = [
-    ...policies.map(({ endState, names }) => ({ endState, names })),
+    ...access.policies.map(({ endState, names }) => ({ endState, names })),
     { endState: terms?.endState ?? [], names: rulebook.names },
   ];
   const facts = new Facts();
@@ -72,10 +76,10 @@ export async function examine(services: Services, run: Run, occasion: Occasion, 
     { facts },
   );
   // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
-  const redacted = policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
-  const records = Object.values(facts.table()).map((fact) => ("value" in fact ? fact.value : null));
-  const ends = redactFindings(unmet, redacted, records);
-  findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(services, run.id)), ...ends];
+  const known = facts.table();
+  const redacted = redactionsIn(Object.keys(known).map(lookupOfFact), access.everyRedaction, access, rulebook);
+  const ends = redactFindings(unmet, redacted, valuesOf(known));
+  findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(services, run)), ...ends];
   return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
 }
 
@@ -118,26 +122,31 @@ function troubles(run: Run, call: Call, justRead: boolean, show: Show): RunFindi
   }));
 }
 
-function changesOf(call: Call): RunChange[] {
+/** `was` is the call before the reads that judge its run. */
+function changesOf(call: Call, was: Call): RunChange[] {
   if (call.sentAt === undefined || call.outcome === "failed") return [];
   const { id, tool, outcome } = call;
   const shown = disclose(call);
-  const seen = call.evidence.flatMap(({ record, before = null, after }) =>
-    record === undefined || after === undefined
-      ? []
-      : differences(shown.value(before), shown.value(after)).map((change) => ({
-          record: shown.text(record),
-          ...change,
-        })),
-  );
+  const seen = call.evidence.flatMap((evidence, index) => {
+    const { record, before = null, after } = evidence;
+    if (record === undefined || after === undefined) return [];
+    // Read again without its lock, the record also shows what later writes did to other fields.
+    const first = was.unsettled ? undefined : was.evidence[index];
+    const set = expectedFields(evidence);
+    const own = first && first.record === record && set.length > 0 ? [...first.changed, ...set] : undefined;
+    return differences(shown.value(before), shown.value(after))
+      .filter(({ path }) => own === undefined || overlaps(own, path))
+      .map((change) => ({ record: shown.text(record), ...change }));
+  });
   return (seen.length > 0 || call.outcome === "verified" || call.outcome === "mismatch" ? seen : [{}]).map(
     (change) => ({ call: id, tool, outcome, ...change }),
   );
 }
 
 /** One that its caller dropped counts only if the same call was not made again. */
-async function withdrawnHolds({ store }: Services, run: string): Promise<RunFinding[]> {
-  const { items } = await listApprovals(store.db, { run, limit: MOST_LISTED });
+async function withdrawnHolds({ store }: Services, run: Run): Promise<RunFinding[]> {
+  // No index leads with the run, so the time keeps this from reading every approval there is.
+  const { items } = await listApprovals(store.db, { run: run.id, sinceMs: run.createdAt, limit: MOST_LISTED });
   const askedAgain = (index: number): boolean =>
     items
       .slice(0, index)

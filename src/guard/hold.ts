@@ -1,6 +1,7 @@
 import type { Preview } from "../base/evidence.js";
 import { canonical, sha256 } from "../base/json.js";
 import { newId } from "../base/random.js";
+import { Facts } from "../expr/facts.js";
 import { renderText } from "../expr/template.js";
 import { countPending, insertApproval, saveApproval } from "../store/approvals.js";
 import { saveCall } from "../store/calls.js";
@@ -11,6 +12,7 @@ import type { Tx } from "../store/transaction.js";
 import { previewsOf } from "../verify/preview.js";
 import { auditCall } from "./audit.js";
 import { disclose } from "./disclose.js";
+import { clearedOf } from "./looked-up.js";
 import { isMet } from "./quorum.js";
 import type { Ledger, Services } from "./services.js";
 import { denial, type Ending, type Work } from "./work.js";
@@ -22,8 +24,13 @@ const GRACE_MS = 60_000;
 export async function summarise(work: Work): Promise<void> {
   const { entry, tool, reading } = work;
   const { summary } = entry;
-  if (summary)
-    work.summary = await reading.with((context) => renderText(summary, tool.adapter.names, context), { cached: true });
+  if (!summary) return;
+  const facts = new Facts();
+  const text = await reading.with((context) => renderText(summary, tool.adapter.names, context), {
+    facts,
+    cached: true,
+  });
+  work.summary = clearedOf(text, facts.table(), work);
 }
 
 export async function openHold(

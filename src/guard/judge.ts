@@ -1,10 +1,12 @@
 import type { Rulebook } from "../config/rulebook.js";
 import { Facts, type FactTable } from "../expr/facts.js";
 import { lookupsOf } from "../expr/mentions.js";
+import { fieldsBelow } from "../policy/fields.js";
 import { assess, type Assessment } from "../policy/rules.js";
 import { decide } from "../policy/verdict.js";
 import { planChecks } from "../verify/plan.js";
-import { findLookup, toolBehind } from "./lookup-names.js";
+import { clearedOf, redactionsIn } from "./looked-up.js";
+import { findLookup, lookupOfFact } from "./lookup-names.js";
 import { outOfScope, scopeOf } from "./scope.js";
 import { denial, type Ending, type Work } from "./work.js";
 
@@ -16,13 +18,18 @@ export interface Judged {
   facts: FactTable;
 }
 
-export async function applyRules({ call, reading, access }: Work): Promise<Judged> {
+export async function applyRules(work: Work): Promise<Judged> {
+  const { call, reading, access } = work;
   const known = new Facts();
   const assessment = await reading.with((context) => assess(access, call.tool, context), {
     facts: known,
     cached: true,
   });
   const facts = known.size > 0 ? known.table() : {};
+  for (const hit of known.size > 0 ? [...assessment.hits, ...assessment.charges.map((charge) => charge.hit)] : []) {
+    hit.message &&= clearedOf(hit.message, facts, work);
+    hit.error &&= clearedOf(hit.error, facts, work);
+  }
   call.judgedAt = reading.nowMs;
   call.facts = { ...call.facts, ...facts };
   return { assessment, facts, denied: !call.shadow && decide(assessment, call.effect, {}).action === "deny" };
@@ -40,9 +47,10 @@ export async function readBefore(work: Work, looked: FactTable): Promise<Ending 
     return { outcome: "failed", why: `The record could not be read beforehand: ${planned.error}` };
   call.evidence = planned.value;
 
-  // What is redacted from a read tool's result must not come out through a finding.
-  const readers = planned.value.flatMap(({ lookups }) => lookups.flatMap((name) => toolBehind(name, rulebook) ?? []));
-  call.redact = [...new Set([...call.redact, ...readers.flatMap((reader) => access.redactions(reader))])];
+  const readers = planned.value.flatMap(({ lookups }) => lookups);
+  const redacted = redactionsIn(readers, call.redact, access, rulebook);
+  const parts = planned.value.map(({ part }) => part).join(" ");
+  call.redact = [...new Set([...redacted, ...fieldsBelow(redacted, parts)])];
 
   const mayChange = caller.run?.terms.mayChange;
   if (mayChange === undefined) return undefined;
@@ -53,7 +61,7 @@ export async function readBefore(work: Work, looked: FactTable): Promise<Ending 
 }
 
 function neverCached(factKey: string, rulebook: Rulebook): boolean {
-  const found = findLookup(factKey.slice(0, factKey.indexOf("(")), rulebook);
+  const found = findLookup(lookupOfFact(factKey), rulebook);
   if (!found || found.lookup.cacheMs !== undefined) return false;
   const { select, source } = found.lookup;
   const parts = source.kind === "sql" ? [] : (source.kind === "tool" ? source.args : source.path).expressions;

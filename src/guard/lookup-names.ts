@@ -1,4 +1,5 @@
 import type { Adapter, Lookup, Rulebook } from "../config/rulebook.js";
+import { lookupsOf } from "../expr/mentions.js";
 
 /** Finds a look-up by its full name, `upstream.name`. */
 export function findLookup(name: string, rulebook: Rulebook): { adapter: Adapter; lookup: Lookup } | undefined {
@@ -12,4 +13,19 @@ export function findLookup(name: string, rulebook: Rulebook): { adapter: Adapter
 export function toolBehind(name: string, rulebook: Rulebook): string | undefined {
   const found = findLookup(name, rulebook);
   return found?.lookup.source.kind === "tool" ? `${found.adapter.upstream}.${found.lookup.source.tool}` : undefined;
+}
+
+/** These look-ups and all that their `select` calls, since any of those may be where a value came from. */
+export function withSources(lookups: readonly string[], rulebook: Rulebook): string[] {
+  const all = new Set(lookups);
+  for (const name of all) {
+    const found = findLookup(name, rulebook);
+    if (found?.lookup.select) for (const inner of lookupsOf(found.lookup.select, found.adapter.names)) all.add(inner);
+  }
+  return [...all];
+}
+
+/** The look-up that a fact such as `desk.ticket("17")` is an answer of. */
+export function lookupOfFact(key: string): string {
+  return key.slice(0, key.indexOf("("));
 }

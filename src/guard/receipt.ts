@@ -4,7 +4,7 @@ import type { Rulebook } from "../config/rulebook.js";
 import type { Access } from "../policy/access.js";
 import type { Call } from "../store/records.js";
 import { disclose } from "./disclose.js";
-import { toolBehind } from "./lookup-names.js";
+import { toolBehind, withSources } from "./lookup-names.js";
 
 /** The receipt as it stands now, whole. */
 export function storedReceipt(call: Call): Receipt {
@@ -52,7 +52,8 @@ export function agentFindings(call: Call, findings: Finding[], { access, ruleboo
   return disclose(call).findings(
     findings.map((finding) => {
       const sources = call.evidence.filter(({ record }) => finding.record === undefined || record === finding.record);
-      if (sources.length > 0 && sources.every(({ lookups }) => lookups.every(readable))) return finding;
+      if (sources.length > 0 && sources.every(({ lookups }) => withSources(lookups, rulebook).every(readable)))
+        return finding;
       const { kind, path, expected, message } = finding;
       const own = expected !== undefined && given.some(([, value]) => contains(value, expected));
       return { kind, path, ...(own && { expected }), ...(message !== undefined && { message }) };

@@ -1,6 +1,6 @@
 import type { Call } from "../store/records.js";
 import type { Services } from "./services.js";
-import type { Ending, Work } from "./work.js";
+import { type Ending, finalClaims, type Work } from "./work.js";
 
 /** The largest result of a read that is kept when no rule can ask for it. */
 const KEPT_RESULT_CHARS = 16_384;
@@ -13,6 +13,7 @@ export async function record({ recorder, store }: Services, work: Work, ending: 
     locks: [],
     owner: null,
   });
+  call.claims = finalClaims(call);
   delete call.fingerprint;
   delete call.callerKey;
   const remembered = work.access.readsHistory || work.caller.run !== undefined;

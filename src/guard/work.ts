@@ -48,3 +48,8 @@ export function perhapsHeld({ call }: Work): Call {
 export function denial(id: string, message: string, error?: string): Ending {
   return { outcome: "denied", rules: [{ id, then: "deny", message, ...(error !== undefined && { error }) }] };
 }
+
+/** A denial is evidence too: the policy did not pass. */
+export function finalClaims({ outcome, claims }: Call): Call["claims"] {
+  return outcome === "denied" ? { ...claims, safe: false } : claims;
+}

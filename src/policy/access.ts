@@ -30,6 +30,8 @@ export interface Access {
   allowsCheck: boolean;
   readsHistory: boolean;
   redactions(id: string): string[];
+  /** The fields that are redacted from anything at all. */
+  everyRedaction: readonly string[];
   terms(id: string): Terms;
 }
 
@@ -70,10 +72,12 @@ function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: C
     if (catalog.byId.has(id)) index.set(id, found);
     return found;
   };
+  const everyRedaction = [...new Set(policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields)))];
   let listed: ToolDefinition[] | undefined;
   return {
     policies,
     terms,
+    everyRedaction,
     allowsTool: (id) => terms(id).allowed,
     redactions: (id) => terms(id).redactions,
     tool(exposedName) {
@@ -83,7 +87,8 @@ function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: C
     list() {
       listed ??= [...catalog.tools.values()]
         .filter(({ id }) => terms(id).allowed)
-        .map((tool) => advertise(tool, terms(tool.id).redactions));
+        // A write's result also loses what is redacted from the tools that read it back.
+        .map((tool) => advertise(tool, isReadBack(tool) ? everyRedaction : terms(tool.id).redactions));
       return [...listed];
     },
     allowsResource: (upstream, uri) => policies.some(({ resources }) => coversResource(resources, upstream, uri)),
@@ -91,6 +96,10 @@ function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: C
     allowsCheck: policies.some(({ allow }) => allow.some(({ text }) => CHECK_NAMES.includes(text))),
     readsHistory: readsHistory(policies, rulebook.adapters.values()),
   };
+}
+
+function isReadBack({ entries }: CatalogTool): boolean {
+  return entries.some(({ checks }) => checks.length > 0);
 }
 
 function termsFor(policies: readonly Policy[], id: string): Terms {

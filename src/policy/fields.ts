@@ -19,3 +19,11 @@ export function parseFields(fields: readonly string[]): Fields {
 export function isRedacted(path: readonly string[], fields: Fields): boolean {
   return fields.some((field) => path.some((_, start) => field.every((step, index) => path[start + index] === step)));
 }
+
+/** What `fields` are called once an expression has picked a part: after `result.card`, `card.number` is `number`. */
+export function fieldsBelow(fields: readonly string[], expression: string): string[] {
+  const named = new Set(expression.toLowerCase().split(/[^\p{L}\p{N}_@$-]+/u));
+  return parseFields(fields).flatMap((steps) =>
+    steps.slice(0, -1).flatMap((step, index) => (named.has(step) ? [steps.slice(index + 1).join(".")] : [])),
+  );
+}

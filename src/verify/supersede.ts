@@ -59,6 +59,24 @@ export function supersede(earlier: Evidence[], later: Evidence[], laterId: strin
   return { evidence, touched: touched || undone, overwritten: undone && !wouldDouble, mended };
 }
 
+/**
+ * Whether `later` has set every field of a write that could not be read back, and some to another value. No read can
+ * settle that write any more, and nothing rests on it.
+ */
+export function replacesUnread(earlier: Evidence[], later: Evidence[]): boolean {
+  const setters = (old: Evidence): Evidence[] =>
+    later.filter((next) => next.record === old.record && next.part === old.part);
+  const isSetAnew = (old: Evidence): boolean => {
+    const [fields, set] = [expectedFields(old), setters(old).flatMap(fieldsSetBy)];
+    return (
+      old.after === undefined && !old.cumulative && fields.length > 0 && fields.every((path) => covered(set, path))
+    );
+  };
+  const differs = (old: Evidence): boolean =>
+    setters(old).some(({ after }) => !matches(old.expected ?? null, after ?? null));
+  return earlier.every(isSetAnew) && earlier.some(differs);
+}
+
 /** A fresh judgement of one check, with what later writes had superseded or mended of the last one. */
 export function keepMarks(old: Evidence, fresh: Evidence): Evidence {
   const name = (each: Lasting): string => canonical(extended(each, { supersededBy: null }));
@@ -123,8 +141,11 @@ function rewrites(old: Evidence, finding: Finding, next: Evidence): boolean {
   const sameRecord = old.record === next.record && old.part === next.part;
   const sameItem =
     finding.kind === "wrong_value" && addedItems(old).some((added) => isAddedItem(old, added, next, next.before));
-  const set = next.lasting.flatMap((each) => (each.kind === "field" ? [each.path] : []));
-  return (sameRecord || sameItem) && covered(set, finding.path);
+  return (sameRecord || sameItem) && covered(fieldsSetBy(next), finding.path);
+}
+
+function fieldsSetBy({ lasting }: Evidence): string[] {
+  return lasting.flatMap((each) => (each.kind === "field" ? [each.path] : []));
 }
 
 function addedItems({ lasting }: Evidence): LastingItem[] {

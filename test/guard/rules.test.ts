@@ -20,6 +20,14 @@ onEachStore("rules and limits", (rig) => {
     expect(desk.sent("credit")).toEqual([]);
   });
 
+  it("do not call a denied read or write safe", async () => {
+    const { call, stored } = await rig({ policy: { rules: [{ id: "never", tools: ["desk.*"], then: "deny" }] } });
+    for (const name of ["get_account", "credit"]) {
+      const { id, claims } = await call(name, { id: "A" });
+      expect([claims, (await stored(id)).claims]).toMatchObject([{ tried: false, safe: false }, { safe: false }]);
+    }
+  });
+
   it("report every denial at once, and a broken rule only if it stands alone", async () => {
     const rule = (id: string, when: string) => ({
       id,

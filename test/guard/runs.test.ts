@@ -120,6 +120,38 @@ onEachStore("a run", (rig) => {
     expect(await incidents()).toMatchObject([{ findings, summary: expect.not.stringContaining("078") }]);
   });
 
+  it("passes once a later write has set the field of one that could not be read back", async () => {
+    const { run, desk, incidents } = await rig();
+    const { call, finish } = await run(ON_HOLD);
+    desk.fail("get_ticket", undefined, "refuse");
+    expect((await call("update_ticket", { id: "17", status: "solved" })).outcome).toBe("unknown");
+    await call("update_ticket", { id: "17", priority: "high" });
+    expect(await incidents()).toHaveLength(1);
+    expect((await call("update_ticket", { id: "17", status: "hold" })).outcome).toBe("verified");
+    expect(await incidents()).toEqual([]);
+    expect(await finish()).toMatchObject({ passed: true });
+  });
+
+  it("credits a write that landed late with its own change only", async () => {
+    const { run, desk } = await rig();
+    const { call, finish } = await run();
+    desk.fail("update_ticket", "drop_write");
+    const late = await call("update_ticket", { id: "17", status: "hold" });
+    const other = await call("update_ticket", { id: "17", priority: "high" });
+    desk.tickets[17].status = "hold";
+    expect((await finish()).changes).toMatchObject([
+      { call: late.id, outcome: "verified", path: "status" },
+      { call: other.id, path: "priority" },
+    ]);
+  });
+
+  it("is refused for an agent whose name a store could not keep", async () => {
+    const jwt = { issuer: "https://idp.example.com", audience: "readback", jwks_url: "http://127.0.0.1:1/keys" };
+    const { run } = await rig({ config: { jwt } });
+    for (const agent of ["a\0b", "a\ud800", "x".repeat(257)])
+      await expect(run({ agent })).rejects.toMatchObject({ kind: "invalid" });
+  });
+
   it("that is isolated shares no repeat or lock", async () => {
     const { run, desk } = await rig();
     desk.fail("credit", "lose_request");

@@ -133,6 +133,15 @@ describe("the advertised output schema", () => {
     expect(acceptedBy(write, { _readback: "note" })).toBe(true);
   });
 
+  it("of a write allows for what is redacted from the tool that reads it back", () => {
+    const policy = { allow: ["desk.*"], redact: [{ tools: ["desk.get"], fields: ["salary"] }] };
+    const tools = { get: { effect: "read" }, set: { effect: "write", verify: [{ read: "person()" }] } };
+    const listed = [definition("set", { outputSchema: object({ salary: NUMBER }) }), definition("get")];
+    const { access } = desk(listed, [policy], { lookups: { "person()": { tool: "get" } }, tools });
+    const { outputSchema } = ToolSchema.parse(access.list().find(({ name }) => name === "set"));
+    expect(acceptedBy(outputSchema, { salary: "[redacted]" })).toBe(true);
+  });
+
   it("allows what redaction leaves, and still types the rest", () => {
     const schema = object({
       card: object({ number: NUMBER, month: NUMBER }),

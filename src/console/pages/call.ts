@@ -29,7 +29,7 @@ export const callPage: Page = async (visit) => {
     card("Expected and actual", findings(shown.findings(call.findings))),
     card("Before and after", changes(call)),
     argumentsCard(call.id, shown.value(call.args)),
-    card("Rules", rules(call)),
+    card("Rules", rules(call, visit)),
     card("Result", call.reply && fields(resultValue(redactResult(call.reply, call.redact)))),
   ];
   const side = [
@@ -76,14 +76,14 @@ function claims(known: Claims): Content {
   </ul>`;
 }
 
-function rules(call: Call): Content {
+function rules(call: Call, { guard }: Visit): Content {
   const shown = disclose(call);
   const hits = shown.rules(call.rules).map(({ id, then, message, error }) => ({
     look: RULE[then],
     title: [code(id), badge(RULE[then])],
     detail: cut(error === undefined ? (message ?? "") : `It could not be evaluated: ${error}`, 2000),
   }));
-  const known = facts(call);
+  const known = facts(call, guard);
   return [
     steps(hits, "listing") || note("No rule or limit matched."),
     known && [html`<h3 class="divider">The facts that it was judged on</h3>`, known],

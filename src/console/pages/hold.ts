@@ -59,7 +59,7 @@ export const holdPage: Page = async (visit) => {
   const main = [
     effects(approval, ended),
     argumentsCard(approval.call, approval.args),
-    pending && call && card("What was read when it was held", readings(call)),
+    pending && call && card("What was read when it was held", readings(call, visit)),
     await runSoFar(visit, approval),
   ];
   return {
@@ -97,11 +97,11 @@ function effects(approval: Approval, ended: Call | undefined): Content {
 }
 
 /** The whole of each record that it bears on, and of each that a rule looked up. */
-function readings(call: Call): Content {
+function readings(call: Call, { guard }: Visit): Content {
   const read = call.evidence.flatMap(({ record, before }) =>
     record === undefined || before === undefined ? [] : [[record, { value: before }] as const],
   );
-  return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } });
+  return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } }, guard);
 }
 
 function reasons({ requirements, votes, status }: Approval, nowMs: number): Content {

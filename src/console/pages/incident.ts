@@ -44,7 +44,10 @@ export const incidentPage: Page = async (visit) => {
   const locked = "Other writes to this record are denied until a recheck finds the effect or a person resolves this.";
   const main = [
     incident.findings.length > 0
-      ? card("Expected and actual", findings(incident.findings, incident.tool ?? "The run"))
+      ? card("Expected and actual", [
+          findings(incident.findings, incident.tool ?? "The run"),
+          kind === "drift" && note(how),
+        ])
       : card("What is known", [note(how), call && sought(call)]),
     call && [
       card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),

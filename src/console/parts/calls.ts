@@ -1,6 +1,9 @@
 import type { JsonObject } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
 import { disclose } from "../../guard/disclose.js";
+import type { Guard } from "../../guard/guard.js";
+import { redactionsIn } from "../../guard/looked-up.js";
+import { lookupOfFact } from "../../guard/lookup-names.js";
 import { describeFinding } from "../../guard/wording.js";
 import type { Call } from "../../store/records.js";
 import { type Content, html, joined } from "../html.js";
@@ -88,8 +91,10 @@ export function argumentsCard(call: string, args: JsonObject): Content {
 }
 
 /** The look-ups' answers, each closed until it is asked for. */
-export function facts(call: Call): Content {
-  const shown = disclose(call);
+export function facts(call: Call, guard: Guard): Content {
+  const lookups = Object.keys(call.facts).map(lookupOfFact);
+  const redact = redactionsIn(lookups, call.redact, guard.access({ agent: call.agent }), guard.rulebook);
+  const shown = disclose({ ...call, redact });
   const all = Object.entries(call.facts);
   const answers = all.slice(0, MOST_ROWS).map(([key, fact]) => {
     const answer =

@@ -137,8 +137,7 @@ export class Audience {
       case "notifications/message":
       case "notifications/elicitation/complete": {
         if (this.#soleCaller.get(upstream) !== ownerOf(caller)) return false;
-        const everyField = access.policies.flatMap(({ redact }) => redact.flatMap(({ fields }) => fields));
-        return withoutCredentials(redactNotice(params, everyField), this.guard.settings.secrets);
+        return withoutCredentials(redactNotice(params, access.everyRedaction), this.guard.settings.secrets);
       }
       default:
         return false;
