@@ -12,7 +12,7 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
     '!== undefined) return "unknown"',
     '!== undefined) return "verified"',
   ],
-  ["values are compared", "verify/scalars.ts", "if (a === b) return true;", "if (typeof a === typeof b) return true;"],
+  ["values are compared", "verify/scalars.ts", "if (a === b ||", "if (typeof a === typeof b ||"],
   [
     "a refusal is read back",
     "guard/read-back.ts",
@@ -62,7 +62,7 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   ],
   ["doubts open incidents", "guard/incidents.ts", 'call.outcome === "mismatch" || call.outcome === "unknown"', "false"],
   ["rechecks", "guard/schedule.ts", "hasLasting(call.evidence)", "false"],
-  ["superseding", "guard/conclude.ts", "if (!touched) continue;", "continue;"],
+  ["superseding", "guard/conclude.ts", "if (!touched && !replaced) continue;", "continue;"],
   ["holds", "guard/journal.ts", 'verdict.action === "hold" && standing === "lacking" && !call.shadow', "false"],
   ["the quorum", "guard/quorum.ts", ">= requirement.quorum", ">= 1"],
   ["approvers' roles", "guard/quorum.ts", "return approvers === undefined ||", "return true ||"],
