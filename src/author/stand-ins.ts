@@ -1,24 +1,58 @@
 import { existsSync } from "node:fs";
-import { sha256 } from "../base/json.js";
+import { systemRandom } from "../base/random.js";
+import { Document } from "../config/document.js";
 import { loadSettings } from "../config/load.js";
+import type { Path } from "../config/schema-issues.js";
 import type { Settings } from "../config/settings.js";
 import { readSource } from "../config/source.js";
 
-/** A variable with no default, and the key of the setting if it starts the value. */
-const REFERENCE = /(?:(\w+)["']?:\s*["']?)?\$\{(\w+)\}/g;
+// A command that calls no upstream and no channel should not need their secrets: it may run in CI, or as an approver.
+// So a variable that is unset, and that the command never uses, gets a stand-in of the right form.
 
-/**
- * Settings for a command that connects to nothing, and may run in CI where keys and addresses are not set. A variable
- * that is unset gets a stand-in of the right form.
- */
+const VARIABLE_WITH_NO_DEFAULT = /\$\{([A-Za-z_]\w*)\}/g;
+const URL_KEY = /url$|^(http|webhook|issuer|allowed_origins)$/;
+const UNUSED_KEYS = ["token_url", "webhook", "secret", "token", "signing_secret", "client_secret"];
+
+/** `unsetKeys` are the variables of the identities whose keys cannot be checked. */
+type Loaded = { settings: Settings; unsetKeys: string[] };
+
+/** For a command that connects to nothing. */
 export function loadSettingsOffline(file: string): Settings {
-  const text = existsSync(file) ? readSource(file).text : "";
-  const standIns = [...text.matchAll(REFERENCE)].map(([, key = "", name = ""]) => [name, standIn(key, name)]);
-  return loadSettings(file, { ...Object.fromEntries(standIns), ...process.env });
+  return load(file, () => true).settings;
 }
 
-function standIn(key: string, name: string): string {
-  if (key === "store" || key === "sql") return "postgres://unset.invalid/unset";
-  // A digest is long enough for a key, and no two identities share one.
-  return /url$|^(http|webhook|issuer|allowed_origins)$/.test(key) ? "https://unset.invalid" : sha256(name);
+/** For a command that works on the store. */
+export function loadStoreSettings(file: string): Loaded {
+  return load(file, (path) => {
+    if (path[0] === "identities") return path[2] !== "roles";
+    return path[0] === "upstreams" ? !["adapter", "timeout"].includes(keyOf(path)) : UNUSED_KEYS.includes(keyOf(path));
+  });
+}
+
+function load(file: string, isUnused: (path: Path) => boolean): Loaded {
+  const standIns = new Map<string, string | undefined>();
+  const unsetKeys: string[] = [];
+  const note = (text: string, path: Path): string => {
+    for (const { 1: name = "", index } of text.matchAll(VARIABLE_WITH_NO_DEFAULT)) {
+      const isNeeded = standIns.has(name) && standIns.get(name) === undefined;
+      if (process.env[name] !== undefined || isNeeded) continue;
+      standIns.set(name, isUnused(path) ? standIn(keyOf(path), index === 0) : undefined);
+      if (path[0] === "identities") unsetKeys.push(name);
+    }
+    return text;
+  };
+  if (existsSync(file)) new Document(readSource(file)).mapText(note);
+  return { settings: loadSettings(file, { ...process.env, ...Object.fromEntries(standIns) }), unsetKeys };
+}
+
+function standIn(key: string, startsText: boolean): string {
+  const isDatabase = key === "store" || key === "sql";
+  // Further on in an address, it may be the host or the port.
+  if (isDatabase || URL_KEY.test(key)) return startsText ? `${isDatabase ? "postgres" : "https"}://unset.invalid` : "1";
+  // As long as a SHA-256, and no key that anyone can present.
+  return systemRandom.hex() + systemRandom.hex();
+}
+
+function keyOf(path: Path): string {
+  return String(path.findLast((step) => typeof step === "string"));
 }

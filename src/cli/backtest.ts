@@ -2,10 +2,11 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { backtestText } from "../author/backtest-report.js";
 import { backtest } from "../author/backtest.js";
+import { loadStoreSettings } from "../author/stand-ins.js";
 import { withStore } from "../author/with-store.js";
 import { parseDuration } from "../base/duration.js";
 import { paintFor } from "../base/paint.js";
-import { loadRulebook, loadSettings } from "../config/load.js";
+import { loadRulebook } from "../config/load.js";
 import { attempt } from "../expr/evaluate.js";
 import { parseTimestamp } from "../expr/time.js";
 import { configOption, jsonOption, report, wholeNumber } from "./options.js";
@@ -31,7 +32,7 @@ export function define(command: Command): void {
     .option("--examples <count>", "how many calls to list for each kind of difference", wholeNumber, 5)
     .option("--exit-code", "exit 1 if any call would differ or cannot be told")
     .action(async (paths: string[], options: Options) => {
-      const settings = loadSettings(options.config);
+      const { settings } = loadStoreSettings(options.config);
       const policyPaths = paths.length > 0 ? paths.map((path) => resolve(path)) : settings.policyPaths;
       const rulebook = loadRulebook({ ...settings, policyPaths });
       const results = await withStore(settings, (store) =>

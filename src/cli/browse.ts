@@ -43,7 +43,8 @@ export function defineBrowsing<Stored, Shown extends Item>(
       return withInbox(command.optsWithGlobals(), async ({ store, base, json }) => {
         const status = layout.statuses.find((each) => each === flags.status);
         const page = await listOf(collection, { db: store.db, base }, { ...flags, status });
-        const age = (item: Shown): string => formatDuration(Math.max(1000, store.now() - Date.parse(item.created_at)));
+        const age = (item: Shown): string =>
+          formatDuration(1000 * Math.max(1, Math.round((store.now() - Date.parse(item.created_at)) / 1000)));
         const row = (item: Shown): string[] => [
           item.id,
           item.status,

@@ -4,7 +4,7 @@ import { madeUpInquiry, type MadeUpOptions } from "../author/explain/made-up.js"
 import { explanationText } from "../author/explain/print.js";
 import { saveAsTest } from "../author/explain/save.js";
 import { storedInquiry, type StoredOptions } from "../author/explain/stored.js";
-import { loadSettingsOffline } from "../author/stand-ins.js";
+import { loadSettingsOffline, loadStoreSettings } from "../author/stand-ins.js";
 import { withStore } from "../author/with-store.js";
 import { didYouMean } from "../base/nearest.js";
 import { paintFor } from "../base/paint.js";
@@ -60,6 +60,6 @@ async function inquiryInto(call: string, options: Options): Promise<Inquiry> {
   }
   if ((args ?? as ?? given) !== undefined)
     throw new UserError("--args, --as and --given go with a tool, not with a stored call.");
-  const settings = loadSettings(config);
+  const settings = offline ? loadStoreSettings(config).settings : loadSettings(config);
   return withStore({ store: settings.store }, (store) => storedInquiry(store, settings, call, options));
 }

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { Announcer } from "../approval/announcer.js";
 import { Outbox } from "../approval/outbox.js";
 import { baseUrl } from "../approval/views.js";
+import { loadStoreSettings } from "../author/stand-ins.js";
 import { withStore } from "../author/with-store.js";
 import { systemClock as clock } from "../base/clock.js";
 import { silentLog } from "../base/log.js";
@@ -13,7 +14,6 @@ import type { Settings } from "../config/settings.js";
 import { Credentials } from "../server/credentials.js";
 import type { Store } from "../store/store.js";
 import { configOption, jsonOption } from "./options.js";
-import { loadStoreSettings } from "./store-settings.js";
 
 /** What a command needs to work on the store itself, with no proxy or HTTP listener. */
 export type Inbox = {

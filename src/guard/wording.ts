@@ -43,7 +43,7 @@ export function describeFinding({ kind, record, path, expected, actual, message 
     const values = actual === undefined ? "" : ` from ${show(expected ?? null)} to ${show(actual)}`;
     return `${place} changed${values}, which was not asked for.`;
   }
-  const unchanged = kind === "missing_effect" ? `${subject} did not change: ` : undefined;
+  const unchanged = kind === "missing_effect" ? `${subject} is as it was before: ` : undefined;
   if (message !== undefined) return `${unchanged ?? `${place}: `}${message.replace(/\.?$/, ".")}`;
   const wanted = expected === undefined ? "as it should be" : show(expected);
   const what = unchanged ? `${unchanged}${path ? `its ${path}` : "it"}` : place;
