@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { SAFEGUARDS } from "../test/simulator/safeguards.js";
 import { ROOT, scratch } from "./local.js";
 
-const MOST_CALLS = "30000";
+const MOST_CALLS = "100000";
 
 const chosen = SAFEGUARDS.filter(([name]) => name.includes(process.argv[2] ?? ""));
 const dir = scratch();

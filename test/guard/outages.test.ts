@@ -80,6 +80,20 @@ onEachStore("with a store in trouble", (rig) => {
     expect((await call("credit", TEN)).outcome).toBe("verified");
   });
 
+  it("a write that another process ended before its intent was stored is not sent", async () => {
+    const { call, guard, desk, replica } = await rig();
+    await replica();
+    const { db } = guard.store;
+    const { arrived, letGo } = desk.stall("get_account");
+    const answer = call("credit", TEN);
+    await arrived;
+    await guard.store.write((tx) => tx.db.updateTable("calls").set({ owner: "dead", due_at: 0 }).execute());
+    await eventually(async () => (await db.selectFrom("locks").selectAll().execute()).length === 0);
+    letGo();
+    expect((await answer).outcome).toBe("failed");
+    expect(desk.sent("credit")).toEqual([]);
+  });
+
   it("a write that lost its lease while it waited takes no lock", async () => {
     const { call, guard, desk, replica } = await rig();
     await replica();
