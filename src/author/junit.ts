@@ -1,3 +1,4 @@
+import { escapeMarkup } from "../base/markup.js";
 import { visibleLines } from "../base/visible.js";
 
 export interface JunitCase {
@@ -40,7 +41,5 @@ function caseXml({ name, failure, tookMs }: JunitCase, suite: string): string {
 
 /** XML cannot hold most control characters at all, not even as references. */
 function escape(text: string): string {
-  return visibleLines(text)
-    .replace(/[\ufffe\uffff]/g, "\ufffd")
-    .replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return escapeMarkup(visibleLines(text).replace(/[\ufffe\uffff]/g, "\ufffd"));
 }

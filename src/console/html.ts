@@ -1,3 +1,4 @@
+import { escapeMarkup } from "../base/markup.js";
 import { visible } from "../base/visible.js";
 
 /** Markup that we wrote. Only `html` makes it, so no other text can reach a page unescaped. */
@@ -9,11 +10,9 @@ export type { Html };
 /** `false`, `null` and `undefined` leave nothing, so that `${condition && html`…`}` works. */
 export type Content = Html | string | number | false | null | undefined | readonly Content[];
 
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&#39;" };
-
 function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup;
-  if (typeof content === "string") return visible(content).replace(/[&<>"']/g, (sign) => ENTITIES[sign] ?? "");
+  if (typeof content === "string") return escapeMarkup(visible(content));
   if (typeof content === "number") return String(content);
   return content ? content.map(markupOf).join("") : "";
 }

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { formatDuration } from "../base/duration.js";
+import { escapeMarkup } from "../base/markup.js";
 import { visible, visibleJson, visibleLines } from "../base/visible.js";
 import { STYLE } from "./page-style.js";
 import { ARM_TITLES, armsOf, dollars, FAILURE_TITLES, percent, reasonsOf, type Report, sectionsOf } from "./report.js";
 import { type AttemptResult, FAULT_KINDS, type Step } from "./results.js";
 
-const escape = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-const line = (text: string): string => escape(visible(text));
-const block = (text: string): string => `<pre>${escape(visibleLines(text.trimEnd()))}</pre>`;
+const line = (text: string): string => escapeMarkup(visible(text));
+const block = (text: string): string => `<pre>${escapeMarkup(visibleLines(text.trimEnd()))}</pre>`;
 const each = <T>(items: readonly T[], draw: (item: T, index: number) => string): string => items.map(draw).join("");
 const words = (name: string): string => name.replaceAll("_", " ");
 
@@ -89,5 +89,5 @@ function step({ tool, args, outcome, faults, answer }: Step): string {
   const look = outcome === "ok" || outcome === "verified" ? "pass" : "fail";
   const tags = each(faults, (fault) => ` <span class="tag fault">fault: ${words(fault)}</span>`);
   return `<li><b>${line(tool)}</b> <span class="tag ${look}">${outcome ?? "no such tool"}</span>${tags}
-<code>${escape(visibleJson(args))}</code>${block(answer)}</li>`;
+<code>${escapeMarkup(visibleJson(args))}</code>${block(answer)}</li>`;
 }

@@ -148,6 +148,6 @@ describe("readback test", () => {
 
 it("keeps markup and control characters out of a JUnit report", () => {
   const xml = junitXml([{ name: "a&b", cases: [{ name: '"<x>"', failure: "\u001b[0m]]>", tookMs: 1500 }] }]);
-  expect(xml).toContain('<testcase name="&#34;&#60;x&#62;&#34;" classname="a&#38;b" time="1.500">');
-  expect(xml).toContain(">\\u001b[0m]]&#62;</failure>");
+  expect(xml).toContain('<testcase name="&quot;&lt;x&gt;&quot;" classname="a&amp;b" time="1.500">');
+  expect(xml).toContain(">\\u001b[0m]]&gt;</failure>");
 });
