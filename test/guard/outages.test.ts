@@ -25,6 +25,14 @@ function goDown(store: Store) {
   vi.spyOn(store, "write").mockRejectedValue(new Error("the connection was lost"));
 }
 
+/** Leaves one call, or every call, for another process to take over. */
+function loseLease(store: Store, id?: string) {
+  return store.write((tx) => {
+    const update = tx.db.updateTable("calls").set({ owner: "dead", due_at: 0 });
+    return (id === undefined ? update : update.where("id", "=", id)).execute();
+  });
+}
+
 onEachStore("with a store in trouble", (rig) => {
   it("a call whose hold was stored unbeknown is not said to have failed", async () => {
     const { call, guard } = await rig();
@@ -69,7 +77,7 @@ onEachStore("with a store in trouble", (rig) => {
     const { call, guard, desk, replica, incidents } = await rig();
     await replica();
     afterCommit(guard.store, "journaled", async () => {
-      await guard.store.write((tx) => tx.db.updateTable("calls").set({ owner: "dead", due_at: 0 }).execute());
+      await loseLease(guard.store);
       await eventually(async () => (await incidents()).length);
       vi.spyOn(guard.store, "now").mockReturnValue(Date.now() + 2 * LEASE_MS);
     });
@@ -87,7 +95,7 @@ onEachStore("with a store in trouble", (rig) => {
     const { arrived, letGo } = desk.stall("get_account");
     const answer = call("credit", TEN);
     await arrived;
-    await guard.store.write((tx) => tx.db.updateTable("calls").set({ owner: "dead", due_at: 0 }).execute());
+    await loseLease(guard.store);
     await eventually(async () => (await db.selectFrom("locks").selectAll().execute()).length === 0);
     letGo();
     expect((await answer).outcome).toBe("failed");
@@ -104,9 +112,7 @@ onEachStore("with a store in trouble", (rig) => {
     const second = call("credit", { ...TEN, note: "second" });
     const waiting = () => db.selectFrom("calls").select("id").where("state", "=", "claimed").executeTakeFirst();
     const { id } = await eventually(waiting);
-    await guard.store.write((tx) =>
-      tx.db.updateTable("calls").set({ owner: "dead", due_at: 0 }).where("id", "=", id).execute(),
-    );
+    await loseLease(guard.store, id);
     await eventually(async () => !(await waiting()));
     letGo();
     expect([(await first).outcome, (await second).outcome]).toEqual(["verified", "failed"]);
