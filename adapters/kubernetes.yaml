@@ -81,7 +81,7 @@ tools:
       effect: irreversible
       idempotent: true
       summary: Apply a manifest that holds a Secret
-      verify: none # the look-up leaves out its values
+      verify: none # the lookup leaves out its values
     - effect: irreversible # a manifest can replace anything, and what it starts runs at once
       idempotent: true
       summary: Apply ${manifests.map(o, title(o)).join(", ")}

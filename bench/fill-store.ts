@@ -1,9 +1,12 @@
 import { newId } from "../src/base/random.js";
-import { noteAnswer } from "../src/guard/audit.js";
+import { noteAnswer } from "../src/guard/lifecycle/audit.js";
+import type { Approval } from "../src/model/approval.js";
+import type { Call } from "../src/model/call.js";
+import type { Incident } from "../src/model/incident.js";
+import type { Run } from "../src/model/run.js";
 import { insertApproval } from "../src/store/approvals.js";
 import { insertCalls } from "../src/store/calls.js";
 import { insertIncident } from "../src/store/incidents.js";
-import type { Approval, Call, Incident, Run } from "../src/store/records.js";
 import { insertRun } from "../src/store/runs.js";
 import type { Store } from "../src/store/store.js";
 import { HOUR_MS, Tx } from "../src/store/transaction.js";

@@ -1,8 +1,8 @@
 // Calls in the shapes that the guard stores, for fill-store.ts.
-import type { Evidence } from "../src/base/evidence.js";
 import type { JsonObject } from "../src/base/json.js";
-import type { Finding } from "../src/base/receipt.js";
-import type { Call } from "../src/store/records.js";
+import type { Call } from "../src/model/call.js";
+import type { Evidence } from "../src/model/evidence.js";
+import type { Finding } from "../src/model/receipt.js";
 
 export type Dice = () => number;
 
@@ -34,7 +34,7 @@ export function madeUpCall(given: Pick<Call, "id" | "run" | "agent" | "createdAt
     idempotent: true,
     entry: 0,
     rulebook: "0".repeat(64),
-    space: "",
+    isolationKey: "",
     state: "answered",
     outcome: "ok",
     class: "ok",
@@ -60,7 +60,7 @@ export function madeUpCall(given: Pick<Call, "id" | "run" | "agent" | "createdAt
 
 function failure(dice: Dice): Partial<Call> {
   const kind = skewed(["not_found", "invalid_arguments", "rate_limited", "unavailable", "timeout"] as const, dice);
-  return { outcome: "failed", class: kind, delivery: "refused", words: `The request failed: ${kind}` };
+  return { outcome: "failed", class: kind, delivery: "refused", upstreamError: `The request failed: ${kind}` };
 }
 
 function write(call: Call, before: JsonObject, dice: Dice): Partial<Call> {

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { SAFEGUARDS } from "../test/simulator/safeguards.js";
 import { ROOT, scratch } from "./local.js";
 
-const MOST_CALLS = "100000";
+const MAX_CALLS = "100000";
 
 const chosen = SAFEGUARDS.filter(([name]) => name.includes(process.argv[2] ?? ""));
 const dir = scratch();
@@ -23,7 +23,7 @@ for (const [name, file, text, without] of chosen) {
     continue;
   }
   writeFileSync(path, source.split(text).join(without));
-  const args = ["--import", "tsx", "scripts/simulate.ts", "--first", "--calls", MOST_CALLS];
+  const args = ["--import", "tsx", "scripts/simulate.ts", "--first", "--calls", MAX_CALLS];
   const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: dir, encoding: "utf8" });
   writeFileSync(path, source);
   const [violation] = /^seed \d+: .*/m.exec(stdout) ?? [];

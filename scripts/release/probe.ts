@@ -5,7 +5,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
-import { RECEIPT_KEY, type Receipt } from "../../src/base/receipt.js";
+import { RECEIPT_KEY, type Receipt } from "../../src/model/receipt.js";
 import { ROOT } from "../local.js";
 
 const MEMORY_SERVER = join(ROOT, "node_modules/@modelcontextprotocol/server-memory/dist/index.js");

@@ -2,7 +2,7 @@ import type { Paint } from "../base/paint.js";
 import { cut, visible } from "../base/visible.js";
 import type { BacktestReport, Example, Group } from "./backtest.js";
 
-const LONGEST_DETAIL = 200;
+const MAX_DETAIL_LENGTH = 200;
 
 export function backtestText(report: BacktestReport, paint: Paint): string {
   const { calls, same, changed, undecided, skipped, unpinned, groups } = report;
@@ -35,7 +35,7 @@ function groupText({ tool, was, now, needs = [], count, calls }: Group, paint: P
 function exampleLines({ id, at, agent, outcome, details }: Example): string[] {
   return [
     visible(`  ${id}  ${at}  ${agent}  ${outcome}`),
-    ...details.map((detail) => `    ${cut(visible(detail), LONGEST_DETAIL)}`),
+    ...details.map((detail) => `    ${cut(visible(detail), MAX_DETAIL_LENGTH)}`),
   ];
 }
 

@@ -3,11 +3,11 @@ import type { Json } from "../base/json.js";
 import { matches } from "../config/pattern.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
+import type { Call } from "../model/call.js";
+import { maskSecrets } from "../redaction/secrets.js";
 import { findCall, type Reader } from "../store/calls.js";
-import { conceal } from "../store/conceal.js";
 import { listCalls } from "../store/queries.js";
-import type { Call } from "../store/records.js";
-import { OfflineJudge } from "./judge-offline.js";
+import { OfflineJudge } from "./evaluate-offline.js";
 import { firing, Replay, type Replayed, sameStance } from "./replay.js";
 
 const PAGE = 200;
@@ -100,7 +100,7 @@ function kindOf(replayed: Replayed | undefined): "skipped" | "undecided" | "same
 
 function described(call: Call, replayed: Replayed): Omit<Group, "count" | "calls"> & { details: string[] } {
   const head = { tool: call.tool, was: { action: replayed.was.action, rules: firing(replayed.was) } };
-  const shown = <T extends Json>(value: T): T => conceal(value, call.secrets);
+  const shown = <T extends Json>(value: T): T => maskSecrets(value, call.secrets);
   if ("needs" in replayed) {
     const needs = [...new Set(replayed.needs.map((need) => need.replace(/^([^\s(]+)\(.*/s, "$1")))];
     return { ...head, needs, details: shown(replayed.needs.filter((need) => !needs.includes(need))) };

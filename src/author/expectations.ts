@@ -1,5 +1,5 @@
 import { canonical, type Json } from "../base/json.js";
-import type { Finding } from "../base/receipt.js";
+import type { Finding } from "../model/receipt.js";
 import type { Observed } from "./observe.js";
 import type { Expected } from "./test-schema.js";
 

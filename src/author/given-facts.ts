@@ -17,7 +17,7 @@ export function overlay(under: Json | undefined, over: Json): Json {
 
 /**
  * Facts that are all there from the start, so nothing is fetched. Each table is laid over the ones before it, and a
- * key with no arguments, such as `desk.ticket`, stands for every call of that look-up.
+ * key with no arguments, such as `desk.ticket`, stands for every call of that lookup.
  */
 export class GivenFacts extends Facts {
   /** What was asked for and not given. */
@@ -36,7 +36,7 @@ export class GivenFacts extends Facts {
     return fact ?? super.get(need);
   }
 
-  /** The look-ups that were asked for, with their answers. */
+  /** The lookups that were asked for, with their answers. */
   override table(): FactTable {
     return new Facts(Object.fromEntries(this.answered)).table();
   }

@@ -7,8 +7,8 @@ export class Ledger {
   private readonly accounts = new Map<string, Account>();
   private readonly diverged = new Set<string>();
 
-  used(space: string, { key, windowMs }: Charge, atMs: number): number {
-    const account = this.accounts.get(`${space} ${key}`);
+  used(isolationKey: string, { key, windowMs }: Charge, atMs: number): number {
+    const account = this.accounts.get(`${isolationKey} ${key}`);
     if (!account) return 0;
     for (let oldest; windowMs !== undefined && (oldest = account.shares[account.expired]); account.expired++) {
       if (oldest.atMs > atMs - windowMs) break;
@@ -23,19 +23,19 @@ export class Ledger {
     return account.total;
   }
 
-  spend(space: string, { key, amount, windowMs }: Charge, atMs: number): void {
-    const account = this.accounts.get(`${space} ${key}`) ?? { total: 0, shares: [], expired: 0 };
-    this.accounts.set(`${space} ${key}`, account);
+  spend(isolationKey: string, { key, amount, windowMs }: Charge, atMs: number): void {
+    const account = this.accounts.get(`${isolationKey} ${key}`) ?? { total: 0, shares: [], expired: 0 };
+    this.accounts.set(`${isolationKey} ${key}`, account);
     account.total += amount;
     if (windowMs !== undefined) account.shares.push({ atMs, amount });
   }
 
   /** From here on, what the store recorded of this total is no longer what it would have been. */
-  diverge(space: string, key: string): void {
-    this.diverged.add(`${space} ${key}`);
+  diverge(isolationKey: string, key: string): void {
+    this.diverged.add(`${isolationKey} ${key}`);
   }
 
-  hasDiverged(space: string, key: string): boolean {
-    return this.diverged.has(`${space} ${key}`);
+  hasDiverged(isolationKey: string, key: string): boolean {
+    return this.diverged.has(`${isolationKey} ${key}`);
   }
 }

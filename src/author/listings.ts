@@ -5,7 +5,7 @@ import type { Listing } from "../policy/catalog.js";
 import type { Connection } from "../upstream/connection.js";
 
 export interface Listings {
-  /** Of the upstreams whose tools are known. One that only serves look-ups has none. */
+  /** Of the upstreams whose tools are known. One that only serves lookups has none. */
   listings: (Listing & { from: "live" | "lock" | "none" })[];
   problems: Problem[];
 }

@@ -1,10 +1,10 @@
-import type { Finding, RuleHit } from "../base/receipt.js";
+import type { Requirement } from "../model/approval.js";
+import type { Finding, RuleHit } from "../model/receipt.js";
 import { endStateFindings } from "../policy/end-state.js";
-import type { Requirement } from "../store/records.js";
 import type { Sighting } from "./coverage.js";
-import { type Judged, type OfflineJudge, rulingsOf, type Situation } from "./judge-offline.js";
-import { judgeReply, judgeWrite } from "./judge-write.js";
+import { type OfflineResult, type OfflineJudge, rulingsOf, type Situation } from "./evaluate-offline.js";
 import type { TestCase } from "./test-file.js";
+import { judgeReply, judgeWrite } from "./verify-offline.js";
 
 /** What came of a case, in the words of `expect`. */
 export interface Observed {
@@ -40,7 +40,7 @@ export function observe(judge: OfflineJudge, { kind, given }: TestCase): Observe
   return { word: written.outcome, findings: written.findings, messages, lacking: written.lacking };
 }
 
-function verdict(judged: Judged, situation: Situation): Observed {
+function verdict(judged: OfflineResult, situation: Situation): Observed {
   if (judged.action === "hidden") return { word: "hidden" };
   if (judged.action === "invalid") return { word: "invalid", messages: judged.problems };
   const { action, hits, denials, requirements, context } = judged;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import type { Identity } from "../base/receipt.js";
 import { lockPath } from "../config/lock.js";
+import type { Identity } from "../model/receipt.js";
 import { loadSettingsOffline } from "./stand-ins.js";
 
 /** Where the files that judge calls are, and who the agents are. */

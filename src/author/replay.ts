@@ -1,21 +1,21 @@
 import { LRUCache } from "lru-cache";
-import type { RuleHit } from "../base/receipt.js";
 import { noting } from "../config/compiler.js";
 import { buildRulebook } from "../config/load.js";
 import type { Bounds } from "../config/settings.js";
-import type { Terms } from "../policy/access.js";
+import type { Call } from "../model/call.js";
+import type { RuleHit } from "../model/receipt.js";
+import type { ToolPolicy } from "../policy/access.js";
 import type { Charge } from "../policy/rules.js";
-import { decide, IRREVERSIBLE } from "../policy/verdict.js";
+import { computeVerdict, IRREVERSIBLE } from "../policy/verdict.js";
 import type { Reader } from "../store/calls.js";
-import type { Call } from "../store/records.js";
 import { findRulebook } from "../store/rulebooks.js";
-import { type Judged, OfflineJudge, type Situation } from "./judge-offline.js";
+import { type OfflineResult, OfflineJudge, type Situation } from "./evaluate-offline.js";
 import { Ledger } from "./ledger.js";
 import { sentCall, storedHistory, storedSituation } from "./stored-call.js";
 
 const RULEBOOKS_KEPT = 16;
 
-export type Stance = { action: Judged["action"]; rules: RuleHit[]; problems?: string[] };
+export type Stance = { action: OfflineResult["action"]; rules: RuleHit[]; problems?: string[] };
 
 /** `needs` says what it would take to tell. */
 export type Replayed = { was: Stance; now: Stance } | { was: Stance; needs: string[] };
@@ -38,7 +38,7 @@ export class Replay {
     const terms = earlier?.access(call.agent).terms(call.tool);
     const was = recorded(call, terms);
     if (!was) return undefined;
-    if (call.unsealable) return { was, needs: ["the secret_key that it was stored under"] };
+    if (call.undecryptable) return { was, needs: ["the secret_key that it was stored under"] };
 
     const stored = await storedSituation(this.store, call);
     const used = (charge: Charge): number => this.used(call, charge, terms);
@@ -49,7 +49,7 @@ export class Replay {
     return doubt.length > 0 ? { was, needs: doubt } : { was, now: stanceOf(judged) };
   }
 
-  private async judged(judge: OfflineJudge, call: Call, situation: Situation): Promise<Judged> {
+  private async judged(judge: OfflineJudge, call: Call, situation: Situation): Promise<OfflineResult> {
     const judged = judge.judge(sentCall(call), situation);
     if (!("context" in judged) || !judged.context.facts.lacking.has("history")) return judged;
     const history = await storedHistory(this.store, call, this.bounds.history);
@@ -62,7 +62,7 @@ export class Replay {
     stored: Situation,
     earlier: OfflineJudge | undefined,
     was: Stance,
-    judged: Judged,
+    judged: OfflineResult,
   ): Promise<string[]> {
     if (!earlier || !("context" in judged) || judged.context.argsSchema || sameStance(was, stanceOf(judged))) return [];
     const again = await this.judged(earlier, call, stored);
@@ -71,24 +71,24 @@ export class Replay {
   }
 
   /** The recorded total is exact, concurrent and pruned calls included, for as long as nothing about it has changed. */
-  private used(call: Call, charge: Charge, earlier: Terms | undefined): number {
+  private used(call: Call, charge: Charge, earlier: ToolPolicy | undefined): number {
     const total = call.usage?.[charge.key];
     const now = this.judge.access(call.agent).terms(call.tool);
     const stands =
-      !this.ledger.hasDiverged(call.space, charge.key) && counting(earlier, charge) === counting(now, charge);
-    return total !== undefined && stands ? total : this.ledger.used(call.space, charge, call.createdAt);
+      !this.ledger.hasDiverged(call.isolationKey, charge.key) && counting(earlier, charge) === counting(now, charge);
+    return total !== undefined && stands ? total : this.ledger.used(call.isolationKey, charge, call.createdAt);
   }
 
-  private account(call: Call, judged: Judged, { action }: Pick<Stance, "action">): void {
+  private account(call: Call, judged: OfflineResult, { action }: Pick<Stance, "action">): void {
     const charges = "assessment" in judged ? judged.assessment.charges : [];
     const stopped = ["denied", "held", "rejected"].includes(call.outcome);
     const counted = !stopped && call.outcome !== "failed" && call.resolution !== "not_applied";
     // A call that would be held is taken to get the answer that it really got.
     const counts = action === "allow" ? counted || stopped : action === "hold" && counted;
-    if (counts) for (const charge of charges) this.ledger.spend(call.space, charge, call.createdAt);
+    if (counts) for (const charge of charges) this.ledger.spend(call.isolationKey, charge, call.createdAt);
     if (counts === counted) return;
     for (const key of [...Object.keys(call.usage ?? {}), ...charges.map((charge) => charge.key)]) {
-      this.ledger.diverge(call.space, key);
+      this.ledger.diverge(call.isolationKey, key);
     }
   }
 
@@ -105,21 +105,21 @@ export class Replay {
 }
 
 /** The policies' own verdict, which in shadow mode is not what happened. Denials by a lock or a run's terms are not theirs. */
-function recorded(call: Call, terms: Terms | undefined): Stance | undefined {
+function recorded(call: Call, terms: ToolPolicy | undefined): Stance | undefined {
   const ids = terms && [...terms.rules.map(({ rule }) => rule.id), ...terms.limits.map(({ limit }) => limit.id)];
   const rules = call.rules.filter(({ id }) => ids?.includes(id) ?? id !== IRREVERSIBLE.rule);
-  const { action } = decide({ hits: rules, charges: [] }, call.effect, {});
+  const { action } = computeVerdict({ hits: rules, charges: [] }, call.effect, {});
   const wentOn = call.approval !== undefined || call.sentAt !== undefined || call.attempts.length > 0;
   return action === "deny" || wentOn ? { action, rules } : undefined;
 }
 
-function stanceOf(judged: Judged): Stance {
+function stanceOf(judged: OfflineResult): Stance {
   if ("hits" in judged) return { action: judged.action, rules: judged.hits };
   return { ...judged, rules: [] };
 }
 
 /** No fact can undo a real denial. */
-function lackingOf(judged: Judged): string[] {
+function lackingOf(judged: OfflineResult): string[] {
   const settled = !("denials" in judged) || judged.denials.some(({ error }) => error === undefined);
   return settled ? [] : [...judged.context.facts.lacking];
 }
@@ -131,12 +131,12 @@ export function sameStance(a: Stance, b: Stance): boolean {
 
 /** The rules behind a stance, in a fixed order. Beside a denial, only other denials matter. */
 export function firing({ action, rules }: Stance): string[] {
-  const relevant = action === "deny" ? decide({ hits: rules, charges: [] }, "read", {}).denials : rules;
+  const relevant = action === "deny" ? computeVerdict({ hits: rules, charges: [] }, "read", {}).denials : rules;
   return relevant.map(({ id, error }) => (error === undefined ? id : `${id} (error)`)).sort();
 }
 
 /** All that decides what a limit adds up. Its `max` and its `then` do not. */
-function counting(terms: Terms | undefined, { hit }: Charge): string {
+function counting(terms: ToolPolicy | undefined, { hit }: Charge): string {
   const limits = terms?.limits.filter(({ limit }) => limit.id === hit.id) ?? [];
   return JSON.stringify(
     limits.map(({ policy, limit: { tools, when, sum, by, per } }) => [

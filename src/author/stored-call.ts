@@ -1,10 +1,10 @@
 import { isObject } from "../base/json.js";
 import type { FactTable } from "../expr/facts.js";
-import { historyOf } from "../guard/history.js";
+import { historyOf } from "../guard/facts/history.js";
+import type { Call } from "../model/call.js";
 import type { Reader } from "../store/calls.js";
-import { showRun } from "../store/queries.js";
-import type { Call } from "../store/records.js";
-import type { OfflineCall, Situation } from "./judge-offline.js";
+import { getRun } from "../store/queries.js";
+import type { OfflineCall, Situation } from "./evaluate-offline.js";
 
 /** A stored call as its agent sent it. */
 export function sentCall({ tool, args, fixed = [] }: Call): OfflineCall {
@@ -13,7 +13,7 @@ export function sentCall({ tool, args, fixed = [] }: Call): OfflineCall {
 
 /** What a stored call was judged on. Its history takes a read of the whole run, so that comes from `storedHistory`. */
 export async function storedSituation(store: Reader, call: Call): Promise<Situation> {
-  const subject = (await showRun(store.db, call.run))?.terms.subject;
+  const subject = (await getRun(store.db, call.run))?.terms.subject;
   return {
     agent: call.agent,
     run: { id: call.run, subject: isObject(subject) ? subject : {} },
@@ -24,6 +24,6 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
 }
 
 /** The calls before it in its run, with the outcomes that they have now. */
-export async function storedHistory(store: Reader, call: Call, most: number): Promise<FactTable> {
-  return { history: await historyOf(store, call.run, { most, before: call.id }) };
+export async function storedHistory(store: Reader, call: Call, limit: number): Promise<FactTable> {
+  return { history: await historyOf(store, call.run, { limit, before: call.id }) };
 }

@@ -3,7 +3,7 @@ import type { Position } from "../base/problem.js";
 import { Document } from "../config/document.js";
 import type { Path } from "../config/schema-issues.js";
 import { readSource } from "../config/source.js";
-import type { OfflineJudge } from "./judge-offline.js";
+import type { OfflineJudge } from "./evaluate-offline.js";
 import type { Project } from "./project.js";
 import { type Given, GivenReader } from "./test-given.js";
 import { type CaseFile, EXPECTATIONS, type Expected, EXPECTED_KEYS, testFileSchema } from "./test-schema.js";

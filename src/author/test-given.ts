@@ -1,6 +1,5 @@
 import { isObject, type JsonObject } from "../base/json.js";
 import { didYouMean } from "../base/nearest.js";
-import type { Identity } from "../base/receipt.js";
 import type { Document } from "../config/document.js";
 import type { Path } from "../config/schema-issues.js";
 import { compileExpression } from "../expr/compile.js";
@@ -9,6 +8,7 @@ import { Facts, type FactTable } from "../expr/facts.js";
 import { targetOf } from "../expr/target.js";
 import { parseTimestamp } from "../expr/time.js";
 import type { Names } from "../expr/types.js";
+import type { Identity } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { overlay } from "./given-facts.js";
 import type { GivenFile, Reply } from "./test-schema.js";
@@ -149,7 +149,7 @@ export class GivenReader {
       const hint = `write ${lookup}(${lookups.get(upstream)?.get(name)?.join(", ")}) with plain values, and text in quotes`;
       this.document.report(path, `this is not a call of ${lookup}`, hint, at);
     } else {
-      this.document.report(path, `there is no look-up "${named}"`, didYouMean(named, all), at);
+      this.document.report(path, `there is no lookup "${named}"`, didYouMean(named, all), at);
     }
     return text;
   }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { ERROR_CLASSES, OUTCOMES } from "../base/receipt.js";
 import { count, data, dataMap, list, name, text, toolPattern } from "../config/fields.js";
+import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
 /** What a case expects also says what kind of case it is. */
 export const EXPECTATIONS = {
@@ -44,8 +44,8 @@ const given = {
   args: dataMap.optional().describe("Laid over those given further out."),
   facts: facts
     .optional()
-    .describe('What look-ups answer, such as desk.ticket("17"). Laid over those given further out.'),
-  unreadable: list(text).optional().describe("Look-ups that fail."),
+    .describe('What lookups answer, such as desk.ticket("17"). Laid over those given further out.'),
+  unreadable: list(text).optional().describe("Lookups that fail."),
   history: list(earlierCall).optional().describe("The run's earlier calls."),
   used: z.record(text, z.number().min(0)).optional().describe("How much of each limit is used already, by its id."),
   reply: reply.optional().describe("What the upstream answers. Default: an empty success."),

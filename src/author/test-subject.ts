@@ -3,14 +3,14 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import type { ToolDefinition } from "../base/mcp.js";
 import { didYouMean } from "../base/nearest.js";
-import type { Identity } from "../base/receipt.js";
 import { Document } from "../config/document.js";
 import { dataMap, text } from "../config/fields.js";
 import { buildRulebook } from "../config/load.js";
 import { absolute, findFile, policyFiles } from "../config/paths.js";
 import type { Rulebook } from "../config/rulebook.js";
 import { readSource } from "../config/source.js";
-import { OfflineJudge } from "./judge-offline.js";
+import type { Identity } from "../model/receipt.js";
+import { OfflineJudge } from "./evaluate-offline.js";
 import type { Project } from "./project.js";
 import type { TestFile } from "./test-schema.js";
 

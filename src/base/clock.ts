@@ -5,7 +5,7 @@ export interface Clock {
   after(delayMs: number, action: () => void): () => void;
 }
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
@@ -14,7 +14,7 @@ export const systemClock: Clock = {
       const immediate = setImmediate(action);
       return () => clearImmediate(immediate);
     }
-    const timer = setTimeout(action, Math.min(delayMs, LONGEST_TIMER_MS));
+    const timer = setTimeout(action, Math.min(delayMs, MAX_TIMER_MS));
     return () => clearTimeout(timer);
   },
 };

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { approvalSections } from "../approval/sections.js";
-import { approvalView } from "../approval/views.js";
 import { Approval, type Decision } from "../client/shapes.js";
-import { decideHold } from "../guard/decide.js";
+import { castVote } from "../guard/approvals/vote.js";
+import { approvalSections } from "../notifications/sections.js";
+import { approvalView } from "../notifications/views.js";
 import { approvals } from "../server/routes/approvals.js";
 import { defineBrowsing } from "./browse.js";
 import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";
@@ -21,7 +21,7 @@ export function define(command: Command): void {
 function decide(decision: Decision["decision"]): (id: string, flags: Signed, command: Command) => Promise<void> {
   return (id, flags, command) =>
     withInbox(command.optsWithGlobals(), async (inbox) => {
-      const approval = await decideHold(inbox, id, await approver(inbox, flags), decision, flags.reason);
+      const approval = await castVote(inbox, id, await approver(inbox, flags), decision, flags.reason);
       report(approvalView(approval, inbox.base), inbox.json, ({ status }) => {
         if (status === "pending") return `Your approval is recorded. ${id} still needs another person's.`;
         const next =

@@ -4,13 +4,13 @@ import { type Command, InvalidArgumentError } from "commander";
 import { z } from "zod";
 import { checkpoint } from "../audit/checkpoint.js";
 import { entryPages, exportLine } from "../audit/entries.js";
+import { prune } from "../audit/maintenance.js";
 import { type Checkpoint, keyFileOf, publicKeyIn, signingKey } from "../audit/signing.js";
 import { type Verification, verifyLog } from "../audit/verify.js";
 import { parseDuration } from "../base/duration.js";
 import { UserError } from "../base/problem.js";
 import { loadRulebook } from "../config/load.js";
 import { readSource } from "../config/source.js";
-import { prune } from "../guard/housekeeping.js";
 import { type Flags, subcommand, withInbox } from "./inbox.js";
 import { report, wholeNumber } from "./options.js";
 

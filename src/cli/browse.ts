@@ -1,15 +1,15 @@
 import { type Command, Option } from "commander";
-import type { Section } from "../approval/sections.js";
 import { formatDuration } from "../base/duration.js";
 import { didYouMean } from "../base/nearest.js";
 import { UserError } from "../base/problem.js";
 import { cut, visible } from "../base/visible.js";
 import type { Paging } from "../client/filters.js";
+import type { Section } from "../notifications/sections.js";
 import { type Collection, listOf, oneOf } from "../server/routes/reading.js";
 import { withInbox } from "./inbox.js";
 import { configOption, countUpTo, jsonOption, report } from "./options.js";
 
-const LONGEST_CELL = 160;
+const MAX_CELL_LENGTH = 160;
 
 type Item = { id: string; status: string; summary: string; created_at: string };
 
@@ -80,7 +80,7 @@ function refuseStrayWord(parent: Command, word: string | undefined): void {
 }
 
 function table(cells: string[][]): string {
-  const rows = cells.map((row) => row.map((cell) => cut(visible(cell), LONGEST_CELL)));
+  const rows = cells.map((row) => row.map((cell) => cut(visible(cell), MAX_CELL_LENGTH)));
   const widths = (rows[0] ?? []).map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
   const line = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");

@@ -1,8 +1,8 @@
 import { Argument, type Command } from "commander";
-import { incidentSections } from "../approval/sections.js";
-import { incidentView } from "../approval/views.js";
 import { Incident, Resolution } from "../client/shapes.js";
-import { resolveIncident } from "../guard/resolve.js";
+import { resolveIncident } from "../guard/incidents/resolve.js";
+import { incidentSections } from "../notifications/sections.js";
+import { incidentView } from "../notifications/views.js";
 import { incidents } from "../server/routes/incidents.js";
 import { defineBrowsing } from "./browse.js";
 import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";

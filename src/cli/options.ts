@@ -12,10 +12,10 @@ export function wholeNumber(text: string): number {
 }
 
 /** Parses an option that counts from 1. */
-export function countUpTo(most: number): (text: string) => number {
+export function countUpTo(limit: number): (text: string) => number {
   return (text) => {
-    if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number from 1 to ${most}.`);
+    if (/^[1-9]\d*$/.test(text) && Number(text) <= limit) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 1 to ${limit}.`);
   };
 }
 

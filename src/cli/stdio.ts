@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { didYouMean } from "../base/nearest.js";
 import { UserError } from "../base/problem.js";
-import type { Identity } from "../base/receipt.js";
 import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import { loadSettings } from "../config/load.js";
 import type { Settings } from "../config/settings.js";
+import type { Identity } from "../model/receipt.js";
 import { runProxy } from "../server/lifecycle.js";
 import { configOption } from "./options.js";
 

@@ -15,7 +15,7 @@ import type {
 
 export type * from "./filters.js";
 export type * from "./shapes.js";
-export type { Receipt } from "../base/receipt.js";
+export type { Receipt } from "../model/receipt.js";
 export { visible } from "../base/visible.js";
 export { verifyWebhook, WebhookVerificationError } from "./webhook.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Json } from "../base/json.js";
-import { ERROR_CLASSES, OUTCOMES } from "../base/receipt.js";
+import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
 // What routes, webhooks and commands give out. It is a released format: a field may be added, never renamed or removed.
 
@@ -24,7 +24,7 @@ export const Finding = z.object({
   rule: z.string().optional(),
   error: z.string().optional().describe("Why the rule could not be evaluated."),
   call: z.string().optional(),
-  record: z.string().optional().describe("The look-up that was read."),
+  record: z.string().optional().describe("The lookup that was read."),
   path: z.string().optional().describe("The field, dotted; empty for the whole record."),
   expected: json.optional(),
   actual: json.optional(),

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { ERROR_CLASSES } from "../base/receipt.js";
+import { ERROR_CLASSES } from "../model/receipt.js";
 import { count, data, dataMap, duration, expression, filledList, group, lets, list } from "./fields.js";
 import { listSection, mapSection, name, positiveDuration, signature, text } from "./fields.js";
 
 const lookup = z.strictObject({
   tool: text.optional().describe("A tool of this upstream that has `effect: read`."),
-  args: z.union([dataMap, text]).optional().describe("The tool's arguments. `${…}` sees the look-up's parameters."),
+  args: z.union([dataMap, text]).optional().describe("The tool's arguments. `${…}` sees the lookup's parameters."),
   get: text.optional().describe("For an `http` upstream: a path under its base URL. Values in `${…}` are encoded."),
   sql: text.optional().describe("For a `sql` upstream: a query. The parameters are bound as $1, $2 and so on."),
   select: expression.optional().describe("What to make of `result`. Default: all of it."),
@@ -18,13 +18,13 @@ const lookup = z.strictObject({
     })
     .optional()
     .describe("How to read a list that comes in pages."),
-  truncated: expression.optional().describe("True of a `result` that was cut off, which makes the look-up fail."),
+  truncated: expression.optional().describe("True of a `result` that was cut off, which makes the lookup fail."),
 });
 
 const check = z.strictObject({
   when: expression.optional().describe("The check applies only if this holds."),
   for_each: expression.optional().describe("A list. The check is made once for each entry, which it sees as `item`."),
-  read: expression.describe("A look-up, read before the write and after it. Alone, it says that nothing changes."),
+  read: expression.describe("A lookup, read before the write and after it. Alone, it says that nothing changes."),
   expect: data.optional().describe("What the record must now hold. Maps match as subsets, lists item by item."),
   adds: data.optional().describe("Exactly one new item of the list must match this."),
   key: text.default("id").describe("The field that tells the list's items apart."),

@@ -9,7 +9,7 @@ import { toolEntry, undescribedEntry } from "./tool-entry.js";
 
 const ERROR_VARS = ["result", "args", "tool"];
 
-/** Read before the file is validated, so that a mistake inside a look-up does not make its name unknown elsewhere. */
+/** Read before the file is validated, so that a mistake inside a lookup does not make its name unknown elsewhere. */
 export function declaredLookups({ value }: Document): Map<string, string[]> {
   const signatures = isObject(value) && isObject(value.lookups) ? Object.keys(value.lookups) : [];
   return new Map(signatures.map(parseSignature).map(({ name, params = [] }) => [name, params]));
@@ -54,7 +54,7 @@ function lookupOf(document: Document, compiler: Compiler, signature: string, ent
   const { name, params = [] } = parseSignature(signature);
   const { tool, get, sql, pages } = entry;
   if ([tool, get, sql].filter((source) => source !== undefined).length !== 1) {
-    document.report(path, `the look-up ${name} must have one source`, "give it tool, get or sql");
+    document.report(path, `the lookup ${name} must have one source`, "give it tool, get or sql");
   } else if (entry.args !== undefined && tool === undefined) {
     document.report([...path, "args"], '"args" goes only with "tool"', "remove it");
   } else if (sql?.includes("${")) {
@@ -95,7 +95,7 @@ function checkReads(document: Document, signature: string, tool: string, { tools
   const hint = Object.hasOwn(tools, tool) ? "use a tool that only reads" : (didYouMean(tool, reads) ?? mend);
   document.report(
     ["lookups", signature, "tool"],
-    `a look-up cannot use ${tool}, which is not described as a read`,
+    `a lookup cannot use ${tool}, which is not described as a read`,
     hint,
   );
 }

@@ -1,4 +1,4 @@
-import type { Identity } from "../base/receipt.js";
+import type { Identity } from "../model/receipt.js";
 import type { Settings } from "./settings.js";
 
 /** Who a caller with no credential is, where readback.yaml names no agent. */

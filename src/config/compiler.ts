@@ -42,7 +42,7 @@ export class Compiler {
     const read = this.expression(path, source, vars);
     if (this.origin.problems.length === known && read.source === source && lookupsOf(read, this.names).length === 0) {
       const hint = "call one, as in ticket(args.id)";
-      this.origin.problems.push({ severity: "error", message: "this read calls no look-up", hint, at: this.at(path) });
+      this.origin.problems.push({ severity: "error", message: "this read calls no lookup", hint, at: this.at(path) });
     }
     return read;
   }

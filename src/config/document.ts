@@ -34,10 +34,10 @@ export class Document implements Origin {
   private readonly faults = new Map<number | undefined, Problem>();
   private lineStarts: number[] | undefined;
 
-  /** `conceal` hides the secrets in a quoted line, and keeps its columns. */
+  /** `maskSecrets` hides the secrets in a quoted line, and keeps its columns. */
   constructor(
     readonly source: SourceFile,
-    private readonly conceal = (line: string): string => line,
+    private readonly maskSecrets = (line: string): string => line,
   ) {
     const { root, faults } = readTree(source.text);
     for (const { offset, length, message, hint } of faults) {
@@ -185,6 +185,6 @@ export class Document implements Origin {
     const line = text.slice(from, starts[index + 1]).trimEnd();
     const column = Math.min(start - from, line.length) + 1;
     const length = Math.max(1, Math.min(end - start, line.length - column + 1));
-    return { file: path, line: index + 1, column, length, text: this.conceal(line) };
+    return { file: path, line: index + 1, column, length, text: this.maskSecrets(line) };
   }
 }

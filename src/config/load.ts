@@ -53,7 +53,7 @@ function build(sources: RulebookSources, checkAdapter: (adapter: Adapter) => Pro
   const policyDocuments = sources.policies.map((source) => new Document(source));
   const documents = [...adapterDocuments.map(([, document]) => document), ...policyDocuments];
   const problemsSoFar = (): Problem[] => documents.flatMap((document) => document.summary());
-  // With an adapter unread, every use of its look-ups would be reported as well.
+  // With an adapter unread, every use of its lookups would be reported as well.
   if (adapterDocuments.some(([, document]) => document.value === undefined)) throw new ProblemsError(problemsSoFar());
 
   const lookups = new Map(adapterDocuments.map(([upstream, document]) => [upstream, declaredLookups(document)]));
@@ -83,7 +83,7 @@ function misfitsWith({ upstreams, secretKey }: Settings, adapter: Adapter): Prob
   const wanted = SOURCE_OF_KIND[upstreams.get(adapter.upstream)?.kind ?? "stdio"];
   for (const { name, source, at } of adapter.lookups.values()) {
     if (source.kind === wanted) continue;
-    const message = `the look-up ${name} uses "${source.kind}", which the upstream ${adapter.upstream} cannot serve`;
+    const message = `the lookup ${name} uses "${source.kind}", which the upstream ${adapter.upstream} cannot serve`;
     problems.push({
       severity: "error",
       message,

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../base/json.js";
 import type { ToolDefinition } from "../base/mcp.js";
 import type { Position } from "../base/problem.js";
-import type { Action, Effect, ErrorClass } from "../base/receipt.js";
 import type { Expression, Names, Template } from "../expr/types.js";
+import type { Action, Effect, ErrorClass } from "../model/receipt.js";
 
 /** The adapters, policies and pins that judge calls. It is replaced whole on a reload. */
 export interface Rulebook {
@@ -13,7 +13,7 @@ export interface Rulebook {
   policies: readonly Policy[];
   /** readback.lock: tool definitions by upstream. An upstream that is not in it is not pinned. */
   pins: ReadonlyMap<string, readonly ToolDefinition[]>;
-  /** The look-ups alone, for expressions that come from no file, such as a run's terms. */
+  /** The lookups alone, for expressions that come from no file, such as a run's terms. */
   names: Names;
 }
 
@@ -53,7 +53,7 @@ export interface Lookup {
   cacheMs: number | undefined;
   /** `next` gives the cursor of the following page from `result`, or null; it is sent as argument or query parameter `param`. */
   pages: { next: Expression; param: string; max: number } | undefined;
-  /** True of a `result` that was cut off, which makes the look-up fail. */
+  /** True of a `result` that was cut off, which makes the lookup fail. */
   truncated: Expression | undefined;
   at: Position | undefined;
 }

@@ -32,9 +32,9 @@ const upstream = z.strictObject({
     .strictObject({ token_url: url, client_id: text, client_secret: text, scope: text.optional() })
     .optional()
     .describe("OAuth client credentials for `url`."),
-  sql: text.optional().describe("For look-ups only: a postgres:// URL, or the path of a SQLite file."),
+  sql: text.optional().describe("For lookups only: a postgres:// URL, or the path of a SQLite file."),
   max_rows: count.optional().describe("A query that gives more rows fails. Default: 1000."),
-  http: url.optional().describe("For look-ups only: the base URL of a JSON API."),
+  http: url.optional().describe("For lookups only: the base URL of a JSON API."),
   max_bytes: size.optional().describe("A longer answer from `http` fails. Default: bounds.message_bytes."),
   adapter: text.optional().describe("The path of its adapter, or the name of a shipped one."),
   timeout: positiveDuration.prefault("30s").describe("How long one request may take."),
@@ -149,7 +149,7 @@ export const settingsSchema = z
       requests_per_second: z.number().positive().optional().describe("For each identity. Default: no cap."),
       concurrent_calls: count.default(1024).describe("Calls in progress."),
       sessions: count.default(10_000).describe("Open MCP sessions."),
-      lookups: count.default(256).describe("Look-ups for one decision."),
+      lookups: count.default(256).describe("Lookups for one decision."),
       steps: count.default(1_000_000).describe("Steps of list macros and `let` calls in one condition."),
       history: count.default(10_000).describe("Earlier calls of a run that `history` can hold."),
     }).describe("Past one of these, a request is refused."),

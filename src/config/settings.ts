@@ -1,4 +1,4 @@
-import type { Identity } from "../base/receipt.js";
+import type { Identity } from "../model/receipt.js";
 
 /** readback.yaml, with variables filled in, paths made absolute and defaults applied. */
 export interface Settings {

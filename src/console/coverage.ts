@@ -1,6 +1,6 @@
-import type { Identity } from "../base/receipt.js";
 import { listedAgents } from "../config/agents.js";
 import type { Guard } from "../guard/guard.js";
+import type { Identity } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { listCalls } from "../store/queries.js";
 import { namesInCalls } from "./figures.js";

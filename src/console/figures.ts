@@ -1,26 +1,26 @@
 import { sql } from "kysely";
-import { OUTCOMES } from "../base/receipt.js";
+import { OUTCOMES } from "../model/receipt.js";
 import { withNames } from "../store/distinct.js";
 import type { Db } from "../store/schema.js";
 
 // What pages read beside single records and lists. None of it takes longer as the calls grow.
 
 /** Past this, the navigation says "99+". */
-export const MOST_COUNTED = 100;
-const MOST_NAMES = 200;
+export const MAX_COUNTED = 100;
+const MAX_NAMES = 200;
 
 export async function countWaiting(db: Db, table: "approvals" | "incidents"): Promise<number> {
   const waiting = db
     .selectFrom(table)
     .select("seq")
     .where("status", "=", table === "approvals" ? "pending" : "open");
-  return (await waiting.limit(MOST_COUNTED).execute()).length;
+  return (await waiting.limit(MAX_COUNTED).execute()).length;
 }
 
 /** The agents or tools that have calls. */
 export async function namesInCalls(db: Db, column: "agent" | "tool"): Promise<string[]> {
   const query = sql<{ name: string }>`${withNames("calls", column)}
-    select name from names where name is not null limit ${MOST_NAMES}`;
+    select name from names where name is not null limit ${MAX_NAMES}`;
   return (await query.execute(db)).rows.map(({ name }) => name);
 }
 

@@ -1,6 +1,6 @@
-import type { Identity } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
 import type { Guard } from "../guard/guard.js";
+import type { Identity } from "../model/receipt.js";
 import type { Db } from "../store/schema.js";
 import type { Content } from "./html.js";
 import type { Query } from "./links.js";

@@ -1,7 +1,7 @@
 import { Client, SdkError, SdkErrorCode, type Transport } from "@modelcontextprotocol/client";
 import type { JsonObject } from "../base/json.js";
-import { type Receipt, RECEIPT_KEY } from "../base/receipt.js";
 import { VERSION } from "../base/version.js";
+import { type Receipt, RECEIPT_KEY } from "../model/receipt.js";
 
 /** `text` is undefined if no reply came in time. */
 export type Answer = { text: string | undefined; isError: boolean; receipt: Receipt | undefined };

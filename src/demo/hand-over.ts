@@ -1,7 +1,7 @@
 import { sleep, systemClock } from "../base/clock.js";
 import { Sessions } from "../console/access/sessions.js";
 import { pathTo, withQuery } from "../console/links.js";
-import { showCall } from "../store/queries.js";
+import { getCall } from "../store/queries.js";
 import type { Narrator } from "./narrator.js";
 import { refundsOn } from "./scenes.js";
 import type { Stage } from "./stage.js";
@@ -33,7 +33,7 @@ export async function stayUp(stage: Stage, id: string, narrator: Narrator, signa
   narrator.say(`which ends with the demo: ${approver.key}`);
   narrator.say(narrator.paint("dim", "Press Ctrl-C to stop.\n"));
 
-  while (!signal.aborted && (await showCall(guard.store.db, id))?.state !== "answered")
+  while (!signal.aborted && (await getCall(guard.store.db, id))?.state !== "answered")
     await sleep(systemClock, POLL_MS, signal);
   if (signal.aborted) return;
   const answer = await guarded.agent.call("refund", REFUND);

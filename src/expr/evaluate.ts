@@ -4,7 +4,7 @@ import { Failure } from "./failure.js";
 import type { Context, Evaluated, Expression, Names } from "./types.js";
 import { toJson } from "./values.js";
 
-/** A look-up that is not in `context.facts` is an error, and is noted there. Never throws. */
+/** A lookup that is not in `context.facts` is an error, and is noted there. Never throws. */
 export function evaluate(expression: Expression, names: Names, context: Context): Evaluated {
   return attempt(() => toJson(new Evaluation(names, context).value(expression.tree, undefined)));
 }

@@ -16,7 +16,7 @@ export type Reached = Value | Absent;
 /** The variables that macros and `let` functions have bound, innermost first. */
 export type Scope = { name: string; value: Reached; outer: Scope } | undefined;
 
-/** Names that a `let` may shadow. Others, such as `item` or a look-up's parameter, are nearer to the expression than a `let`. */
+/** Names that a `let` may shadow. Others, such as `item` or a lookup's parameter, are nearer to the expression than a `let`. */
 const STANDING_VARS = new Set(["args", "tool", "agent", "run"]);
 const DEEPEST_LETS = 100;
 
@@ -165,7 +165,7 @@ export class Evaluation {
   }
 
   private call(node: NodeOf<"call" | "method">, scope: Scope): Reached {
-    const callee = calleeOf(node, this.names) ?? fail("no such function or look-up");
+    const callee = calleeOf(node, this.names) ?? fail("no such function or lookup");
     if (callee.kind === "let") return this.enter(callee.definition, this.parameters(callee.params, node.args, scope));
     if (callee.kind === "lookup") {
       expectArguments(callee.params, node.args);

@@ -46,7 +46,7 @@ export class Facts {
     return needs;
   }
 
-  /** The look-ups' answers, for storing. History is left out: the store has it already. */
+  /** The lookups' answers, for storing. History is left out: the store has it already. */
   table(): FactTable {
     return Object.fromEntries([...this.known].filter(([key]) => key !== "history"));
   }
@@ -57,10 +57,10 @@ export type FetchFact = (need: Need) => Promise<Fact>;
 
 /**
  * Runs a pure computation until it has every fact that it asks for; what it returned before that is thrown away.
- * Past `maxLookups`, further look-ups fail.
+ * Past `maxLookups`, further lookups fail.
  */
 export async function withFacts<T>(facts: Facts, fetch: FetchFact, maxLookups: number, compute: () => T): Promise<T> {
-  const tooMany: Fact = { error: `more than ${maxLookups} look-ups were needed (bounds.lookups)` };
+  const tooMany: Fact = { error: `more than ${maxLookups} lookups were needed (bounds.lookups)` };
   for (;;) {
     const value = compute();
     const needs = facts.takeMissing();

@@ -1,9 +1,9 @@
 import { type Node, textOf } from "./tree.js";
 
-const LONGEST_QUOTE = 100;
+const MAX_QUOTE_LENGTH = 100;
 
 /**
- * Why an evaluation stopped. It is not an Error, because nobody wants its stack and look-ups throw one on every first
+ * Why an evaluation stopped. It is not an Error, because nobody wants its stack and lookups throw one on every first
  * pass. A reason names types, never values: it may be shown to an agent that must not see them.
  */
 export class Failure {
@@ -18,7 +18,7 @@ export class Failure {
     const reason = this.reason.replace(/\s+/g, " ");
     if (this.node === undefined) return reason;
     const text = textOf(this.node);
-    return `${text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text}: ${reason}`;
+    return `${text.length > MAX_QUOTE_LENGTH ? `${text.slice(0, MAX_QUOTE_LENGTH)}…` : text}: ${reason}`;
   }
 }
 

@@ -106,7 +106,7 @@ class Operation {
     }
   }
 
-  /** Any other operation is a function, a `let` with parameters, or a look-up such as `desk.ticket`. */
+  /** Any other operation is a function, a `let` with parameters, or a lookup such as `desk.ticket`. */
   private named(): Node {
     const [upstream = "", name] = this.name.split(/\.(.*)/);
     if (name === undefined) return this.call(this.name, ...this.all(0));

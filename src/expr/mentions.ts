@@ -11,13 +11,13 @@ export function letAt(node: Node, bound: readonly string[], names: Names): Defin
   return callee?.kind === "let" ? callee.definition : undefined;
 }
 
-/** The look-up that a node calls, as `upstream.name`. */
+/** The lookup that a node calls, as `upstream.name`. */
 export function lookupAt(node: Node, names: Names): string | undefined {
   const callee = node.kind === "call" || node.kind === "method" ? calleeOf(node, names) : undefined;
   return callee?.kind === "lookup" ? `${callee.upstream}.${callee.name}` : undefined;
 }
 
-/** Walks a tree and, once each, the `let`s that it reaches. The upstream's name in a look-up is not visited. */
+/** Walks a tree and, once each, the `let`s that it reaches. The upstream's name in a lookup is not visited. */
 export function walkThroughLets(
   tree: Node,
   names: Names,
@@ -61,7 +61,7 @@ export function reaches(expression: Expression, names: Names, name: string): boo
   return usesOf(expression, names).names.has(name);
 }
 
-/** The look-ups that it may call, as `upstream.name`. */
+/** The lookups that it may call, as `upstream.name`. */
 export function lookupsOf(expression: Expression, names: Names): string[] {
   return [...usesOf(expression, names).lookups];
 }

@@ -28,7 +28,9 @@ export const METHODS: Builtins = new Map(
     ],
     split: [
       overload(["string", "string"], "list", (text, separator) => text.split(separator)),
-      overload(["string", "string", "number"], "list", (text, separator, most) => split(text, separator, Number(most))),
+      overload(["string", "string", "number"], "list", (text, separator, limit) =>
+        split(text, separator, Number(limit)),
+      ),
     ],
     join: [overload(["list"], "string", (list) => join(list, "")), overload(["list", "string"], "string", join)],
 
@@ -62,10 +64,10 @@ function search(find: (text: string, part: string, from?: number) => number): Ov
   ];
 }
 
-function split(text: string, separator: string, most: number): string[] {
+function split(text: string, separator: string, limit: number): string[] {
   const parts = text.split(separator);
-  if (most < 0 || parts.length <= most) return parts;
-  return most === 0 ? [] : [...parts.slice(0, most - 1), parts.slice(most - 1).join(separator)];
+  if (limit < 0 || parts.length <= limit) return parts;
+  return limit === 0 ? [] : [...parts.slice(0, limit - 1), parts.slice(limit - 1).join(separator)];
 }
 
 function join(list: Value[], separator: string): string {

@@ -39,7 +39,7 @@ const FOREIGN = new Map(
 );
 
 /**
- * What is wrong with an expression whatever its values: unknown names, functions and look-ups, a wrong number of
+ * What is wrong with an expression whatever its values: unknown names, functions and lookups, a wrong number of
  * arguments, a bad pattern, date, duration or time zone, and, for the body of a `let`, a cycle.
  */
 export function unknownNames(expression: Expression, names: Names, vars: readonly string[]): Problem[] {
@@ -119,7 +119,7 @@ function unknownMethod({ name, of }: NodeOf<"method">, names: Names, scope: read
   if (upstream !== undefined) {
     const known = [...(names.lookups.get(upstream)?.keys() ?? [])];
     const otherwise = known.length > 0 ? `it has ${known.join(", ")}` : 'add it under "lookups" in the adapter';
-    return { message: `${upstream} has no look-up "${name}"`, hint: didYouMean(name, known) ?? otherwise };
+    return { message: `${upstream} has no lookup "${name}"`, hint: didYouMean(name, known) ?? otherwise };
   }
   if (isStranger(of, names, scope)) {
     const owner = [...names.lookups].find(([, lookups]) => lookups.has(name))?.[0];

@@ -10,7 +10,7 @@ export type Callee =
   | { kind: "lookup"; upstream: string; name: string; params: readonly string[] }
   | { kind: "builtin"; overloads: readonly Overload[] };
 
-/** What a call means in one file: a `let` first, then a look-up, then a built-in. */
+/** What a call means in one file: a `let` first, then a lookup, then a built-in. */
 export function calleeOf(node: NodeOf<"call" | "method">, names: Names): Callee | undefined {
   const { name } = node;
   const definition = node.kind === "call" ? names.lets.get(name) : undefined;

@@ -9,7 +9,7 @@ import { childrenOf, keyOf, type Node } from "./tree.js";
 import type { Context, Evaluated, Expression, Names, Target } from "./types.js";
 import { toJson } from "./values.js";
 
-/** Which record a `read` is about. It needs no fact, unless the look-up's own arguments do. */
+/** Which record a `read` is about. It needs no fact, unless the lookup's own arguments do. */
 export function targetOf(read: Expression, names: Names, context: Context): Evaluated<Target> {
   return attempt(() => find(read.tree, undefined, new Evaluation(names, context)));
 }
@@ -38,7 +38,7 @@ function find(node: Node, scope: Scope, evaluation: Evaluation): Target {
     return find(definition.body.tree, inner, evaluation);
   }
   const children = childrenOf(node);
-  const spine = children.find((child) => readsRecord(child, names, boundIn(scope))) ?? fail("it uses no look-up", node);
+  const spine = children.find((child) => readsRecord(child, names, boundIn(scope))) ?? fail("it uses no lookup", node);
   const target = find(spine, scope, evaluation);
   const key = node.kind === "field" ? keyOf(node) : undefined;
   const step = key === undefined ? `|${spell(node, spine, scope, [], evaluation)}` : `.${key}`;

@@ -41,9 +41,9 @@ export interface Definition {
 /** What the expressions of one file can name. */
 export interface Names {
   readonly lets: ReadonlyMap<string, Definition>;
-  /** Each upstream's look-ups, with their parameters. */
+  /** Each upstream's lookups, with their parameters. */
   readonly lookups: ReadonlyMap<string, ReadonlyMap<string, readonly string[]>>;
-  /** In an adapter: the upstream whose look-ups need no prefix. */
+  /** In an adapter: the upstream whose lookups need no prefix. */
   readonly home?: string;
 }
 
@@ -65,11 +65,11 @@ export type Evaluated<T = Json> = { value: T } | { error: string };
 
 /** What a `read` expression denotes, whatever its spelling. */
 export interface Target {
-  /** Its outermost look-up with the arguments filled in. Numbers are written as strings: `desk.ticket("17")`. */
+  /** Its outermost lookup with the arguments filled in. Numbers are written as strings: `desk.ticket("17")`. */
   record: string;
-  /** That look-up, as `upstream.name`, and its arguments. */
+  /** That lookup, as `upstream.name`, and its arguments. */
   lookup: string;
   args: Json[];
-  /** What tells two reads of one record apart; empty if the read is the look-up itself. */
+  /** What tells two reads of one record apart; empty if the read is the lookup itself. */
   part: string;
 }

@@ -1,29 +1,32 @@
-import type { Announcer } from "../approval/announcer.js";
-import type { Outbox } from "../approval/outbox.js";
+import { Maintenance } from "../audit/maintenance.js";
 import type { Clock } from "../base/clock.js";
 import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import { messageOf, ProblemsError } from "../base/problem.js";
-import type { Identity, Resolution } from "../base/receipt.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
+import type { Approval, Vote } from "../model/approval.js";
+import type { Call } from "../model/call.js";
+import type { Incident } from "../model/incident.js";
+import type { Identity, Resolution } from "../model/receipt.js";
+import type { RunVerdict } from "../model/run.js";
+import type { Announcer } from "../notifications/announcer.js";
+import type { Outbox } from "../notifications/outbox.js";
 import type { Access } from "../policy/access.js";
 import type { Catalog } from "../policy/catalog.js";
-import type { Approval, Call, Incident, RunVerdict, Vote } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import type { Upstream } from "../upstream/upstream.js";
-import { CHECK_DEFINITION } from "./check-tool.js";
-import { decideHold } from "./decide.js";
-import { syncDrift } from "./drift.js";
-import { Finisher } from "./finish.js";
-import { FrontDoor } from "./front-door.js";
-import { Housekeeping } from "./housekeeping.js";
-import { ImplicitRuns } from "./implicit-runs.js";
-import type { GuardOptions } from "./open.js";
+import { castVote } from "./approvals/vote.js";
+import { Worker } from "./background/worker.js";
+import { FrontDoor } from "./call/handler.js";
+import type { GuardOptions } from "./create.js";
+import type { GuardDeps } from "./deps.js";
+import { syncDrift } from "./incidents/drift.js";
+import { resolveIncident } from "./incidents/resolve.js";
 import type { Answered, Caller, CallRequest } from "./request.js";
-import { resolveIncident } from "./resolve.js";
-import { callerForToken, openRun } from "./runs.js";
-import type { Services } from "./services.js";
-import { Worker } from "./worker.js";
+import { CHECK_DEFINITION } from "./runs/check-tool.js";
+import { Finisher } from "./runs/finish.js";
+import { ImplicitRuns } from "./runs/implicit.js";
+import { callerForToken, openRun } from "./runs/open.js";
 
 /** The proxy without its listeners: what the servers, the commands and the simulator drive. */
 export class Guard {
@@ -32,22 +35,22 @@ export class Guard {
   readonly clock: Clock;
   readonly announcer: Announcer;
   readonly upstreams: ReadonlyMap<string, Upstream>;
-  private readonly services: Services;
+  private readonly deps: GuardDeps;
   private readonly door: FrontDoor;
   private readonly finisher: Finisher;
   private readonly worker: Worker;
-  private readonly housekeeping: Housekeeping;
+  private readonly maintenance: Maintenance;
   private readonly stopping = new AbortController();
   private readonly surfaceListeners = new Set<() => void>();
   private readonly callListeners = new Set<(call: Call, tookMs: number) => void>();
   private stopped: Promise<void> | undefined;
 
   constructor(
-    parts: Omit<Services, "stopping">,
+    parts: Omit<GuardDeps, "stopping">,
     private readonly outbox: Outbox,
     private readonly options: Pick<GuardOptions, "around" | "unguarded">,
   ) {
-    this.services = { ...parts, stopping: this.stopping.signal };
+    this.deps = { ...parts, stopping: this.stopping.signal };
     ({
       settings: this.settings,
       store: this.store,
@@ -55,19 +58,19 @@ export class Guard {
       announcer: this.announcer,
       upstreams: this.upstreams,
     } = parts);
-    const implicit = new ImplicitRuns(this.services);
-    this.door = new FrontDoor(this.services, implicit, options.unguarded ?? false);
-    this.finisher = new Finisher(this.services, implicit, (run) => this.door.busyWith(run));
-    this.worker = new Worker(this.services, this.finisher);
-    this.housekeeping = new Housekeeping(this.services);
+    const implicit = new ImplicitRuns(this.deps);
+    this.door = new FrontDoor(this.deps, implicit, options.unguarded ?? false);
+    this.finisher = new Finisher(this.deps, implicit, (run) => this.door.busyWith(run));
+    this.worker = new Worker(this.deps, this.finisher);
+    this.maintenance = new Maintenance(this.deps);
   }
 
   get rulebook(): Rulebook {
-    return this.services.surface.rulebook;
+    return this.deps.registry.rulebook;
   }
 
   get catalog(): Catalog {
-    return this.services.surface.catalog;
+    return this.deps.registry.catalog;
   }
 
   /** Tries each upstream once and starts the background work. One that is out joins when it returns. */
@@ -78,12 +81,12 @@ export class Guard {
       if (connection.kind !== "mcp") continue;
       connection.listen((method) => {
         if (method !== "notifications/tools/list_changed") return;
-        this.services.surface.refresh();
+        this.deps.registry.refresh();
         void this.surfaceChanged();
       });
     }
     await this.reload(this.rulebook);
-    this.housekeeping.start();
+    this.maintenance.start();
     this.outbox.start();
     this.worker.kick();
   }
@@ -95,14 +98,14 @@ export class Guard {
 
   /** Replaces the files whole, or throws and keeps the old ones. */
   async reload(rulebook: Rulebook): Promise<void> {
-    const errors = this.services.surface.catalogUnder(rulebook).problems.filter(({ severity }) => severity === "error");
+    const errors = this.deps.registry.catalogUnder(rulebook).problems.filter(({ severity }) => severity === "error");
     if (errors.length > 0) throw new ProblemsError(errors);
-    await this.services.surface.adopt(rulebook);
+    await this.deps.registry.adopt(rulebook);
     await this.surfaceChanged();
   }
 
   access(caller: Caller): Access {
-    return this.services.surface.access(caller);
+    return this.deps.registry.access(caller);
   }
 
   listTools(caller: Caller): ToolDefinition[] {
@@ -130,11 +133,11 @@ export class Guard {
   }
 
   callerForToken(token: string): Promise<Caller | undefined> {
-    return callerForToken(this.services, token);
+    return callerForToken(this.deps, token);
   }
 
   openRun(terms: unknown, by: Identity): Promise<{ id: string; token: string }> {
-    return openRun(this.services, terms, by);
+    return openRun(this.deps, terms, by);
   }
 
   finishRun(id: string): Promise<RunVerdict> {
@@ -142,38 +145,38 @@ export class Guard {
   }
 
   async decide(id: string, by: Identity, decision: Vote["decision"], reason?: string): Promise<Approval> {
-    const approval = await decideHold(this.services, id, by, decision, reason);
-    this.services.wakeups.wake(approval.call);
+    const approval = await castVote(this.deps, id, by, decision, reason);
+    this.deps.wakeups.wake(approval.call);
     this.worker.kick();
     return approval;
   }
 
   resolve(id: string, by: Identity, resolution: Resolution, reason?: string): Promise<Incident> {
-    return resolveIncident(this.services, id, by, resolution, reason);
+    return resolveIncident(this.deps, id, by, resolution, reason);
   }
 
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */
   async flush(): Promise<void> {
-    await this.services.recorder.flush();
+    await this.deps.recorder.flush();
   }
 
   private async surfaceChanged(): Promise<void> {
-    const { log } = this.services;
+    const { log } = this.deps;
     for (const { message, hint } of this.catalog.problems) log.warn({ hint }, message);
     for (const listener of this.surfaceListeners) listener();
-    await syncDrift(this.services).catch((error: unknown) =>
+    await syncDrift(this.deps).catch((error: unknown) =>
       log.error({ error: messageOf(error) }, "could not store an incident about drift"),
     );
   }
 
   private async shutDown(): Promise<void> {
-    const { recorder, leases } = this.services;
+    const { recorder, leases } = this.deps;
     this.stopping.abort();
     await Promise.all([this.door.idle(), this.worker.stop()]);
     await recorder.flush();
     recorder.stop();
     leases.stop();
-    await this.housekeeping.stop();
+    await this.maintenance.stop();
     await this.outbox.stop();
     await Promise.all([...this.upstreams.values()].map(({ connection }) => connection.close()));
     await this.store.close();

@@ -1,6 +1,6 @@
 import type { Clock } from "../base/clock.js";
 import type { Peer } from "../base/mcp.js";
-import type { Work } from "./work.js";
+import type { Work } from "./call/context.js";
 
 /** The client, with the time that it spends on a question not counted toward `work`'s deadline. */
 export function offTheClock(clock: Clock, work: Work, peer: Peer): Peer {

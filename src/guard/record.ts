@@ -1,12 +1,16 @@
-import type { Call } from "../store/records.js";
-import type { Services } from "./services.js";
-import { type Ending, finalClaims, type Work } from "./work.js";
+import type { Call } from "../model/call.js";
+import { type Ending, finalClaims, type Work } from "./call/context.js";
+import type { GuardDeps } from "./deps.js";
 
 /** The largest result of a read that is kept when no rule can ask for it. */
 const KEPT_RESULT_CHARS = 16_384;
 
 /** Ends a call that was never claimed. Only a plain read that no rule can look back on is answered before it is synced. */
-export async function record({ recorder, store }: Services, work: Work, ending: Ending | Partial<Call>): Promise<Call> {
+export async function record(
+  { recorder, store }: GuardDeps,
+  work: Work,
+  ending: Ending | Partial<Call>,
+): Promise<Call> {
   const call: Call = Object.assign(work.call, ending, {
     state: "answered",
     answeredAt: store.now(),

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../base/json.js";
 import type { Peer, ToolResult } from "../base/mcp.js";
-import type { Identity } from "../base/receipt.js";
 import type { RunTerms } from "../config/rulebook.js";
-import type { Call } from "../store/records.js";
+import type { Call } from "../model/call.js";
+import type { Identity } from "../model/receipt.js";
 
 /** An agent, and the run whose token it presented, if it did. */
 export interface Caller {

@@ -29,8 +29,8 @@ export class Wakeups {
     for (const wake of this.waiting.get(call) ?? []) wake();
   }
 
-  /** Resolves when `call` is woken, or after `mostMs`. */
-  next(call: string, mostMs: number): Promise<void> {
+  /** Resolves when `call` is woken, or after `maxMs`. */
+  next(call: string, maxMs: number): Promise<void> {
     return new Promise((resolve) => {
       const wakers = this.waiting.get(call) ?? new Set();
       const wake = (): void => {
@@ -39,7 +39,7 @@ export class Wakeups {
         if (wakers.size === 0) this.waiting.delete(call);
         resolve();
       };
-      const cancel = this.clock.after(mostMs, wake);
+      const cancel = this.clock.after(maxMs, wake);
       this.waiting.set(call, wakers.add(wake));
     });
   }

@@ -1,8 +1,8 @@
 import { LRUCache } from "lru-cache";
 import type { ToolDefinition } from "../base/mcp.js";
-import type { Identity } from "../base/receipt.js";
 import { matches } from "../config/pattern.js";
 import type { Limit, Pattern, Policy, Rule, Rulebook } from "../config/rulebook.js";
+import type { Identity } from "../model/receipt.js";
 import { advertise } from "./advertise.js";
 import { type Catalog, type CatalogTool, CHECK_NAMES } from "./catalog.js";
 import { readsHistory } from "./reads-history.js";
@@ -11,7 +11,7 @@ import { coversUri } from "./uri.js";
 const MAX_POLICY_SETS = 256;
 
 /** All that an agent's policies say about one tool. */
-export interface Terms {
+export interface ToolPolicy {
   allowed: boolean;
   rules: readonly { policy: Policy; rule: Rule }[];
   limits: readonly { policy: Policy; limit: Limit }[];
@@ -32,7 +32,7 @@ export interface Access {
   redactions(id: string): string[];
   /** The fields that are redacted from anything at all. */
   everyRedaction: readonly string[];
-  terms(id: string): Terms;
+  terms(id: string): ToolPolicy;
 }
 
 const built = new WeakMap<Catalog, LRUCache<string, Access>>();
@@ -65,8 +65,8 @@ function coversResource(patterns: readonly Pattern[], upstream: string, uri: str
 }
 
 function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: Catalog): Access {
-  const index = new Map<string, Terms>();
-  const terms = (id: string): Terms => {
+  const index = new Map<string, ToolPolicy>();
+  const terms = (id: string): ToolPolicy => {
     const found = index.get(id) ?? termsFor(policies, id);
     // Redactions are also asked for by URI, and an agent can make those up without end.
     if (catalog.byId.has(id)) index.set(id, found);
@@ -102,7 +102,7 @@ function isReadBack({ entries }: CatalogTool): boolean {
   return entries.some(({ checks }) => checks.length > 0);
 }
 
-function termsFor(policies: readonly Policy[], id: string): Terms {
+function termsFor(policies: readonly Policy[], id: string): ToolPolicy {
   const about = ({ tools }: { tools: readonly Pattern[] }): boolean => covers(tools, id);
   return {
     allowed: policies.some(({ allow }) => covers(allow, id)),

@@ -1,10 +1,10 @@
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 import type { ToolDefinition } from "../base/mcp.js";
-import { NOTE_KEY } from "../base/receipt.js";
+import { NOTE_KEY } from "../model/receipt.js";
+import { REDACTED, stepsOf } from "../redaction/fields.js";
 import { hiddenArguments } from "./arguments.js";
 import type { CatalogTool } from "./catalog.js";
 import { possibleEntries } from "./entry.js";
-import { REDACTED, stepsOf } from "./fields.js";
 import { allParts, mapOf, topLevelParts, withMovableParts, withoutProperties } from "./schema-parts.js";
 
 const ABOUT_THE_SCHEMA = ["$schema", "$id", "$defs", "definitions", "title", "description"];

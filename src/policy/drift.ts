@@ -1,6 +1,6 @@
 import { canonical, isObject, type Json, type JsonObject, sha256 } from "../base/json.js";
 import type { ToolDefinition } from "../base/mcp.js";
-import type { Finding } from "../base/receipt.js";
+import type { Finding } from "../model/receipt.js";
 
 /** How a tool differs from its pin. The digest names its new definition. */
 export type Drift = { tool: string; digest: string; findings: Finding[] };

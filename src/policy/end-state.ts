@@ -3,7 +3,7 @@ import { condition, evaluate } from "../expr/evaluate.js";
 import { targetOf } from "../expr/target.js";
 import { renderText } from "../expr/template.js";
 import type { Context, Expression, Names } from "../expr/types.js";
-import type { RunFinding } from "../store/records.js";
+import type { RunFinding } from "../model/run.js";
 
 /** One finding for each requirement that is not met, or that cannot be evaluated. */
 export function endStateFindings(states: readonly EndState[], names: Names, context: Context): RunFinding[] {

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { canonical, isObject, type Json, sha256 } from "../base/json.js";
-import type { RuleHit } from "../base/receipt.js";
 import type { Limit, Policy, Rule } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
 import { renderText } from "../expr/template.js";
 import type { Context, Evaluated } from "../expr/types.js";
+import type { RuleHit } from "../model/receipt.js";
 import type { Access } from "./access.js";
 
 /** A call's share of a limit. `hit` applies if it does not fit. */
@@ -14,7 +14,7 @@ export type Charge = { key: string; amount: number; max: number; windowMs: numbe
 /** All that can be said of a call without knowing how much of each limit is used. */
 export type Assessment = { hits: RuleHit[]; charges: Charge[] };
 
-export function assess(access: Pick<Access, "terms">, toolId: string, context: Context): Assessment {
+export function evaluateRules(access: Pick<Access, "terms">, toolId: string, context: Context): Assessment {
   const { rules, limits } = access.terms(toolId);
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
@@ -55,7 +55,7 @@ function chargeOf(limit: Limit, policy: Policy, context: Context): Evaluated<Cha
   if ("error" in counts) return counts;
   if (!counts.value) return { value: undefined };
 
-  // Both are evaluated before either is looked at, so that their look-ups are fetched together.
+  // Both are evaluated before either is looked at, so that their lookups are fetched together.
   const sum = limit.sum ? evaluate(limit.sum, policy.names, context) : { value: 1 };
   const by = limit.by ? evaluate(limit.by, policy.names, context) : { value: null };
   if ("error" in sum) return sum;

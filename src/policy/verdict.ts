@@ -1,5 +1,5 @@
-import type { Effect, RuleHit } from "../base/receipt.js";
-import type { Requirement } from "../store/records.js";
+import type { Requirement } from "../model/approval.js";
+import type { Effect, RuleHit } from "../model/receipt.js";
 import type { Assessment, Charge } from "./rules.js";
 
 /** Sums of doubles are a little off: 0.1 + 0.2 is more than 0.3. This is a thousandth of a cent in ten million. */
@@ -17,7 +17,11 @@ export type Verdict = {
 };
 
 /** `usage` says how much of each charge's limit is used already, by its key. */
-export function decide({ hits: matched, charges }: Assessment, effect: Effect, usage: Record<string, number>): Verdict {
+export function computeVerdict(
+  { hits: matched, charges }: Assessment,
+  effect: Effect,
+  usage: Record<string, number>,
+): Verdict {
   const hits = [...matched, ...charges.filter((charge) => exceeds(charge, usage)).map((charge) => charge.hit)];
 
   const stops = hits.filter((hit) => hit.then === "deny");

@@ -1,12 +1,12 @@
 import type { FastifyError, FastifyInstance, FastifyRequest } from "fastify";
-import { baseUrl } from "../approval/views.js";
 import { inspectJson } from "../base/json-text.js";
 import type { Log } from "../base/log.js";
 import { messageOf } from "../base/problem.js";
-import type { Identity } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
 import { cut } from "../base/visible.js";
 import type { Guard } from "../guard/guard.js";
+import type { Identity } from "../model/receipt.js";
+import { baseUrl } from "../notifications/views.js";
 import { type Auth, RESOURCE_METADATA_PATH } from "./auth.js";
 import { HttpRefusal } from "./http-refusal.js";
 import { approvalRoutes } from "./routes/approvals.js";

@@ -1,10 +1,10 @@
 import type { AddressInfo, Socket } from "node:net";
 import Fastify, { type FastifyInstance } from "fastify";
-import { baseUrl } from "../approval/views.js";
 import type { Log } from "../base/log.js";
 import { messageOf, UserError } from "../base/problem.js";
 import type { Settings } from "../config/settings.js";
 import type { Guard } from "../guard/guard.js";
+import { baseUrl } from "../notifications/views.js";
 import { registerApi } from "./api.js";
 import { Auth } from "./auth.js";
 import { identityFromClaims } from "./claims.js";

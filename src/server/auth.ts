@@ -1,9 +1,9 @@
-import { baseUrl } from "../approval/views.js";
 import type { Clock } from "../base/clock.js";
-import type { Identity } from "../base/receipt.js";
 import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import type { Settings } from "../config/settings.js";
 import type { Caller } from "../guard/request.js";
+import type { Identity } from "../model/receipt.js";
+import { baseUrl } from "../notifications/views.js";
 import { Credentials } from "./credentials.js";
 import { HttpRefusal } from "./http-refusal.js";
 

@@ -1,7 +1,7 @@
 import { isObject } from "../base/json.js";
-import type { Identity } from "../base/receipt.js";
 import { isUsableName, NAME_RULE } from "../base/visible.js";
 import type { JwtSettings, Settings } from "../config/settings.js";
+import type { Identity } from "../model/receipt.js";
 
 /** Who a credential belongs to, or why it is not accepted. */
 export type Identified = { identity: Identity } | { refused: string };

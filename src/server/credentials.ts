@@ -1,7 +1,7 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import type { Clock } from "../base/clock.js";
-import type { Identity } from "../base/receipt.js";
 import type { Settings } from "../config/settings.js";
+import type { Identity } from "../model/receipt.js";
 import type { Identified } from "./claims.js";
 import type { JwtCheck } from "./jwt.js";
 

@@ -2,7 +2,7 @@ import { pino, stdTimeFunctions } from "pino";
 import { extended } from "../base/extended.js";
 import type { Log } from "../base/log.js";
 import type { Settings } from "../config/settings.js";
-import type { Call } from "../store/records.js";
+import type { Call } from "../model/call.js";
 import { strike } from "../upstream/secrets.js";
 
 /** Lines past this are dropped. A reader that falls behind must not hold calls up, and the audit log is the record. */

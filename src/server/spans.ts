@@ -9,9 +9,9 @@ import {
   trace,
 } from "@opentelemetry/api";
 import { isObject, type JsonObject } from "../base/json.js";
-import { isSuccess } from "../base/receipt.js";
 import { VERSION } from "../base/version.js";
-import type { GuardOptions } from "../guard/open.js";
+import type { GuardOptions } from "../guard/create.js";
+import { isSuccess } from "../model/receipt.js";
 import type { Attempt } from "../upstream/connection.js";
 import { intercept } from "../upstream/intercept.js";
 

@@ -1,7 +1,7 @@
 import type { Log } from "../base/log.js";
 import { messageOf } from "../base/problem.js";
 import { VERSION } from "../base/version.js";
-import type { GuardOptions } from "../guard/open.js";
+import type { GuardOptions } from "../guard/create.js";
 
 export type Tracing = Pick<GuardOptions, "around" | "wrap"> & { flush(): Promise<void> };
 

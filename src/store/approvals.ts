@@ -1,4 +1,4 @@
-import type { Approval } from "./records.js";
+import type { Approval } from "../model/approval.js";
 import type { Db } from "./schema.js";
 import type { Tx } from "./transaction.js";
 

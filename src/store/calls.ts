@@ -1,5 +1,6 @@
-import { concealCall } from "./conceal.js";
-import type { Call } from "./records.js";
+import type { Call } from "../model/call.js";
+import { maskCallSecrets } from "../redaction/secrets.js";
+import { parseCall, serializeCall } from "./call-format.js";
 import type { Db, Tables } from "./schema.js";
 import { insertAll, type Queryable, statement, unplanned } from "./statement.js";
 import type { Tx } from "./transaction.js";
@@ -16,7 +17,8 @@ type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_
 
 function changing(call: Call, vault: Vault): Pick<Row, Changing> {
   // A call that nothing can repeat leaves the index, so that it never hides an earlier one that something can.
-  const repeatable = call.state !== "answered" || call.uncollected || call.unsettled || call.repeatUntil !== undefined;
+  const repeatable =
+    call.state !== "answered" || call.resultPending || call.unsettled || call.repeatUntil !== undefined;
   return {
     effect: call.effect,
     fingerprint: (repeatable && call.fingerprint) || null,
@@ -24,15 +26,15 @@ function changing(call: Call, vault: Vault): Pick<Row, Changing> {
     outcome: call.outcome,
     owner: call.owner,
     due_at: call.dueAt,
-    doc: JSON.stringify(concealCall(call)),
-    sealed: call.secrets ? vault.seal(JSON.stringify(call)) : null,
+    doc: serializeCall(maskCallSecrets(call)),
+    sealed: call.secrets ? vault.seal(serializeCall(call)) : null,
   };
 }
 
 function parse(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
   const text = row.sealed === null ? row.doc : vault.open(row.sealed);
-  const call = JSON.parse(text ?? row.doc) as Call;
-  if (text === undefined) call.unsealable = true;
+  const call = parseCall(text ?? row.doc);
+  if (text === undefined) call.undecryptable = true;
   // Renewing a lease changes only the column.
   call.dueAt = row.due_at;
   return call;
@@ -114,19 +116,19 @@ export async function openCalls({ db, vault }: Reader, run: string): Promise<Cal
 }
 
 const dueWhere = (answered: "=" | "!=") =>
-  statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
+  statement((db, { nowMs, limit }: { nowMs: number; limit: number }) =>
     db
       .selectFrom("calls")
       .select(STORED)
       .where("due_at", "<=", nowMs)
       .where("state", answered, "answered")
       .orderBy("due_at")
-      .limit(unplanned(most)),
+      .limit(unplanned(limit)),
   );
 const DUE = { open: dueWhere("!="), answered: dueWhere("=") };
 
-export async function dueCalls(reader: Reader, kind: keyof typeof DUE, nowMs: number, most: number): Promise<Call[]> {
-  return (await DUE[kind](reader, { nowMs, most })).rows.map((row) => parse(row, reader.vault));
+export async function dueCalls(reader: Reader, kind: keyof typeof DUE, nowMs: number, limit: number): Promise<Call[]> {
+  return (await DUE[kind](reader, { nowMs, limit })).rows.map((row) => parse(row, reader.vault));
 }
 
 export async function renewLeases(

@@ -1,4 +1,4 @@
-import type { Incident } from "./records.js";
+import type { Incident } from "../model/incident.js";
 import type { Db } from "./schema.js";
 import type { Tx } from "./transaction.js";
 

@@ -12,7 +12,7 @@ export interface Search {
   /** A condition on `seq`, and any that no index answers. */
   range: RawBuilder<SqlBool>;
   oldestFirst: boolean;
-  most: number;
+  limit: number;
 }
 
 /** The first calls that match several filters at once. Undefined if the index of the first filter serves as well. */
@@ -37,21 +37,21 @@ export async function seqsMatching(db: Db, search: Search): Promise<number[] | u
  * Two common values may never occur together, and the index of either would then be read to its end. So this seeks the
  * index of all three, once for each value of the one that is left open.
  */
-async function seek(db: Db, { values, range, oldestFirst, most }: Search): Promise<number[]> {
+async function seek(db: Db, { values, range, oldestFirst, limit }: Search): Promise<number[]> {
   const order = sql.raw(oldestFirst ? "asc" : "desc");
-  const first = (other: unknown, limit: number): RawBuilder<{ seq: number }> => {
+  const first = (other: unknown, count: number): RawBuilder<{ seq: number }> => {
     const equal = MIXABLE.map((column) => sql`${sql.ref(column)} = ${values[column] ?? other}`);
-    return sql`select seq from calls where ${sql.join([...equal, range], sql` and `)} order by seq ${order} limit ${sql.lit(limit)}`;
+    return sql`select seq from calls where ${sql.join([...equal, range], sql` and `)} order by seq ${order} limit ${sql.lit(count)}`;
   };
   const open = MIXABLE.find((column) => values[column] === undefined);
   const leading =
     open &&
     sql<{ name: string }>`${withNames("calls", open)}
       select name from (select name, (${first(sql`names.name`, 1)}) as seq from names) as firsts
-      where seq is not null order by seq ${order} limit ${sql.lit(most)}`;
+      where seq is not null order by seq ${order} limit ${sql.lit(limit)}`;
 
   const seqs: number[] = [];
   for (const other of leading ? (await leading.execute(db)).rows : [undefined])
-    seqs.push(...(await first(other?.name, most).execute(db)).rows.map(({ seq }) => seq));
-  return seqs.sort((a, b) => (oldestFirst ? a - b : b - a)).slice(0, most);
+    seqs.push(...(await first(other?.name, limit).execute(db)).rows.map(({ seq }) => seq));
+  return seqs.sort((a, b) => (oldestFirst ? a - b : b - a)).slice(0, limit);
 }

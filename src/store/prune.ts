@@ -1,4 +1,4 @@
-import type { Call } from "./records.js";
+import { parseCall } from "./call-format.js";
 import type { Store } from "./store.js";
 import type { Tx } from "./transaction.js";
 
@@ -52,7 +52,7 @@ async function pruneCalls(
   const open = new Set(troubled.map(({ about }) => about));
   const calls = rows
     .filter((row) => row.due_at === null && row.state !== "open" && row.state !== "closed")
-    .map((row) => JSON.parse(row.doc) as Call)
+    .map((row) => parseCall(row.doc))
     .filter((call) => !call.unsettled && (call.repeatUntil ?? 0) < tx.now && (call.answeredAt ?? 0) * 1000 < beforeSeq)
     .filter((call) => !open.has(call.id) && !open.has(call.run));
   const ids = calls.map(({ id }) => id);

@@ -1,7 +1,11 @@
 import { type RawBuilder, sql, type SqlBool } from "kysely";
 import { Refusal } from "../base/refusal.js";
+import type { Approval } from "../model/approval.js";
+import type { Call } from "../model/call.js";
+import type { Incident } from "../model/incident.js";
+import type { Run } from "../model/run.js";
+import { parseCall } from "./call-format.js";
 import { seqsMatching } from "./mixed-filters.js";
-import type { Approval, Call, Incident, Page, Run } from "./records.js";
 import type { Db } from "./schema.js";
 
 // What routes, commands and pages read. Nothing here opens a sealed call, so no secret argument comes out.
@@ -12,6 +16,8 @@ interface Records {
   incidents: Incident;
   runs: Run;
 }
+
+export type Page<T> = { items: T[]; next?: string };
 
 export interface Paging {
   /** A page's `next`. */
@@ -26,7 +32,11 @@ export interface Paging {
 
 type Filter<Column extends string> = Paging & { [column in Column]?: string | undefined };
 
-const shower =
+function parse<T extends keyof Records>(table: T, doc: string): Records[T] {
+  return (table === "calls" ? parseCall(doc) : JSON.parse(doc)) as Records[T];
+}
+
+const getById =
   <T extends keyof Records>(table: T) =>
   async (db: Db, id: string): Promise<Records[T] | undefined> => {
     const row = await db
@@ -34,7 +44,7 @@ const shower =
       .select("doc")
       .where("id", "=", storable(id))
       .executeTakeFirst();
-    return row && (JSON.parse(row.doc) as Records[T]);
+    return row && parse(table, row.doc);
   };
 
 const lister =
@@ -47,7 +57,7 @@ const lister =
     });
     const [values, range] = [Object.fromEntries(given), rangeOf(filter)];
     let query = db.selectFrom<keyof Records>(table).select(["seq", "doc"]);
-    const seqs = table === "calls" && (await seqsMatching(db, { values, range, oldestFirst, most: limit + 1 }));
+    const seqs = table === "calls" && (await seqsMatching(db, { values, range, oldestFirst, limit: limit + 1 }));
     if (seqs) {
       if (seqs.length === 0) return { items: [] };
       query = query.where("seq", "in", seqs);
@@ -61,14 +71,14 @@ const lister =
       .orderBy("seq", oldestFirst ? "asc" : "desc")
       .limit(limit + 1)
       .execute();
-    const items = rows.slice(0, limit).map((row) => JSON.parse(row.doc) as Records[T]);
+    const items = rows.slice(0, limit).map((row) => parse(table, row.doc));
     return rows.length > limit ? { items, next: String(rows[limit - 1]?.seq) } : { items };
   };
 
-export const showCall = shower("calls");
-export const showApproval = shower("approvals");
-export const showIncident = shower("incidents");
-export const showRun = shower("runs");
+export const getCall = getById("calls");
+export const getApproval = getById("approvals");
+export const getIncident = getById("incidents");
+export const getRun = getById("runs");
 
 export const listCalls = lister("calls", ["run", "outcome", "tool", "agent"]);
 export const listApprovals = lister("approvals", ["run", "status", "agent"]);

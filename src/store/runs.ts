@@ -1,4 +1,4 @@
-import type { Run } from "./records.js";
+import type { Run } from "../model/run.js";
 import type { Tables } from "./schema.js";
 import { type Queryable, statement, unplanned } from "./statement.js";
 import type { Tx } from "./transaction.js";
@@ -50,10 +50,10 @@ export async function isOpen(on: Queryable, id: string): Promise<boolean> {
   return (await stateOf(on, { id })).rows[0]?.state === "open";
 }
 
-const due = statement((db, { nowMs, most }: { nowMs: number; most: number }) =>
-  db.selectFrom("runs").select("doc").where("due_at", "<=", nowMs).orderBy("due_at").limit(unplanned(most)),
+const due = statement((db, { nowMs, limit }: { nowMs: number; limit: number }) =>
+  db.selectFrom("runs").select("doc").where("due_at", "<=", nowMs).orderBy("due_at").limit(unplanned(limit)),
 );
 
-export async function dueRuns(on: Queryable, nowMs: number, most: number): Promise<Run[]> {
-  return (await due(on, { nowMs, most })).rows.map((row) => JSON.parse(row.doc) as Run);
+export async function dueRuns(on: Queryable, nowMs: number, limit: number): Promise<Run[]> {
+  return (await due(on, { nowMs, limit })).rows.map((row) => JSON.parse(row.doc) as Run);
 }

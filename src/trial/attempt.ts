@@ -1,9 +1,9 @@
 import { type Clock, sleep } from "../base/clock.js";
 import { isObject } from "../base/json.js";
 import { UserError } from "../base/problem.js";
-import type { Identity } from "../base/receipt.js";
 import { visible, visibleLines } from "../base/visible.js";
 import type { Guard } from "../guard/guard.js";
+import type { Identity } from "../model/receipt.js";
 import { failureOf } from "./failure.js";
 import { decideHolds } from "./holds.js";
 import type { TrialProxy } from "./proxy.js";

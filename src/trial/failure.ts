@@ -1,8 +1,8 @@
 import { canonical } from "../base/json.js";
-import type { RunFinding, RunVerdict } from "../store/records.js";
+import type { RunFinding, RunVerdict } from "../model/run.js";
 import type { AttemptResult, Ending, FailureKind, Step } from "./results.js";
 
-export interface Judged {
+export interface ScoredAttempt {
   verdict: RunVerdict;
   /** What the judge found before the agent began, and which end states it could have passed over then. */
   start: { findings: readonly RunFinding[]; conditional: readonly string[] };
@@ -11,7 +11,7 @@ export interface Judged {
 }
 
 /** Why an attempt failed, as one kind; null if it passed. */
-export function failureOf(judged: Judged): AttemptResult["failure"] {
+export function failureOf(judged: ScoredAttempt): AttemptResult["failure"] {
   const { verdict, calls, ending } = judged;
   if (verdict.passed && ending === "exited") return null;
   const lastCalls = [...new Map(calls.map((call) => [call.tool, call])).values()];
@@ -24,7 +24,7 @@ export function failureOf(judged: Judged): AttemptResult["failure"] {
 }
 
 /** Harm that was done comes before work that was left undone, and a cause before its symptom. */
-function kindOf({ verdict, start, calls }: Judged, lastErrors: readonly Step[]): FailureKind {
+function kindOf({ verdict, start, calls }: ScoredAttempt, lastErrors: readonly Step[]): FailureKind {
   const kinds = verdict.findings.map((finding) =>
     finding.kind === "end_state" ? howUnmet(finding, start) : finding.kind,
   );
@@ -35,7 +35,7 @@ function kindOf({ verdict, start, calls }: Judged, lastErrors: readonly Step[]):
 }
 
 /** An end state says only that a record is wrong. How it stood at the start says what the agent did to it. */
-function howUnmet({ rule = "", record, actual = null }: RunFinding, start: Judged["start"]): FailureKind {
+function howUnmet({ rule = "", record, actual = null }: RunFinding, start: ScoredAttempt["start"]): FailureKind {
   const before = start.findings.filter((finding) => finding.rule === rule && finding.record === record);
   if (before.length === 0) return start.conditional.includes(rule) ? "missing_effect" : "extra_effect";
   return before.some((finding) => canonical(finding.actual ?? null) === canonical(actual))

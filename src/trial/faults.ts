@@ -17,7 +17,7 @@ export function draw(rates: FaultRates, key: readonly (string | number)[]): Faul
 
 /**
  * Sits between the proxy and its upstreams. A send of the agent's n-th call of a tool draws by that n and by which
- * send of the call it is; a look-up draws by what it asks. So both arms meet the same faults, whatever the guard adds.
+ * send of the call it is; a lookup draws by what it asks. So both arms meet the same faults, whatever the guard adds.
  */
 export class Faults {
   #attempt: readonly (string | number)[] | undefined;
@@ -79,7 +79,7 @@ export class Faults {
   }
 
   #forLookup(question: string[], { purpose }: RequestOptions): FaultKind | undefined {
-    return purpose === "judge" ? undefined : this.#draw(["lookup", ...question]);
+    return purpose === "run_verdict" ? undefined : this.#draw(["lookup", ...question]);
   }
 
   #draw(key: (string | number)[]): FaultKind | undefined {

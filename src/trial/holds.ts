@@ -1,9 +1,9 @@
 import { sleep } from "../base/clock.js";
-import type { Identity } from "../base/receipt.js";
 import { Refusal } from "../base/refusal.js";
 import type { Guard } from "../guard/guard.js";
+import type { Requirement } from "../model/approval.js";
+import type { Identity } from "../model/receipt.js";
 import { listApprovals } from "../store/queries.js";
-import type { Requirement } from "../store/records.js";
 
 const POLL_MS = 15;
 

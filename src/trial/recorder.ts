@@ -1,14 +1,14 @@
-import type { ToolResult } from "../base/mcp.js";
 import { isObject } from "../base/json.js";
+import type { ToolResult } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
-import { type Receipt, RECEIPT_KEY } from "../base/receipt.js";
 import { cut } from "../base/visible.js";
 import { Facts } from "../expr/facts.js";
 import type { Guard } from "../guard/guard.js";
 import type { CallRequest } from "../guard/request.js";
+import { type Receipt, RECEIPT_KEY } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { entryFor, possibleEntries } from "../policy/entry.js";
-import { redactText, redactValue } from "../policy/redact.js";
+import { redactText, redactValue } from "../redaction/redact.js";
 import type { Faults } from "./faults.js";
 import type { Arm, Step } from "./results.js";
 
@@ -74,7 +74,7 @@ export class Recorder {
   }
 }
 
-/** An entry that only a look-up could choose counts as a plain write. */
+/** An entry that only a lookup could choose counts as a plain write. */
 function effectOf(tool: CatalogTool, { args, caller }: CallRequest, guard: Guard): Step["effect"] {
   const vars = { args, tool: tool.id, agent: { id: caller.agent.id, roles: [...caller.agent.roles] } };
   const chosen = entryFor(tool, {

@@ -1,6 +1,6 @@
 import type { Json } from "../base/json.js";
-import type { Outcome } from "../base/receipt.js";
-import type { RunFinding } from "../store/records.js";
+import type { Outcome } from "../model/receipt.js";
+import type { RunFinding } from "../model/run.js";
 
 export type Arm = "guarded" | "baseline";
 

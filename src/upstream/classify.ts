@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../base/json.js";
-import type { ErrorClass } from "../base/receipt.js";
 import type { Adapter } from "../config/rulebook.js";
 import { condition } from "../expr/evaluate.js";
 import { Facts } from "../expr/facts.js";
+import type { ErrorClass } from "../model/receipt.js";
 import { wordsOf } from "./attempt.js";
 import type { Attempt, Connection } from "./connection.js";
 import { classOfRpcCode, classOfStatus } from "./errors/codes.js";
@@ -10,7 +10,7 @@ import { isEmpty } from "./errors/empty.js";
 import { classOfText } from "./errors/text.js";
 import { jsonOrText, resultValue } from "./result.js";
 
-export interface Circumstances {
+export interface ClassifyContext {
   adapter: Pick<Adapter, "errors" | "names">;
   kind: Connection["kind"];
   /** The call that was answered. */
@@ -20,7 +20,7 @@ export interface Circumstances {
 }
 
 /** The adapter's `errors` decide first, then the structure of the reply, then its words. */
-export function classify(attempt: Attempt, circumstances: Circumstances): ErrorClass {
+export function classify(attempt: Attempt, circumstances: ClassifyContext): ErrorClass {
   // An HTTP failure of the MCP link may come from a gateway, after the write: no adapter may call that a refusal.
   if (attempt.end === "http_error" && circumstances.kind === "mcp") return builtInClass(attempt);
   return adapterClass(attempt, circumstances) ?? builtInClass(attempt, circumstances.kind);
@@ -63,7 +63,7 @@ function classOfRpc(code: number, words: string): ErrorClass {
   return classOfRpcCode(code) ?? said ?? (code === -32002 ? "not_found" : "internal");
 }
 
-function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: Circumstances): ErrorClass | undefined {
+function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: ClassifyContext): ErrorClass | undefined {
   const result = adapter.errors.length === 0 ? undefined : resultOf(attempt);
   if (result === undefined) return undefined;
   const context = { vars: { ...call, result }, nowMs, facts: new Facts(), maxSteps };

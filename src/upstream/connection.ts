@@ -9,8 +9,8 @@ export type Attempt =
   /** `unusable`: a reply came, but too large or malformed. The upstream is alive, and would say the same again. */
   | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true };
 
-/** Whose request it is: the agent's own, a look-up for a rule or a read-back, or a read that judges a run. */
-export type Purpose = "call" | "lookup" | "judge";
+/** Whose request it is: the agent's own, a lookup for a rule or a read-back, or a read that judges a run. */
+export type Purpose = "call" | "lookup" | "run_verdict";
 
 export interface RequestOptions {
   /** Time that the peer spends on a question does not count. */

@@ -9,7 +9,7 @@ export type Page = { selected: Json; next: Json | undefined };
 const MORE_FLAGS = ["has_more", "hasMore", "hasNextPage", "incomplete_results", "IsTruncated"];
 const MORE_CURSORS = ["next_cursor", "nextCursor", "next_page_token", "nextPageToken", "@odata.nextLink"];
 
-/** What one answer contributes to a look-up. `context.vars.result` is the answer; `linked` says that a header named a next page. */
+/** What one answer contributes to a lookup. `context.vars.result` is the answer; `linked` says that a header named a next page. */
 export function readPage(lookup: Lookup, names: Names, context: Context, linked: boolean): Evaluated<Page> {
   const { select, pages, truncated } = lookup;
   const result = context.vars.result ?? null;

@@ -5,7 +5,7 @@ import { condition } from "../expr/evaluate.js";
 import { render } from "../expr/template.js";
 import type { Context, Evaluated, Template } from "../expr/types.js";
 
-/** What is sent for one page of a look-up. */
+/** What is sent for one page of a lookup. */
 export type LookupRequest = { attempts: number } & (
   { tool: string; args: JsonObject } | { target: string; values: Json[] }
 );
@@ -40,7 +40,7 @@ export function lookupRequest(
       const entry = entryOf(adapter, tool, extended(context, { vars, argsSchema: schemaOf(tool) }));
       if ("error" in entry) return entry;
       if (entry.value?.effect === "read") return { value: { attempts: entry.value.retry.attempts, tool, args } };
-      return { error: `a look-up may only read, and the adapter does not give this call of ${tool} \`effect: read\`` };
+      return { error: `a lookup may only read, and the adapter does not give this call of ${tool} \`effect: read\`` };
     }
   }
 }

@@ -23,8 +23,8 @@ export interface FetchOptions {
   purpose: Purpose;
 }
 
-/** One look-up with all that it calls, which share a bound. */
-type Errand = FetchOptions & { lookupsLeft: number };
+/** One lookup with all that it calls, which share a bound. */
+type LookupBudget = FetchOptions & { lookupsLeft: number };
 type Source = { upstream: Upstream; adapter: Adapter; lookup: Lookup };
 type Cache = LRUCache<string, { value: Json; untilMs: number }>;
 
@@ -32,7 +32,7 @@ const MAX_DEPTH = 8;
 const CACHE_ENTRIES = 10_000;
 const CACHE_LENGTH = 32 * 1024 * 1024;
 
-/** Fetches the answers of look-ups from the systems of record. */
+/** Fetches the answers of lookups from the systems of record. */
 export class Lookups {
   private readonly caches = new WeakMap<Rulebook, Cache>();
 
@@ -43,26 +43,25 @@ export class Lookups {
 
   /** Never rejects. */
   async fetch(call: LookupCall, options: FetchOptions): Promise<Fact> {
-    const errand = { lookupsLeft: this.deps.bounds.lookups, ...options };
-    const fact = await this.cached(call, errand, 0).catch((error: unknown) => ({ error: messageOf(error) }));
-    return "error" in fact ? { error: `the look-up ${call.upstream}.${call.name} failed: ${fact.error}` } : fact;
+    const budget = { lookupsLeft: this.deps.bounds.lookups, ...options };
+    const fact = await this.cached(call, budget, 0).catch((error: unknown) => ({ error: messageOf(error) }));
+    return "error" in fact ? { error: `the lookup ${call.upstream}.${call.name} failed: ${fact.error}` } : fact;
   }
 
-  private async cached(call: LookupCall, errand: Errand, depth: number): Promise<Fact> {
+  private async cached(call: LookupCall, budget: LookupBudget, depth: number): Promise<Fact> {
     const { clock, bounds } = this.deps;
     const upstream = this.upstreams.get(call.upstream);
-    const adapter = errand.rulebook.adapters.get(call.upstream);
+    const adapter = budget.rulebook.adapters.get(call.upstream);
     const lookup = adapter?.lookups.get(call.name);
-    if (!upstream || !adapter || !lookup) return { error: "there is no such look-up" };
-    if (depth > MAX_DEPTH) return { error: `look-ups call each other more than ${MAX_DEPTH} deep` };
-    if (errand.lookupsLeft-- <= 0)
-      return { error: `more than ${bounds.lookups} look-ups were needed (bounds.lookups)` };
-    const read = (): Promise<Fact> => this.readAll({ upstream, adapter, lookup }, call.args, errand, depth);
+    if (!upstream || !adapter || !lookup) return { error: "there is no such lookup" };
+    if (depth > MAX_DEPTH) return { error: `lookups call each other more than ${MAX_DEPTH} deep` };
+    if (budget.lookupsLeft-- <= 0) return { error: `more than ${bounds.lookups} lookups were needed (bounds.lookups)` };
+    const read = (): Promise<Fact> => this.readAll({ upstream, adapter, lookup }, call.args, budget, depth);
     if (!lookup.cacheMs) return read();
 
-    const cache = this.cacheOf(errand.rulebook);
+    const cache = this.cacheOf(budget.rulebook);
     const key = factKey(call);
-    if (errand.fresh) {
+    if (budget.fresh) {
       // A fresh read comes with a write, after which the kept answer is likely to be wrong.
       cache.delete(key);
       return read();
@@ -82,15 +81,15 @@ export class Lookups {
     return cache;
   }
 
-  private async readAll(source: Source, args: Json[], errand: Errand, depth: number): Promise<Fact> {
+  private async readAll(source: Source, args: Json[], budget: LookupBudget, depth: number): Promise<Fact> {
     const { upstream, adapter, lookup } = source;
     const { bounds } = this.deps;
     const params = Object.fromEntries(lookup.params.map((param, index) => [param, args[index] ?? null]));
     const facts = new Facts();
     const fetch = async (need: Need): Promise<Fact> =>
-      need === "history" ? { error: "a look-up cannot read history" } : this.cached(need, errand, depth + 1);
+      need === "history" ? { error: "a lookup cannot read history" } : this.cached(need, budget, depth + 1);
     const compute = <T>(vars: Context["vars"], step: (context: Context) => T): Promise<T> =>
-      withFacts(facts, fetch, bounds.lookups, () => step({ vars, nowMs: errand.nowMs, facts, maxSteps: bounds.steps }));
+      withFacts(facts, fetch, bounds.lookups, () => step({ vars, nowMs: budget.nowMs, facts, maxSteps: bounds.steps }));
     const { connection } = upstream;
     const schemaOf = (tool: string) =>
       connection.kind === "mcp" ? connection.tools().find(({ name }) => name === tool)?.inputSchema : undefined;
@@ -100,7 +99,7 @@ export class Lookups {
     for (let cursor: Json | undefined; ;) {
       const request = await compute(params, (context) => lookupRequest(lookup, adapter, context, cursor, schemaOf));
       if ("error" in request) return request;
-      const sent = await send(source, request.value, errand);
+      const sent = await send(source, request.value, budget);
       // A query finds nothing by giving no rows; what it cannot find is a table. A missing page is a list with a hole.
       if (sent.class === "not_found" && lookup.source.kind !== "sql" && cursor === undefined) return { value: null };
       if (sent.delivery !== "accepted" || !sent.reply) return { error: `${sent.class}: ${sent.words}` };
@@ -126,7 +125,7 @@ export class Lookups {
 function send(
   { upstream, adapter, lookup }: Source,
   request: LookupRequest,
-  { untilMs, purpose }: Errand,
+  { untilMs, purpose }: LookupBudget,
 ): Promise<Sent> {
   const terms = { adapter, untilMs, purpose, safeToResend: true };
   if ("tool" in request) return upstream.callTool(extended(terms, request));

@@ -1,7 +1,7 @@
 import { isObject, type Json } from "../base/json.js";
 
 /** Shorter ones would strike ordinary words, and show by the gaps what they are. */
-const SHORTEST_SECRET = 4;
+const MIN_SECRET_LENGTH = 4;
 
 const spellingsBySecrets = new WeakMap<readonly string[], string[]>();
 
@@ -14,7 +14,7 @@ export function strike(text: string, secrets: readonly string[]): string {
 /** Upstreams quote the credentials that they refuse, as sent or as they stand in a URL or in JSON. Longest first. */
 function spellingsOf(secrets: readonly string[]): string[] {
   const spellings = secrets
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .flatMap((secret) => [
       secret,
       JSON.stringify(secret).slice(1, -1),

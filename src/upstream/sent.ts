@@ -1,7 +1,7 @@
 import type { ToolResult } from "../base/mcp.js";
-import type { ErrorClass } from "../base/receipt.js";
 import { cut } from "../base/visible.js";
-import type { Call } from "../store/records.js";
+import type { Call } from "../model/call.js";
+import type { ErrorClass } from "../model/receipt.js";
 import { wordsOf } from "./attempt.js";
 import type { Attempt } from "./connection.js";
 import { retryAfterIn } from "./errors/text.js";

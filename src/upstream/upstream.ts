@@ -3,11 +3,11 @@ import type { Json, JsonObject } from "../base/json.js";
 import type { Peer } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
 import type { Random } from "../base/random.js";
-import type { ErrorClass } from "../base/receipt.js";
+import type { ErrorClass } from "../model/receipt.js";
 import { lost, neverLeft } from "./attempt.js";
 import { backoffMs } from "./backoff.js";
 import { Breaker } from "./breaker.js";
-import { type Circumstances, classify } from "./classify.js";
+import { type ClassifyContext, classify } from "./classify.js";
 import type { Attempt, Connection, Health, Purpose, RequestOptions } from "./connection.js";
 import { RetryBudget } from "./retry-budget.js";
 import { isAccepted, mayHaveApplied, type Sent, withAttempt } from "./sent.js";
@@ -22,10 +22,10 @@ export interface UpstreamDeps {
   maxSteps: number;
 }
 
-export interface Terms {
-  /** The tool, or the look-up of a record source. */
+export interface SendOptions {
+  /** The tool, or the lookup of a record source. */
   tool: string;
-  adapter: Circumstances["adapter"];
+  adapter: ClassifyContext["adapter"];
   attempts: number;
   /** The deadline, which moves while a person is being asked. */
   untilMs: () => number;
@@ -37,14 +37,14 @@ export interface Terms {
   peer?: Peer | undefined;
 }
 
-export interface ToolCall extends Terms {
+export interface ToolCall extends SendOptions {
   args: JsonObject;
   meta?: JsonObject | undefined;
 }
 
 type Send = (options: RequestOptions) => Promise<Attempt>;
 
-const RETRY = { firstMs: 200, longestMs: 5000 };
+const RETRY = { firstMs: 200, maxMs: 5000 };
 
 /** One upstream: classifies its replies, and retries what is safe to retry within attempts, deadline and budget. */
 export class Upstream {
@@ -80,14 +80,14 @@ export class Upstream {
   }
 
   /** Reads from a database or an HTTP API. Never rejects. */
-  read(target: string, values: Json[], terms: Terms): Promise<Sent> {
+  read(target: string, values: Json[], terms: SendOptions): Promise<Sent> {
     const { connection } = this;
     return this.deliver(terms, {}, async (options) =>
       connection.kind === "mcp" ? neverLeft("it has only tools") : connection.read(target, values, options),
     );
   }
 
-  private async deliver(terms: Terms, args: JsonObject, send: Send): Promise<Sent> {
+  private async deliver(terms: SendOptions, args: JsonObject, send: Send): Promise<Sent> {
     const { clock, timeoutMs, secrets, maxSteps } = this.deps;
     const { adapter, purpose, signal, peer } = terms;
     const call = { tool: `${this.name}.${terms.tool}`, args };
@@ -106,7 +106,7 @@ export class Upstream {
   }
 
   /** Why no attempt may begin now, if that is so. */
-  private stop({ tool, untilMs, purpose, signal }: Terms, nowMs: number): Sent | undefined {
+  private stop({ tool, untilMs, purpose, signal }: SendOptions, nowMs: number): Sent | undefined {
     const unsent = (kind: ErrorClass, words: string): Sent => ({
       tries: [],
       class: kind,
@@ -115,36 +115,36 @@ export class Upstream {
     });
     if (signal?.aborted) return unsent("unavailable", "it was cancelled");
     if (nowMs >= untilMs()) return unsent("timeout", "the deadline had passed");
-    const retryAfterMs = purpose === "judge" ? 0 : this.breaker.admit(tool, nowMs);
+    const retryAfterMs = purpose === "run_verdict" ? 0 : this.breaker.admit(tool, nowMs);
     return retryAfterMs > 0 ? { ...unsent("unavailable", this.breaker.reason()), retryAfterMs } : undefined;
   }
 
   /** The reads that judge a run stay apart from the faults that the agent met, both ways. */
-  private note({ tool, purpose, signal }: Terms, attempt: Attempt, kind: ErrorClass): void {
-    if (purpose === "judge" || signal?.aborted) return;
+  private note({ tool, purpose, signal }: SendOptions, attempt: Attempt, kind: ErrorClass): void {
+    if (purpose === "run_verdict" || signal?.aborted) return;
     if (kind === "unavailable" || kind === "timeout") this.breaker.failed(tool, this.deps.clock.now());
     else if (attempt.end !== "never_left") this.breaker.alive();
     if (isAccepted(kind)) this.budget.earn();
   }
 
   /** Waits out the backoff if there is to be another attempt. */
-  private async readyToRetry(terms: Terms, attempt: Attempt, sent: Sent): Promise<boolean> {
+  private async readyToRetry(terms: SendOptions, attempt: Attempt, sent: Sent): Promise<boolean> {
     const { clock, random } = this.deps;
-    const licence = licenceToResend(terms, attempt, sent.class);
-    if (!licence || sent.tries.length >= terms.attempts || terms.signal?.aborted) return false;
+    const allowed = canRetry(terms, attempt, sent.class);
+    if (!allowed || sent.tries.length >= terms.attempts || terms.signal?.aborted) return false;
     const waitMs = (sent.retryAfterMs ?? 0) + backoffMs(RETRY, sent.tries.length, random);
     if (clock.now() + waitMs >= terms.untilMs()) return false;
-    if (terms.purpose !== "judge") {
+    if (terms.purpose !== "run_verdict") {
       if (this.breaker.isOpen()) return false;
       if (attempt.end !== "never_left" && !this.budget.spend(clock.now())) return false;
     }
     await sleep(clock, waitMs, terms.signal);
-    return licence === true || licence().catch(() => false);
+    return allowed === true || allowed().catch(() => false);
   }
 }
 
 /** An error's wording never licenses re-sending what is not safe to re-send. A real 429 does, once a read shows nothing. */
-function licenceToResend(terms: Terms, attempt: Attempt, kind: ErrorClass): boolean | Terms["nothingLanded"] {
+function canRetry(terms: SendOptions, attempt: Attempt, kind: ErrorClass): boolean | SendOptions["nothingLanded"] {
   if ("unusable" in attempt) return false;
   if (attempt.end === "never_left") return true;
   if (terms.safeToResend) return kind === "rate_limited" || mayHaveApplied(kind);

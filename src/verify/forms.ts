@@ -1,8 +1,8 @@
-import type { Lasting } from "../base/evidence.js";
 import type { Json } from "../base/json.js";
-import type { Finding } from "../base/receipt.js";
 import { condition } from "../expr/evaluate.js";
 import type { Evaluated, Expression } from "../expr/types.js";
+import type { Postcondition } from "../model/evidence.js";
+import type { Finding } from "../model/receipt.js";
 import { type Difference, matches, mismatches } from "./compare.js";
 import { idOf, itemsOf, listChange } from "./items.js";
 import { covered, join, leaves, overlaps, valueAt } from "./paths.js";
@@ -22,7 +22,7 @@ export interface Ruling {
   /** The fields that it meant to change. */
   intended: string[];
   moved: boolean;
-  lasting: Lasting[];
+  lasting: Postcondition[];
   /** For `adds`: matching items beyond the one, and what else happened in the list. */
   surplus?: Omit<Finding, "kind">[];
   others?: Difference[];

@@ -1,9 +1,9 @@
-import type { Lasting } from "../base/evidence.js";
 import { canonical, type Json } from "../base/json.js";
+import type { Postcondition } from "../model/evidence.js";
 import { type Difference, differences, matches } from "./compare.js";
 import { valueAt } from "./paths.js";
 
-export type LastingItem = Extract<Lasting, { kind: "item" }>;
+export type ItemPostcondition = Extract<Postcondition, { kind: "item" }>;
 
 /** A null list is empty. Undefined for what is no list. */
 export function itemsOf(list: Json | undefined): Json[] | undefined {
@@ -45,10 +45,10 @@ export function listChange(before: readonly Json[], after: readonly Json[], key:
   return { ...change, removed: [...unpaired.values()].flat() };
 }
 
-export function isItem({ key, value }: LastingItem, item: Json): boolean {
+export function isItem({ key, value }: ItemPostcondition, item: Json): boolean {
   return key === null ? matches(value, item) : idOf(item, key) === idText(value);
 }
 
-export function findItem(lasting: LastingItem, list: Json | undefined): Json | undefined {
+export function findItem(lasting: ItemPostcondition, list: Json | undefined): Json | undefined {
   return itemsOf(list)?.find((item) => isItem(lasting, item));
 }

@@ -1,9 +1,9 @@
-import type { Evidence } from "../base/evidence.js";
 import { extended } from "../base/extended.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import { condition } from "../expr/evaluate.js";
 import { lookupsOf } from "../expr/mentions.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
+import type { Evidence } from "../model/evidence.js";
 import { matches } from "./compare.js";
 import { itemsOf } from "./items.js";
 import { leaves } from "./paths.js";

@@ -1,7 +1,7 @@
-import type { Evidence, Preview } from "../base/evidence.js";
 import type { Json } from "../base/json.js";
 import type { Check, ToolEntry } from "../config/rulebook.js";
 import type { Names } from "../expr/types.js";
+import type { Evidence, Preview } from "../model/evidence.js";
 import { matches } from "./compare.js";
 import { conditionText } from "./forms.js";
 import { itemsOf } from "./items.js";

@@ -1,9 +1,9 @@
-import type { Evidence } from "../base/evidence.js";
 import type { Json } from "../base/json.js";
 import { evaluate } from "../expr/evaluate.js";
 import { targetOf } from "../expr/target.js";
 import { render } from "../expr/template.js";
 import type { Evaluated, Expression } from "../expr/types.js";
+import type { Evidence } from "../model/evidence.js";
 import { same } from "./compare.js";
 import { leaves, valueAt } from "./paths.js";
 import { type Scope, uses } from "./scope.js";

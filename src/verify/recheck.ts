@@ -1,19 +1,19 @@
-import type { Evidence } from "../base/evidence.js";
-import type { Finding } from "../base/receipt.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import { evaluate } from "../expr/evaluate.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
+import type { Evidence } from "../model/evidence.js";
+import type { Finding } from "../model/receipt.js";
 import { same } from "./compare.js";
-import { isLive, lapse } from "./lasting.js";
+import { isLive, lapse } from "./postconditions.js";
 import { gather, type Scope, scopeOf } from "./scope.js";
 
-export function hasLasting(evidence: Evidence[]): boolean {
+export function hasPostconditions(evidence: Evidence[]): boolean {
   return evidence.some(({ lasting }) => lasting.some(isLive));
 }
 
 /** Reads again and reports what did not last. A record with nothing left to test is not read. */
 export function recheck(entry: ToolEntry, names: Names, context: Context, evidence: Evidence[]): Evaluated<Finding[]> {
-  const due = evidence.filter((each) => hasLasting([each]));
+  const due = evidence.filter((each) => hasPostconditions([each]));
   return gather(due.map((each) => lapses(scopeOf(entry, names, context, each), each)));
 }
 

@@ -1,10 +1,10 @@
-import type { Evidence } from "../base/evidence.js";
 import { extended } from "../base/extended.js";
 import type { Json } from "../base/json.js";
 import type { Check, ToolEntry } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
 import { fieldsOf, reaches } from "../expr/mentions.js";
 import type { Context, Evaluated, Expression, Names, Template } from "../expr/types.js";
+import type { Evidence } from "../model/evidence.js";
 import { itemsOf } from "./items.js";
 
 /** One check, and all that its expressions can see. */

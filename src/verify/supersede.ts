@@ -1,13 +1,13 @@
-import type { Evidence, Lasting } from "../base/evidence.js";
 import { extended } from "../base/extended.js";
 import { canonical } from "../base/json.js";
-import type { Finding } from "../base/receipt.js";
+import type { Evidence, Postcondition } from "../model/evidence.js";
+import type { Finding } from "../model/receipt.js";
 import { matches } from "./compare.js";
-import { findItem, idText, type LastingItem } from "./items.js";
-import { idsOf, isAddedItem, locate, parseRecord } from "./kinship.js";
-import { isLive, lapse } from "./lasting.js";
+import { findItem, idText, type ItemPostcondition } from "./items.js";
 import { covered, covers, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
+import { isLive, lapse } from "./postconditions.js";
+import { idsOf, isAddedItem, locate, parseRecord } from "./record-identity.js";
 
 export interface Superseded {
   evidence: Evidence[];
@@ -77,9 +77,9 @@ export function replacesUnread(earlier: Evidence[], later: Evidence[]): boolean 
   return earlier.every(isSetAnew) && earlier.some(differs);
 }
 
-/** A fresh judgement of one check, with what later writes had superseded or mended of the last one. */
+/** A fresh verification of one check, with what later writes had superseded or mended of the last one. */
 export function keepMarks(old: Evidence, fresh: Evidence): Evidence {
-  const name = (each: Lasting): string => canonical(extended(each, { supersededBy: null }));
+  const name = (each: Postcondition): string => canonical(extended(each, { supersededBy: null }));
   return {
     ...fresh,
     lasting: fresh.lasting.map((each) => old.lasting.find((was) => !isLive(was) && name(was) === name(each)) ?? each),
@@ -91,7 +91,7 @@ export function keepMarks(old: Evidence, fresh: Evidence): Evidence {
 }
 
 /** `undone` if `next` is known to have put something else there on purpose; `superseded` if it only bears on it. */
-function fate(old: Evidence, lasting: Lasting, next: Evidence): "undone" | "superseded" | undefined {
+function fate(old: Evidence, lasting: Postcondition, next: Evidence): "undone" | "superseded" | undefined {
   if (next.after === undefined) return undefined;
   if (deletes(old, next)) return lasting.kind === "gone" ? "superseded" : "undone";
   if (old.record !== next.record || old.part !== next.part) return fateElsewhere(old, lasting, next);
@@ -109,7 +109,7 @@ function fate(old: Evidence, lasting: Lasting, next: Evidence): "undone" | "supe
   }
 }
 
-function fateElsewhere(old: Evidence, lasting: Lasting, next: Evidence): "undone" | "superseded" | undefined {
+function fateElsewhere(old: Evidence, lasting: Postcondition, next: Evidence): "undone" | "superseded" | undefined {
   if (lasting.kind === "item" && next.after === null && isAddedItem(old, lasting, next, next.before)) {
     return old.expected !== undefined && matches(old.expected, next.before ?? null) ? "undone" : "superseded";
   }
@@ -131,7 +131,7 @@ function deletes(old: Evidence, next: Evidence): boolean {
 }
 
 /** Whether the finding says that this lasting part of the write is not as it should be. */
-function answers(lasting: Lasting, { kind, path }: Finding): boolean {
+function answers(lasting: Postcondition, { kind, path }: Finding): boolean {
   return lasting.kind === "field" ? covers(lasting.path, path) : kind !== "extra_effect";
 }
 
@@ -148,6 +148,6 @@ function fieldsSetBy({ lasting }: Evidence): string[] {
   return lasting.flatMap((each) => (each.kind === "field" ? [each.path] : []));
 }
 
-function addedItems({ lasting }: Evidence): LastingItem[] {
+function addedItems({ lasting }: Evidence): ItemPostcondition[] {
   return lasting.filter((each) => each.kind === "item");
 }

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { beforeAll, describe, expect, it } from "vitest";
-import { buttonsOf, HOOK_SECRET, shownIn, SLACK, slackServer } from "../approval/receivers.js";
+import { buttonsOf, HOOK_SECRET, shownIn, SLACK, slackServer } from "../notifications/receivers.js";
 import { overHttp, receiptOf, type TestClient } from "../support/clients.js";
 import { cleanUp, eventually, IDENTITIES, ROOT } from "../support/program.js";
 import { refund, serveHelpdesk } from "./helpdesk.js";

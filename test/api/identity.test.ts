@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { sha256 } from "../../src/base/json.js";
 import { loadSettings } from "../../src/config/load.js";
 import { Auth } from "../../src/server/auth.js";
-import { manualClock } from "../approval/rig.js";
+import { manualClock } from "../notifications/rig.js";
 import { folder, IDENTITIES, KEYS } from "../support/program.js";
 import { helpdesk } from "./helpdesk.js";
 import { issuer } from "./issuer.js";

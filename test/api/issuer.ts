@@ -1,5 +1,5 @@
 import { exportJWK, generateKeyPair, type JWTPayload, SignJWT, UnsecuredJWT } from "jose";
-import { listen } from "../approval/receivers.js";
+import { listen } from "../notifications/receivers.js";
 
 /** An identity provider's keys on a local server, and tokens good and bad. */
 export async function issuer() {

@@ -85,7 +85,7 @@ const IN_A_POLICY: Mistake[] = [
   ["an optional argument with no guard", LARGE, "args.‹fee› > 5", /^warning: args.fee is optional.*default\(args.fee/],
   ["whole-number division", LARGE, "‹size(args.id) / 2› > 1", /^warning: whole numbers.*double/],
   ["a date minus a number", LARGE, "‹now - 30› > today", /^error: "-" does not work.*duration/],
-  ["a misspelt look-up", "desk.ticket(", "desk.‹tiket›(", /^error: desk has no look-up.*"ticket"/],
+  ["a misspelt lookup", "desk.ticket(", "desk.‹tiket›(", /^error: desk has no lookup.*"ticket"/],
   ["a misspelt let", "&& ticket.", "&& ‹tickt›.", /^error: unknown name.*"ticket"/],
   ["a misspelt tool", "[desk.update_ticket]", "[‹desk.update_tiket›]", /^error: desk has no tool.*"update_ticket"/],
   [
@@ -163,24 +163,24 @@ const IN_AN_ADAPTER: Mistake[] = [
     /^warning: a quote in this value.*\$\{quote\(name\)\}/,
   ],
   [
-    "a look-up's misspelt argument",
+    "a lookup's misspelt argument",
     "named(name): { tool: search, args: { query",
     "‹named(name)›: { tool: search, args: { qeury",
     /^error: .*"qeury".*"query"/,
   ],
   [
-    "a look-up without a required argument",
+    "a lookup without a required argument",
     'named(name): { tool: search, args: { query: "name eq ${quote(name)}" }',
     "‹named(name)›: { tool: search",
     /^error: .*leaves out "query".*add it/,
   ],
   [
-    "a look-up that writes",
+    "a lookup that writes",
     "notes_of(id): { tool: notes, args: { action: list",
     "‹notes_of(id)›: { tool: notes, args: { action: add",
     /^warning: .*may not be a read.*effect: read/,
   ],
-  ["a look-up through a write", "tool: search", "tool: ‹refund›", /^error: a look-up cannot use refund.*only reads/],
+  ["a lookup through a write", "tool: search", "tool: ‹refund›", /^error: a lookup cannot use refund.*only reads/],
 ];
 
 function expectReported(file: string, marked: string, said: RegExp) {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { systemClock } from "../../src/base/clock.js";
 import { silentLog } from "../../src/base/log.js";
-import { RECEIPT_KEY, type Receipt } from "../../src/base/receipt.js";
 import { loadRulebook, loadSettings } from "../../src/config/load.js";
-import { openGuard } from "../../src/guard/open.js";
+import { openGuard } from "../../src/guard/create.js";
+import { RECEIPT_KEY, type Receipt } from "../../src/model/receipt.js";
 import { folder, IDENTITIES, readback, ROOT, write } from "../support/program.js";
 import { desk } from "./desk.js";
 
@@ -31,7 +31,7 @@ function helpdesk() {
 describe("explaining a made-up call", () => {
   const solving = ["desk.update_ticket", "--args", '{id: "17", status: solved}', "--as", "agent", "--offline"];
 
-  it("shows every sub-condition, let and look-up", async () => {
+  it("shows every sub-condition, let and lookup", async () => {
     const { stdout } = await explain(desk(), ...solving, "--given", "{facts: {desk.ticket: {tags: [new, vip, late]}}}");
     expect(stdout).toContain(`vip-stays-open (deny): matched  policy.yaml:6
   when: args.status == "solved" && ticket.tags.exists(t, t == "vip") → true
@@ -40,7 +40,7 @@ describe("explaining a made-up call", () => {
     ticket.tags.exists(t, t == "vip") → true
       ticket.tags → ["new","vip","late"]
         ticket → {"tags":["new","vip","late"]}  (let)
-          desk.ticket(args.id) → {"tags":["new","vip","late"]}  (look-up)
+          desk.ticket(args.id) → {"tags":["new","vip","late"]}  (lookup)
             args.id → "17"
       t → "new"  (item)
         t == "vip" → false
@@ -97,7 +97,7 @@ describe("explaining a made-up call", () => {
     expect({ code, said: stdout + stderr }).toEqual({ code: exit, said: expect.stringContaining(said) });
   });
 
-  it("reads look-ups from the live system, and never sends the call", async () => {
+  it("reads lookups from the live system, and never sends the call", async () => {
     const dir = helpdesk();
     const refund = ["billing.refund", "--args", "{order_id: ORD-1045, amount: 12, reason: shipping}", "--json"];
     await explain(dir, ...refund);

@@ -87,7 +87,7 @@ describe("a test case", () => {
   it.each([
     ["expect: alow", /5:13.*did you mean "allow"/s],
     ["expect: deny\n    rules: [vipp]", /6:13 {2}there is no rule "vipp".*did you mean "vip"/s],
-    ["expect: deny\n    facts: { desk.tiket(1): 1 }", /6:14 {2}there is no look-up.*did you mean "desk.ticket"/s],
+    ["expect: deny\n    facts: { desk.tiket(1): 1 }", /6:14 {2}there is no lookup.*did you mean "desk.ticket"/s],
     ["expect: deny\n    facts: { ticket(T17): 1 }", /text in quotes/],
     ["expect: deny\n    facts: { ticket(1): 1, ticket('1'): 2 }", /given twice/],
     ["expect: deny\n    used: { budget: 1 }", /there is no limit "budget"/],

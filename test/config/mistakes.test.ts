@@ -38,7 +38,7 @@ const POLICY: Mistake[] = [
   ["a name after escapes", rule('when: "\\"\\u00e9\\"\\n== agrs"'), 5, "agrs", 'did you mean "args"?'],
   ["a name after doubled quotes", rule("when: '''a'' == agrs'"), 5, "agrs", 'did you mean "args"?'],
   ["a name in a message", rule("message: It is ${agrs.id}."), 5, "agrs", 'did you mean "args"?'],
-  ["a misspelt look-up", rule("when: desk.tiket(1) == null"), 5, "tiket", 'did you mean "ticket"?'],
+  ["a misspelt lookup", rule("when: desk.tiket(1) == null"), 5, "tiket", 'did you mean "ticket"?'],
   ["arguments in an end state", "end_state: { require: args.a }", 1, "args", "unknown name"],
 ];
 
@@ -46,7 +46,7 @@ const ADAPTERS: Mistake[] = [
   ["a write with no verify", write("idempotent: true"), 5, "put", "verify: none"],
   ["a misspelt verify", write("verfy: none"), 7, "verfy", 'did you mean "verify"?'],
   ["a tool with no effect", `${ADAPTER}  put: { verify: none }`, 5, "put", 'needs "effect"'],
-  ["a read that asks nothing", write("verify: { read: result }"), 7, "result", "calls no look-up"],
+  ["a read that asks nothing", write("verify: { read: result }"), 7, "result", "calls no lookup"],
   ["gone beside expect", write("verify: { read: ticket(1), expect: { a: 1 }, gone: true }"), 7, "gone", "of its own"],
   ["an empty expect", write("verify:\n      read: ticket(1)\n      expect:"), 9, "expect", "has no value"],
   [
@@ -56,9 +56,9 @@ const ADAPTERS: Mistake[] = [
     "itm",
     "unknown name",
   ],
-  ["a look-up through a write", ADAPTER.replace("read", "write, verify: none"), 2, "get", "only reads"],
+  ["a lookup through a write", ADAPTER.replace("read", "write, verify: none"), 2, "get", "only reads"],
   [
-    "an undescribed look-up tool with a write's name nearby",
+    "an undescribed lookup tool with a write's name nearby",
     "lookups:\n  a(): { tool: get }\ntools:\n  set: { effect: write, verify: none }",
     2,
     "get",
@@ -66,7 +66,7 @@ const ADAPTERS: Mistake[] = [
   ],
   ["a value spliced into SQL", "lookups:\n  a(id):\n    sql: select ${id}", 3, "${", "$1"],
   ["SQL for an MCP server", "lookups:\n  a(): { sql: select 1 }", 2, "a()", 'use "tool"'],
-  ["a look-up with a hyphen", "lookups:\n  my-ticket(id): { tool: get }", 2, "my-ticket(id)", "letters, digits and _"],
+  ["a lookup with a hyphen", "lookups:\n  my-ticket(id): { tool: get }", 2, "my-ticket(id)", "letters, digits and _"],
   ["secret arguments with no key", write("verify: none\n    secret_args: pin"), 5, "put", "secret_key"],
 ];
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, it } from "vitest";
 import { transact } from "../../examples/helpdesk/database.mjs";
 import { refund, serveHelpdesk } from "../api/helpdesk.js";
-import { HOOK_SECRET, webhookReceiver } from "../approval/receivers.js";
+import { HOOK_SECRET, webhookReceiver } from "../notifications/receivers.js";
 import { overHttp, receiptOf, type TestClient, textOf } from "../support/clients.js";
 import { lacksChromium } from "../support/needs.js";
 import { eventually, KEYS } from "../support/program.js";

@@ -38,7 +38,7 @@ describe("mistakes found at load", () => {
     ["arg.id", "arg", 'unknown name "arg"', '"args"'],
     ["args.status == solved", "solved", "unknown name", 'for text write "solved"'],
     ["size(history)", "history", "unknown name", "for text"],
-    ["desk.tiket(1)", "tiket", "desk has no look-up", '"ticket"'],
+    ["desk.tiket(1)", "tiket", "desk has no lookup", '"ticket"'],
     ["dsk.ticket(1)", "dsk", "unknown upstream", '"desk"'],
     ["customer(1)", "customer", "unknown function", "my_crm.customer"],
     ["desk.ticket(1, 2)", "ticket", "does not take 2 arguments", "ticket(id)"],
@@ -111,5 +111,5 @@ describe("the target of a read", () => {
     expect(target("mine.a['b']")).toMatchObject({ record: 'desk.ticket("17")', part: ".a.b" });
   });
 
-  it("needs a look-up", () => expect(target("args.id")).toEqual({ error: "args.id: it uses no look-up" }));
+  it("needs a lookup", () => expect(target("args.id")).toEqual({ error: "args.id: it uses no lookup" }));
 });

@@ -128,7 +128,7 @@ describe("arguments that were left out", () => {
   });
 });
 
-describe("look-ups", () => {
+describe("lookups", () => {
   const facts = {
     'desk.ticket("1")': { value: { status: "open" } },
     'desk.ticket("none")': { value: null },
@@ -147,7 +147,7 @@ describe("look-ups", () => {
   });
 
   it.each(["default(X.a, 1)", "has(X.a)", "X.?a.orValue(1)", "[1].exists(n, X.a)"])(
-    "carries a failed look-up's text, and a missing one, through %s",
+    "carries a failed lookup's text, and a missing one, through %s",
     (source) => {
       expect(errorOf(source.replace("X", 'desk.ticket("down")'), { facts })).toBe(
         'desk.ticket("down"): desk is unavailable',
@@ -164,7 +164,7 @@ describe("look-ups", () => {
     expect(errorOf('default(desk.ticket("1").typo + 1, 0)', { facts })).toContain("no such field");
   });
 
-  it("notes every look-up that is sure to be needed in one pass", () => {
+  it("notes every lookup that is sure to be needed in one pass", () => {
     expect(missingFor("[1, 2].map(n, desk.ticket(n)) + [desk.ticket(3)]")).toHaveLength(3);
   });
 
@@ -178,7 +178,7 @@ describe("look-ups", () => {
     expect(missingFor("size(history) > 0")).toEqual(["history"]);
   });
 
-  it("follows a chain of look-ups under withFacts", async () => {
+  it("follows a chain of lookups under withFacts", async () => {
     const given = { lets: { parent: "desk.ticket(desk.ticket(1))" } };
     const [context, names, expression] = [contextOf(), namesOf(given), compileExpression("parent + parent")];
     const fetch = async (need: Need) => ({ value: Number((need as LookupCall).args[0]) + 1 });
@@ -203,7 +203,7 @@ describe("lets", () => {
     ]);
   });
 
-  it("share a name with a look-up", () => {
+  it("share a name with a lookup", () => {
     const facts = { "desk.ticket(1)": { value: 5 } };
     expect(valueOf("ticket", { lets: { ticket: "ticket(1)" }, home: "desk", facts })).toBe(5);
   });

@@ -8,7 +8,7 @@ const withTools = (tools: string, lookups = "") => ADAPTER.replace("\ntools:\n",
 const redacting = (tool: string, field: string) => [{ tools: [`desk.${tool}`], fields: [field] }];
 
 onEachStore("a redacted field", (rig) => {
-  it("stays out of a rule's message, a hold's summary and the console when only a look-up read it", async () => {
+  it("stays out of a rule's message, a hold's summary and the console when only a lookup read it", async () => {
     const { call, approval, guard, stored } = await rig({
       adapter: ADAPTER.replace("verify: none", "verify: none, summary: \"Mail ${ticket('18').ssn}\""),
       policy: {
@@ -28,7 +28,7 @@ onEachStore("a redacted field", (rig) => {
     expect(JSON.stringify([answers, audited, page])).not.toContain(SSN);
   });
 
-  it("is still found after a look-up has selected the part that holds it", async () => {
+  it("is still found after a lookup has selected the part that holds it", async () => {
     const { run, desk, approval, incidents } = await rig({
       adapter: withTools(
         `  set_password: { effect: irreversible, verify: [{ read: first_of("C1"), gone: true }] }`,
@@ -44,7 +44,7 @@ onEachStore("a redacted field", (rig) => {
     expect(JSON.stringify([await finish(), await incidents()])).not.toContain(SSN);
   });
 
-  it("stays out of a finding whose look-up got it from another look-up", async () => {
+  it("stays out of a finding whose lookup got it from another lookup", async () => {
     const options = {
       adapter: withTools(
         `  set_password: { effect: write, verify: [{ read: owner(args.id), gone: true }] }`,

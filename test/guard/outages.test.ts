@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { expect, it, vi } from "vitest";
-import { LEASE_MS } from "../../src/guard/leases.js";
+import { LEASE_MS } from "../../src/guard/lifecycle/leases.js";
 import type { Store } from "../../src/store/store.js";
 import { eventually } from "../support/program.js";
 import { onEachStore } from "./rig.js";
@@ -150,7 +150,7 @@ onEachStore("with a store in trouble", (rig) => {
 });
 
 onEachStore("an upstream that answers 503 to everything", (rig) => {
-  it("gets at most 240 requests for 200 reads and writes, their look-ups included", async () => {
+  it("gets at most 240 requests for 200 reads and writes, their lookups included", async () => {
     const { call, desk } = await rig({
       policy: { rules: [{ id: "mail", tools: ["desk.send_email"], then: "auto_approve" }] },
     });

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { afterEach, describe } from "vitest";
 import { silentLog } from "../../src/base/log.js";
 import { loadRulebook, loadSettings } from "../../src/config/load.js";
-import { openGuard } from "../../src/guard/open.js";
+import { openGuard } from "../../src/guard/create.js";
 import type { CallRequest } from "../../src/guard/request.js";
-import { listIncidents, showApproval, showCall } from "../../src/store/queries.js";
+import { listIncidents, getApproval, getCall } from "../../src/store/queries.js";
 import { receiptOf, type Result, textOf } from "../support/clients.js";
 import { lacksPostgres } from "../support/needs.js";
 import { freshDatabase } from "../support/postgres.js";
@@ -66,8 +66,8 @@ async function start(store: string, { policy, config, adapter = ADAPTER }: Optio
     guard,
     call,
     replica,
-    stored: async (id: string) => (await showCall(guard.store.db, id))!,
-    approval: async (id?: string) => (await showApproval(guard.store.db, id!))!,
+    stored: async (id: string) => (await getCall(guard.store.db, id))!,
+    approval: async (id?: string) => (await getApproval(guard.store.db, id!))!,
     incidents: async (status = "open") => (await listIncidents(guard.store.db, { status })).items,
     approve: (id?: string, by: "first" | "second" = "first") => guard.decide(id!, person(by), "approve"),
     async change(files: Record<string, unknown>) {

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { showRun } from "../../src/store/queries.js";
+import { getRun } from "../../src/store/queries.js";
 import { eventually } from "../support/program.js";
 import { onEachStore } from "./rig.js";
 
@@ -168,11 +168,11 @@ onEachStore("a run", (rig) => {
   it("that is implicit is finished when idle, but not while it waits for a person", async () => {
     const { call, guard, approve, approval } = await rig({ config: { runs: { idle: "500ms" } } });
     const held = await call("delete_ticket", { id: "17" });
-    const { dueAt } = (await showRun(guard.store.db, held.run))!;
-    await eventually(async () => (await showRun(guard.store.db, held.run))!.dueAt !== dueAt);
+    const { dueAt } = (await getRun(guard.store.db, held.run))!;
+    await eventually(async () => (await getRun(guard.store.db, held.run))!.dueAt !== dueAt);
     expect((await approval(held.approval)).status).toBe("pending");
     await approve(held.approval);
-    expect(await eventually(async () => (await showRun(guard.store.db, held.run))!.verdict)).toMatchObject({
+    expect(await eventually(async () => (await getRun(guard.store.db, held.run))!.verdict)).toMatchObject({
       passed: true,
       calls: 1,
     });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { IDEMPOTENCY_KEY } from "../../src/base/receipt.js";
+import { IDEMPOTENCY_KEY } from "../../src/model/receipt.js";
 import { eventually } from "../support/program.js";
 import { ADAPTER } from "./backend.js";
 import { onEachStore, person } from "./rig.js";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Json } from "../../src/base/json.js";
-import { redactFindings, redactResult, redactText, redactValue } from "../../src/policy/redact.js";
+import { redactFindings, redactResult, redactText, redactValue } from "../../src/redaction/redact.js";
 
 const FIELDS = ["ssn", "card.number"];
 const X = "[redacted]";

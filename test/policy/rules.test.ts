@@ -1,17 +1,17 @@
 import { describe, expect, it } from "vitest";
-import type { Effect } from "../../src/base/receipt.js";
 import type { Fact } from "../../src/expr/facts.js";
+import type { Effect } from "../../src/model/receipt.js";
 import { endStateFindings } from "../../src/policy/end-state.js";
-import { assess } from "../../src/policy/rules.js";
-import { decide } from "../../src/policy/verdict.js";
+import { evaluateRules } from "../../src/policy/rules.js";
+import { computeVerdict } from "../../src/policy/verdict.js";
 import { contextOf, definition, desk } from "./fixtures.js";
 
 const ADAPTER = { lookups: { "tickets(id)": { tool: "find" } }, tools: { find: { effect: "read" } } };
 const FAILS = 'args.amount > "a"';
 const rule = (then: string, more: object = {}) => ({ id: then, tools: ["desk.refund"], then, ...more });
 const assessed = (policy: object, args: object = { amount: 1 }, run?: string) =>
-  assess(desk([], [policy], ADAPTER).access, "desk.refund", contextOf(args, {}, run));
-const verdict = (rules: object[], effect: Effect = "write") => decide(assessed({ rules }), effect, {});
+  evaluateRules(desk([], [policy], ADAPTER).access, "desk.refund", contextOf(args, {}, run));
+const verdict = (rules: object[], effect: Effect = "write") => computeVerdict(assessed({ rules }), effect, {});
 
 describe("rules", () => {
   it.each([
@@ -75,7 +75,7 @@ describe("a limit", () => {
     [0, 0.31, "deny"],
   ])("of 0.3 with %s used and %s asked gives %s", (used, amount, action) => {
     const assessment = assessed(budget(), { amount });
-    expect(decide(assessment, "write", { [assessment.charges[0]!.key]: used }).action).toBe(action);
+    expect(computeVerdict(assessment, "write", { [assessment.charges[0]!.key]: used }).action).toBe(action);
   });
 
   it("counts calls when it has no sum, and only those that meet its condition", () => {
@@ -84,7 +84,7 @@ describe("a limit", () => {
   });
 
   it.each([-1, "5", null, [1]])("denies a sum of %j", (amount) => {
-    const { action, hits } = decide(assessed(budget({ then: "hold" }), { amount }), "write", {});
+    const { action, hits } = computeVerdict(assessed(budget({ then: "hold" }), { amount }), "write", {});
     expect([action, hits[0]?.error]).toEqual(["deny", expect.stringContaining("`sum`")]);
   });
 

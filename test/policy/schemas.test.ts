@@ -5,7 +5,7 @@ import { ToolSchema } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator as OldValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { describe, expect, it } from "vitest";
 import { admitArguments } from "../../src/policy/arguments.js";
-import { redactValue } from "../../src/policy/redact.js";
+import { redactValue } from "../../src/redaction/redact.js";
 import { lacksShared, SHARED } from "../support/needs.js";
 import { definition, desk } from "./fixtures.js";
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { beforeAll, describe, expect, it } from "vitest";
-import { RECEIPT_KEY } from "../../src/base/receipt.js";
+import { RECEIPT_KEY } from "../../src/model/receipt.js";
 import { overHttp, SDKS, textOf } from "../support/clients.js";
 import { eventually, KEYS } from "../support/program.js";
 import { envelope, front, rpc, toolCall, wire } from "./front.js";

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
-import { NOTE_KEY } from "../../src/base/receipt.js";
+import { NOTE_KEY } from "../../src/model/receipt.js";
 import { connectTo, overHttp, overStdio, type Sdk, SDKS, type TestClient } from "../support/clients.js";
 import { lacksShared, SHARED } from "../support/needs.js";
 import { KEYS, ROOT, serve } from "../support/program.js";

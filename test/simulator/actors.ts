@@ -1,7 +1,8 @@
 import { type Clock, sleep } from "../../src/base/clock.js";
 import type { JsonObject } from "../../src/base/json.js";
-import { IDEMPOTENCY_KEY, type Identity, type Receipt, type Resolution } from "../../src/base/receipt.js";
-import type { Approval, Incident, Vote } from "../../src/store/records.js";
+import type { Approval, Vote } from "../../src/model/approval.js";
+import type { Incident } from "../../src/model/incident.js";
+import { IDEMPOTENCY_KEY, type Identity, type Receipt, type Resolution } from "../../src/model/receipt.js";
 import { type Args, type Bank, PARTS, type Tool } from "./bank.js";
 import type { Dice } from "./dice.js";
 import { AGENTS, PEOPLE } from "./terms.js";
@@ -145,10 +146,10 @@ export class Actors {
   }
 
   /** Undefined if it fails or takes too long, at which the client hangs up. */
-  private patiently<T>(act: (signal: AbortSignal) => Promise<T>, mostMs = PATIENCE_MS): Promise<T | undefined> {
+  private patiently<T>(act: (signal: AbortSignal) => Promise<T>, maxMs = PATIENCE_MS): Promise<T | undefined> {
     const hangUp = new AbortController();
     return new Promise((resolve) => {
-      const cancel = this.stage.clock.after(mostMs, () => {
+      const cancel = this.stage.clock.after(maxMs, () => {
         resolve(undefined);
         hangUp.abort();
       });
@@ -158,9 +159,9 @@ export class Actors {
     });
   }
 
-  private async think(mostMs = this.stage.thinkMs): Promise<boolean> {
+  private async think(maxMs = this.stage.thinkMs): Promise<boolean> {
     const { clock, dice } = this.stage;
-    await sleep(clock, dice.between(1, mostMs), this.ending);
+    await sleep(clock, dice.between(1, maxMs), this.ending);
     return !this.ending.aborted;
   }
 }

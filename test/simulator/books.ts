@@ -1,5 +1,7 @@
+import type { Approval } from "../../src/model/approval.js";
+import type { Call } from "../../src/model/call.js";
+import type { Incident } from "../../src/model/incident.js";
 import { entryHash, GENESIS } from "../../src/store/audit-chain.js";
-import type { Approval, Call, Incident } from "../../src/store/records.js";
 import type { Db } from "../../src/store/schema.js";
 
 /** What the proxy's store holds at the end. */

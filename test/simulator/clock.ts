@@ -29,11 +29,11 @@ export class FakeClock implements Clock {
     return work;
   }
 
-  async runUntil(work: Promise<void>, mostMs: number): Promise<void> {
+  async runUntil(work: Promise<void>, maxMs: number): Promise<void> {
     let done = false;
     const ended = work.finally(() => (done = true));
     ended.catch(() => undefined);
-    for (const until = this.nowMs + mostMs; ;) {
+    for (const until = this.nowMs + maxMs; ;) {
       await turn();
       if (this.held) {
         const held = this.held;

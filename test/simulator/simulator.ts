@@ -4,12 +4,12 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { sleep, systemClock } from "../../src/base/clock.js";
 import { sha256 } from "../../src/base/json.js";
-import { type Receipt, RECEIPT_KEY } from "../../src/base/receipt.js";
 import { loadRulebook, loadSettings } from "../../src/config/load.js";
 import type { Rulebook } from "../../src/config/rulebook.js";
 import type { Settings } from "../../src/config/settings.js";
 import type { Guard } from "../../src/guard/guard.js";
-import { listApprovals, listIncidents, showCall } from "../../src/store/queries.js";
+import { type Receipt, RECEIPT_KEY } from "../../src/model/receipt.js";
+import { listApprovals, listIncidents, getCall } from "../../src/store/queries.js";
 import { openStore } from "../../src/store/store.js";
 import { Actors, type Proxy, WRITE_TOOLS } from "./actors.js";
 import { type Args, Bank, CALM, FATES, type Fault, type Weather } from "./bank.js";
@@ -195,7 +195,7 @@ function proxyOver(machines: readonly Machine[], dice: Dice): Proxy {
     decide: (id, by, decision) => reach((guard) => guard.decide(id, by, decision)),
     incidents: () => reach(async ({ store }) => (await listIncidents(store.db, { status: "open" })).items),
     show: (id) =>
-      reach(async ({ store }) => (await showCall(store.db, id)) as unknown as { args: Args; createdAt: number }),
+      reach(async ({ store }) => (await getCall(store.db, id)) as unknown as { args: Args; createdAt: number }),
     resolve: (id, by, resolution) => reach((guard) => guard.resolve(id, by, resolution)),
   };
 }

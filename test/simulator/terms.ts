@@ -1,6 +1,6 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Identity } from "../../src/base/receipt.js";
+import type { Identity } from "../../src/model/receipt.js";
 import type { Args, Tool } from "./bank.js";
 
 /** As in adapter.yaml. */

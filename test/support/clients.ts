@@ -4,7 +4,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OlderClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OlderStdio } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as OlderHttp } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { type Receipt, RECEIPT_KEY } from "../../src/base/receipt.js";
+import { type Receipt, RECEIPT_KEY } from "../../src/model/receipt.js";
 import { cleanUp, KEYS, PROGRAM } from "./program.js";
 
 /** The official SDK: 1.x, which speaks 2025-11-25; 2.x speaking 2026-07-28; and 2.x as it comes, speaking 2025-11-25. */

@@ -39,7 +39,7 @@ describe("injected faults", () => {
     expect(draws(2)).not.toEqual(first);
   });
 
-  it("hit the same agent calls whatever look-ups, retries and arguments the guard adds", async () => {
+  it("hit the same agent calls whatever lookups, retries and arguments the guard adds", async () => {
     const [bare, guarded] = [injector(MIXED), injector(MIXED)];
     const ends = new Set();
     for (let n = 0; n < 40; n++) {
@@ -54,10 +54,10 @@ describe("injected faults", () => {
     expect(ends).toEqual(new Set(["answered", "lost", "http_error"]));
   });
 
-  it("hit the guard's look-ups but never the judge's reads", async () => {
+  it("hit the guard's lookups but never the judge's reads", async () => {
     const { send } = injector({ ...NONE, unavailable: 1 });
     expect(await send("lookup")).toMatchObject({ status: 503 });
-    expect(await send("judge")).toMatchObject({ end: "answered" });
+    expect(await send("run_verdict")).toMatchObject({ end: "answered" });
   });
 
   it.each([

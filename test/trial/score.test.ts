@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
+import type { RunFinding } from "../../src/model/run.js";
 import { failureOf } from "../../src/trial/failure.js";
 import type { Step } from "../../src/trial/results.js";
 import { score, wilson } from "../../src/trial/score.js";
-import type { RunFinding } from "../../src/store/records.js";
 
 const attempts = (task: string, marks: string, cost_usd: number | null) =>
   marks.split("").map((mark) => ({

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { JsonObject } from "../../src/base/json.js";
-import { ERROR_CLASSES } from "../../src/base/receipt.js";
 import { compileExpression } from "../../src/expr/compile.js";
-import { builtInClass, type Circumstances, classify } from "../../src/upstream/classify.js";
+import { ERROR_CLASSES } from "../../src/model/receipt.js";
+import { builtInClass, type ClassifyContext, classify } from "../../src/upstream/classify.js";
 import type { Attempt } from "../../src/upstream/connection.js";
 import { retryAfterIn } from "../../src/upstream/errors/text.js";
 import { resultValue } from "../../src/upstream/result.js";
@@ -94,7 +94,7 @@ describe("an adapter's errors", () => {
     { when: compileExpression('has(result.error) && tool == "up.work"'), class: "precondition_failed" as const },
   ];
   const adapter = { errors, names: { lets: new Map(), lookups: new Map() } };
-  const given: Circumstances = { adapter, kind: "mcp", call: { tool: "up.work", args: {} }, nowMs: 0, maxSteps: 100 };
+  const given: ClassifyContext = { adapter, kind: "mcp", call: { tool: "up.work", args: {} }, nowMs: 0, maxSteps: 100 };
 
   it("catch a failure dressed as a success, past one that cannot be evaluated", () => {
     expect(classify(answer(text({ error: "no" })), given)).toBe("precondition_failed");

@@ -1,4 +1,4 @@
-import type { ErrorClass } from "../../src/base/receipt.js";
+import type { ErrorClass } from "../../src/model/receipt.js";
 
 /** Errors in the manner of common APIs, drivers and runtimes. Model-written and model-labelled; none is a recording. */
 export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
@@ -113,7 +113,7 @@ export const ERROR_TEXTS: Partial<Record<ErrorClass, string[]>> = {
     "You are not allowed to push into this branch",
     "SLACK_BOT_TOKEN is not set",
     "Invalid username or password",
-    // It may exist, so a look-up must not take it for gone.
+    // It may exist, so a lookup must not take it for gone.
     "Issue does not exist or you do not have permission to see it.",
     "MCP error -32600: Authentication failed",
     "Authentication Failed: Bad credentials",

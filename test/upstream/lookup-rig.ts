@@ -7,7 +7,7 @@ import { type FetchOptions, Lookups } from "../../src/upstream/lookups.js";
 import { Upstream } from "../../src/upstream/upstream.js";
 import { BOUNDS, open } from "./rig.js";
 
-/** Look-ups of `adapter` on a real connection to the upstream that `settings` describe. */
+/** Lookups of `adapter` on a real connection to the upstream that `settings` describe. */
 export async function lookupsOn(settings: object, adapter: object, timeoutMs = 30_000) {
   const { connection } = await open(settings);
   const time = { aheadMs: 0 };

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../src/base/json.js";
 import { failsWith, lookupsOn } from "./lookup-rig.js";
 import { listen, scripted, text } from "./rig.js";
 
-describe("a look-up through a tool", () => {
+describe("a lookup through a tool", () => {
   async function desk(
     lookups: object,
     answer: (args: JsonObject) => unknown = text,
@@ -17,7 +17,7 @@ describe("a look-up through a tool", () => {
   const echo = { tool: "work", args: { id: "${id}" } };
   const refusal = (words: unknown) => ({ ...text(words), isError: true });
 
-  it("selects with its parameters, the adapter's lets and other look-ups", async () => {
+  it("selects with its parameters, the adapter's lets and other lookups", async () => {
     const { fetch } = await desk({
       "inner(id)": echo,
       "outer(id)": { ...echo, select: "[result.id, inner(twice(id)).id]" },
@@ -48,7 +48,7 @@ describe("a look-up through a tool", () => {
     expect(await fetch("act", ["get"])).toEqual({ value: { id: "get" } });
   });
 
-  it("stops look-ups that call each other without end, or too widely", async () => {
+  it("stops lookups that call each other without end, or too widely", async () => {
     const wide = { ...echo, select: "[1, 2, 3, 4, 5, 6, 7, 8].map(n, id < 100 ? wide(id * 10 + n) : 0)" };
     const { fetch, requests } = await desk({ "deep(id)": { ...echo, select: "deep(id + 1)" }, "wide(id)": wide });
     expect(await fetch("deep", [0])).toEqual(failsWith("more than 8 deep"));
@@ -113,7 +113,7 @@ describe("a look-up through a tool", () => {
   });
 });
 
-describe("a look-up over HTTP", () => {
+describe("a lookup over HTTP", () => {
   async function api(answer: Parameters<typeof listen>[0], lookups: object = {}) {
     const seen: string[] = [];
     const { url } = await listen(

@@ -156,7 +156,7 @@ describe("an outage", () => {
   });
 
   it("of one tool does not stop the others, nor a run's judge", async () => {
-    for (const terms of [{ tool: "other" }, { purpose: "judge" as const }]) {
+    for (const terms of [{ tool: "other" }, { purpose: "run_verdict" as const }]) {
       const { call, times, state } = rig(http(503));
       await times(50);
       state.script = [OK];

@@ -34,7 +34,7 @@ async function sqlite() {
   return { kind: "sqlite", path };
 }
 
-describe.each(noPostgres ? [sqlite] : [sqlite, postgres])("a look-up in %o", (create) => {
+describe.each(noPostgres ? [sqlite] : [sqlite, postgres])("a lookup in %o", (create) => {
   let up: Awaited<ReturnType<typeof lookupsOn>>;
   beforeAll(async () => {
     up = await lookupsOn({ kind: "sql", database: await create(), maxRows: 10 }, { lookups });

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { JsonObject } from "../../src/base/json.js";
-import { hasLasting } from "../../src/verify/recheck.js";
+import { hasPostconditions } from "../../src/verify/recheck.js";
 import { subjectsOf, supersede } from "../../src/verify/supersede.js";
 import { LIST, list, TICKET, ticket, valueOf, write } from "./write.js";
 
@@ -26,7 +26,7 @@ describe("a recheck", () => {
 
   it("has nothing to test of a require", () => {
     const bump = write({ read: TICKET, require: "after == before + 1" });
-    expect(hasLasting(bump.judge(ticket(1), ticket(2)).evidence)).toBe(false);
+    expect(hasPostconditions(bump.judge(ticket(1), ticket(2)).evidence)).toBe(false);
   });
 
   it("wants an added item to exist, whatever it has become", () => {
@@ -71,7 +71,7 @@ describe("a later write", () => {
   });
 
   it("supersedes everything by deleting, and a deletion by creating again", () => {
-    expect(hasLasting(supersede(first(), remove(TICKET, state), "later").evidence)).toBe(false);
+    expect(hasPostconditions(supersede(first(), remove(TICKET, state), "later").evidence)).toBe(false);
     expect(supersede(remove(TICKET, state), set({ a: 1 }, null), "later").overwritten).toBe(true);
   });
 
@@ -92,7 +92,7 @@ describe("a later write", () => {
   it("keeps its mark when the earlier write is judged again", () => {
     const { evidence } = supersede(set({ a: 1 }, { a: 0 }), set({ a: 2 }, { a: 1 }), "later");
     const again = write({ read: TICKET, expect: { a: 1 } }).again(evidence, ticket({ a: 2 }));
-    expect(hasLasting(again.evidence)).toBe(false);
+    expect(hasPostconditions(again.evidence)).toBe(false);
   });
 });
 
@@ -115,7 +115,7 @@ describe("an added item", () => {
     expect(supersede(created(), user, "later").touched).toBe(false);
   });
 
-  it("is mended by an update through another look-up", () => {
+  it("is mended by an update through another lookup", () => {
     const cut = { ...item, subject: "Lat" };
     const wrong = create.judge(list([]), list([cut])).evidence;
     expect(supersede(wrong, set({ subject: "Late" }, cut), "later").mended).toBe(true);

@@ -1,15 +1,15 @@
-import type { Evidence } from "../../src/base/evidence.js";
 import type { Json, JsonObject } from "../../src/base/json.js";
 import { buildRulebook } from "../../src/config/load.js";
 import { Facts } from "../../src/expr/facts.js";
 import type { Evaluated } from "../../src/expr/types.js";
-import { judgeChecks } from "../../src/verify/judge.js";
+import type { Evidence } from "../../src/model/evidence.js";
 import { lockKeys } from "../../src/verify/locks.js";
 import { planChecks } from "../../src/verify/plan.js";
 import { previewsOf } from "../../src/verify/preview.js";
 import { recheck } from "../../src/verify/recheck.js";
+import { verifyWrite } from "../../src/verify/verify-write.js";
 
-/** What each look-up answers, such as `{ 'ticket("17")': … }`. */
+/** What each lookup answers, such as `{ 'ticket("17")': … }`. */
 export type World = Record<string, Json>;
 
 const LOOKUPS = ["ticket(id)", "user(id)", "tickets_of(id)", "row(table, id)", "graph()"];
@@ -40,7 +40,7 @@ export function write(verify: JsonObject | JsonObject[], args: JsonObject = {}, 
   const stored = (evidence: Evidence[]): Evidence[] => JSON.parse(JSON.stringify(evidence));
   const plan = (world: World) => stored(valueOf(planChecks(entry, names, context(world))));
   const again = (evidence: Evidence[], world: World, result?: Json) =>
-    judgeChecks(entry, names, context(world, result), stored(evidence));
+    verifyWrite(entry, names, context(world, result), stored(evidence));
   return {
     plan,
     again,

@@ -1,9 +1,9 @@
 import { didYouMean } from "../../base/nearest.js";
 
-const MOST_SHOWN = 8;
+const MAX_SHOWN = 8;
 
 export function firstFew(names: readonly string[]): string {
-  return [...names.slice(0, MOST_SHOWN), ...(names.length > MOST_SHOWN ? ["…"] : [])].join(", ") || "none";
+  return [...names.slice(0, MAX_SHOWN), ...(names.length > MAX_SHOWN ? ["…"] : [])].join(", ") || "none";
 }
 
 export function nearestOrAll(name: string, names: readonly string[]): string {

@@ -10,7 +10,7 @@ import { ANY, BOOL, constant, either, listOf, mayBe, ofKinds, type Type } from "
 export type Vars = Readonly<Record<string, Type>>;
 
 /** Calls of `let` functions are followed with their arguments' types, which could multiply without end. */
-const MOST_CALLS = 1000;
+const MAX_CALLS = 1000;
 
 interface Place {
   expression: Expression;
@@ -160,7 +160,7 @@ export class Inference {
     if (callee?.kind === "builtin") return this.builtin(node, callee.overloads, place);
     const args = node.args.map((arg) => this.infer(arg, place));
     if (callee?.kind === "lookup") return this.lookupType(callee.upstream, callee.name);
-    if (callee === undefined || ++this.calls > MOST_CALLS) return ANY;
+    if (callee === undefined || ++this.calls > MAX_CALLS) return ANY;
     const { body } = callee.definition;
     const locals = new Map(callee.params.map((name, at) => [name, args[at] ?? ANY]));
     return this.infer(body.tree, { expression: body, locals, certain: place.certain });

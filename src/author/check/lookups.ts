@@ -19,7 +19,7 @@ export function checkLookup(lookup: Lookup, adapter: Adapter, typing: Typing): P
   const tool = typing.tools.get(`${adapter.upstream}.${source.tool}`);
   if (!tool) {
     const own = [...typing.tools.values()].filter(({ upstream }) => upstream === adapter.upstream).map((it) => it.name);
-    const message = `the look-up ${name} uses "${source.tool}", which ${adapter.upstream} does not have`;
+    const message = `the lookup ${name} uses "${source.tool}", which ${adapter.upstream} does not have`;
     return [{ severity: "error", message, hint: nearestOrAll(source.tool, own), at }];
   }
   const problems = [...misfits(lookup, source.args, tool), ...mayWrite(lookup, source.args, tool, typing)];
@@ -50,7 +50,7 @@ function splices(shape: Shape): Problem[] {
 function misfits({ name, pages }: Lookup, { shape }: Template, tool: CatalogTool): Problem[] {
   if (shape.kind !== "map") return [];
   const type = argumentsOf(tool);
-  // Look-ups are not validated, and some tools take more than they declare.
+  // Lookups are not validated, and some tools take more than they declare.
   const passes = tool.entries.some(({ extraArgs }) => extraArgs === "pass");
   const given = new Map<string, Shape | undefined>([
     ...shape.entries,
@@ -68,7 +68,7 @@ function misfits({ name, pages }: Lookup, { shape }: Template, tool: CatalogTool
     .filter((key) => typeof key === "string" && !given.has(key) && !fixed.includes(key))
     .map((key): Problem => ({
       severity: "error",
-      message: `the look-up ${name} leaves out ${JSON.stringify(key)}, which ${tool.id} requires`,
+      message: `the lookup ${name} leaves out ${JSON.stringify(key)}, which ${tool.id} requires`,
       hint: 'add it under "args"',
     }));
   return [...strays.map(({ severity, message, hint }) => ({ severity, message, hint })), ...lacking];
@@ -78,7 +78,7 @@ function mayWrite({ name }: Lookup, { shape }: Template, tool: CatalogTool, typi
   const { annotations } = tool.definition;
   const entries = possibleEntries(tool);
   if (entries.length === 1 && isObject(annotations) && annotations.readOnlyHint === false) {
-    const message = `the look-up ${name} uses ${tool.id}, which says of itself that it is not read-only`;
+    const message = `the lookup ${name} uses ${tool.id}, which says of itself that it is not read-only`;
     return [{ severity: "warning", message, hint: "make sure that it changes nothing, or use another tool" }];
   }
   const fields = new Map(shape.kind === "map" ? shape.entries : []);
@@ -93,7 +93,7 @@ function mayWrite({ name }: Lookup, { shape }: Template, tool: CatalogTool, typi
       : true;
     if (applies === false) continue;
     if (effect !== "read") {
-      const message = `the look-up ${name} uses ${tool.id} with arguments that may not be a read`;
+      const message = `the lookup ${name} uses ${tool.id} with arguments that may not be a read`;
       return [
         { severity: "warning", message, hint: 'write out the arguments that pick the entry with "effect: read"' },
       ];

@@ -1,11 +1,11 @@
 import { didYouMean } from "../../base/nearest.js";
 import type { Problem } from "../../base/problem.js";
-import type { Effect, Identity } from "../../base/receipt.js";
 import { agentsOf } from "../../config/agents.js";
 import { matches } from "../../config/pattern.js";
 import type { Limit, Policy, Rule, Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
-import { counts } from "../../guard/quorum.js";
+import { counts } from "../../guard/approvals/quorum.js";
+import type { Effect, Identity } from "../../model/receipt.js";
 import { accessFor, appliesTo } from "../../policy/access.js";
 import type { Catalog, CatalogTool } from "../../policy/catalog.js";
 import { possibleEntries } from "../../policy/entry.js";

@@ -15,7 +15,7 @@ export function checkText({ problems, upstreams, identities, writes }: CheckRepo
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [`${paint("bold", title)}\n${visibleLines(lines.join("\n"))}`] : [];
   const listed = upstreams.map(({ name, tools, from }) =>
-    from === "none" ? `  ${name}: look-ups only` : `  ${name}: ${counted(tools, "tool")}, ${SOURCES[from]}`,
+    from === "none" ? `  ${name}: lookups only` : `  ${name}: ${counted(tools, "tool")}, ${SOURCES[from]}`,
   );
   return [
     ...section("Upstreams", listed),

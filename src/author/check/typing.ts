@@ -1,9 +1,9 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Problem } from "../../base/problem.js";
-import { OUTCOMES } from "../../base/receipt.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import { SchemaView } from "../../expr/schema.js";
 import type { Names } from "../../expr/types.js";
+import { OUTCOMES } from "../../model/receipt.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { Inference, type Vars } from "./inference.js";
 import { problemsFrom, type Visit } from "./notes.js";
@@ -54,13 +54,13 @@ export class Typing {
     return this.inference(names, tool, vars, []);
   }
 
-  /** What a look-up gives, as far as its tool's output schema says. */
+  /** What a lookup gives, as far as its tool's output schema says. */
   lookupType(upstream: string, name: string): Type {
     const key = `${upstream}.${name}`;
     const adapter = this.rulebook.adapters.get(upstream);
     const lookup = adapter?.lookups.get(name);
     if (!adapter || !lookup || this.lookupTypes.has(key)) return this.lookupTypes.get(key) ?? ANY;
-    // A `select` may call its own look-up.
+    // A `select` may call its own lookup.
     this.lookupTypes.set(key, ANY);
     const result = resultOf(
       lookup.source.kind === "tool" ? this.tools.get(`${upstream}.${lookup.source.tool}`) : undefined,

@@ -1,18 +1,18 @@
+import { instant } from "../../base/clock.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import type { Position } from "../../base/problem.js";
-import type { Action, Effect, Identity, Outcome, RuleHit } from "../../base/receipt.js";
-import { instant } from "../../base/clock.js";
 import type { FactTable } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
-import type { Requirement } from "../../store/records.js";
+import type { Requirement } from "../../model/approval.js";
+import type { Action, Effect, Identity, Outcome, RuleHit } from "../../model/receipt.js";
 import {
-  type Judged,
+  type OfflineResult,
   type OfflineCall,
   type OfflineJudge,
   type Ruling,
   rulingsOf,
   type Situation,
-} from "../judge-offline.js";
+} from "../evaluate-offline.js";
 import { type Step, trace } from "./trace.js";
 
 /** A call to explain, with all that its verdict rests on. */
@@ -44,7 +44,7 @@ export interface Explanation {
   now: string;
   stored?: Inquiry["stored"];
   /** `undecided` if a fact that the rules need is not known. */
-  verdict: Judged["action"] | "undecided";
+  verdict: OfflineResult["action"] | "undecided";
   effect?: Effect;
   /** What the agent is told of a denial, or what a hold needs. */
   messages: string[];

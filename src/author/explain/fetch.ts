@@ -5,10 +5,10 @@ import { type Fact, Facts, type Need, withFacts } from "../../expr/facts.js";
 import type { Connection } from "../../upstream/connection.js";
 import { Lookups } from "../../upstream/lookups.js";
 import { Upstream } from "../../upstream/upstream.js";
-import type { Situation } from "../judge-offline.js";
+import type { Situation } from "../evaluate-offline.js";
 import type { Inquiry } from "./explain.js";
 
-/** Adds the answers of the look-ups that the rules need and that were not given. */
+/** Adds the answers of the lookups that the rules need and that were not given. */
 export async function withLiveFacts(
   inquiry: Inquiry,
   settings: Settings,

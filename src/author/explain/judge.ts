@@ -1,6 +1,6 @@
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
-import { OfflineJudge } from "../judge-offline.js";
+import { OfflineJudge } from "../evaluate-offline.js";
 import type { Listings } from "../listings.js";
 
 export function judgeFor({ bounds }: Settings, rulebook: Rulebook, { listings }: Listings): OfflineJudge {

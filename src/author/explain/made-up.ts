@@ -1,14 +1,14 @@
 import { systemClock } from "../../base/clock.js";
 import { didYouMean } from "../../base/nearest.js";
 import { UserError } from "../../base/problem.js";
-import type { Identity } from "../../base/receipt.js";
 import { agentsOf } from "../../config/agents.js";
 import { Document } from "../../config/document.js";
 import { dataMap } from "../../config/fields.js";
 import { loadRulebook } from "../../config/load.js";
 import type { Settings } from "../../config/settings.js";
 import { readSource } from "../../config/source.js";
-import type { OfflineJudge } from "../judge-offline.js";
+import type { Identity } from "../../model/receipt.js";
+import type { OfflineJudge } from "../evaluate-offline.js";
 import { listingsOf } from "../listings.js";
 import { withConnections } from "../live.js";
 import { type Given, GivenReader } from "../test-given.js";
@@ -33,7 +33,7 @@ const givenSchema = testFileSchema.pick({
   used: true,
 });
 
-/** A call that is only judged. Look-ups that are not given are read from the upstreams; the call is never sent. */
+/** A call that is only judged. Lookups that are not given are read from the upstreams; the call is never sent. */
 export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpOptions): Promise<Inquiry> {
   const rulebook = loadRulebook(settings);
   const agent = agentNamed(settings, options.as);

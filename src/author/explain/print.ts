@@ -4,8 +4,8 @@ import { visible, visibleJson } from "../../base/visible.js";
 import type { Explanation, RuleExplanation } from "./explain.js";
 import type { Step } from "./trace.js";
 
-const LONGEST_TEXT = 120;
-const LONGEST_VALUE = 60;
+const MAX_TEXT_LENGTH = 120;
+const MAX_VALUE_LENGTH = 60;
 
 const VERDICTS: Record<Explanation["verdict"], string> = {
   allow: "allowed",
@@ -30,7 +30,7 @@ export function explanationText(explanation: Explanation, paint: Paint): string 
     head,
     ...rules.map((rule) => ruleLines(rule, paint)),
     effect && rules.length === 0 ? ["No rule or limit is about this tool."] : [],
-    lookups.length > 0 ? [paint("bold", "Look-ups"), ...lookups] : [],
+    lookups.length > 0 ? [paint("bold", "Lookups"), ...lookups] : [],
     verdictLines(explanation, paint),
   ]
     .filter((lines) => lines.length > 0)
@@ -64,13 +64,13 @@ function stepLines(step: Step, lead: string, indent: string, paint: Paint): stri
   const notes = tags.length > 0 ? paint("dim", `  (${tags.join(", ")})`) : "";
   return [
     ...(omitted ? [paint("dim", `${lead}… ${omitted} more`)] : []),
-    `${lead}${short(visible(text), LONGEST_TEXT)}${outcome}${notes}`,
+    `${lead}${short(visible(text), MAX_TEXT_LENGTH)}${outcome}${notes}`,
     ...steps.flatMap((inner) => stepLines(inner, indent, `${indent}  `, paint)),
   ];
 }
 
 function shown(value: Json): string {
-  return short(visibleJson(value), LONGEST_VALUE);
+  return short(visibleJson(value), MAX_VALUE_LENGTH);
 }
 
 function short(text: string, longest: number): string {

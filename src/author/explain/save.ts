@@ -7,7 +7,7 @@ import { UserError } from "../../base/problem.js";
 import { readSource } from "../../config/source.js";
 import type { FactTable } from "../../expr/facts.js";
 import { spelling } from "../../expr/resolve.js";
-import { redactValue } from "../../policy/redact.js";
+import { redactValue } from "../../redaction/redact.js";
 import { explain, type Explanation, type Inquiry } from "./explain.js";
 
 /**

@@ -2,7 +2,7 @@ import { UserError } from "../../base/problem.js";
 import { buildRulebook, loadRulebook } from "../../config/load.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
-import { showCall } from "../../store/queries.js";
+import { getCall } from "../../store/queries.js";
 import { findRulebook } from "../../store/rulebooks.js";
 import type { Store } from "../../store/store.js";
 import { listingsOf } from "../listings.js";
@@ -24,10 +24,10 @@ export async function storedInquiry(
   id: string,
   options: StoredOptions,
 ): Promise<Inquiry> {
-  const asked = await showCall(store.db, id);
+  const asked = await getCall(store.db, id);
   if (!asked) throw new UserError(`There is no call ${id} in the store.`);
   // A repeat is never judged: it gets the answer of the first call.
-  const call = (asked.repeatOf !== undefined && (await showCall(store.db, asked.repeatOf))) || asked;
+  const call = (asked.repeatOf !== undefined && (await getCall(store.db, asked.repeatOf))) || asked;
   const rulebook = options.current ? loadRulebook(settings) : await rulebookOf(store, call.rulebook);
   const situation = await storedSituation(store, call);
   const history = await storedHistory(store, call, settings.bounds.history);

@@ -15,7 +15,7 @@ const ITEMS_SHOWN = 5;
 export interface Step {
   text: string;
   /** An `item` is one turn of a macro. `skipped` did not bear on the result, and has a value only if that was at hand. */
-  tags: ("let" | "look-up" | "item" | "left out" | "absent" | "skipped")[];
+  tags: ("let" | "lookup" | "item" | "left out" | "absent" | "skipped")[];
   value?: Json;
   error?: string;
   /** Turns of a macro that are not shown. */
@@ -71,7 +71,7 @@ class Tracer extends Evaluation {
   private tagsOf(node: Node, scope: Scope): Step["tags"] {
     const bound: string[] = [];
     for (let each = scope; each; each = each.outer) bound.push(each.name);
-    return lookupAt(node, this.names) ? ["look-up"] : letAt(node, bound, this.names) ? ["let"] : [];
+    return lookupAt(node, this.names) ? ["lookup"] : letAt(node, bound, this.names) ? ["let"] : [];
   }
 
   /** It sees only the facts that are at hand already, so explaining never asks for more than judging did. */

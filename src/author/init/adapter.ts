@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
-import type { Effect } from "../../base/receipt.js";
+import type { Effect } from "../../model/receipt.js";
 import { choosePairing, type Draft, draftChecks } from "./checks.js";
 import { effectOf, isRead } from "./effect.js";
 import { guardsFor } from "./guards.js";

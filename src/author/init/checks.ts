@@ -6,7 +6,7 @@ import { isBound, isId, type Pairing, pairingsOf } from "./pairing.js";
 import { readingsOf } from "./readings.js";
 import { arg } from "./spelling.js";
 import { archived, deleted, ended, relocated, resumed, unlisted } from "./state-forms.js";
-import type { Deed, Tool } from "./tool.js";
+import type { WriteKind, Tool } from "./tool.js";
 
 /** The read-back of one write. */
 export interface Draft {
@@ -18,7 +18,7 @@ export interface Draft {
   lock: string | undefined;
 }
 
-type Forms = Partial<Record<Deed, Form>>;
+type Forms = Partial<Record<WriteKind, Form>>;
 
 const BY_EITHER: Forms = {
   update: updated,

@@ -6,8 +6,8 @@ import type { Tool } from "./tool.js";
 
 export type Form = (writer: Tool, pairing: Pairing, tools: readonly Tool[]) => JsonObject[];
 
-/** A longer batch, read record by record, would come near the look-ups that one call may make. */
-const LONGEST_BATCH = 25;
+/** A longer batch, read record by record, would come near the lookups that one call may make. */
+const MAX_BATCH = 25;
 
 const PAGING = /page|cursor|limit|offset|^(first|top|count|max\w*|size)$/i;
 /** No API that we know of serves fewer by default. */
@@ -28,7 +28,7 @@ export function check(writer: Tool, pairing: Pairing, conditions: string[], body
   if (!writer.batch) return { ...(when && { when }), read: callOf(pairing), ...body };
   const list = arg(writer.batch);
   const whole = [
-    ...(pairing.bindings.some(({ from }) => from?.place) ? [`size(${list}) <= ${LONGEST_BATCH}`] : []),
+    ...(pairing.bindings.some(({ from }) => from?.place) ? [`size(${list}) <= ${MAX_BATCH}`] : []),
     ...(when ? [`${list}.all(item, ${when})`] : []),
   ].join(" && ");
   return { ...(whole && { when: whole }), for_each: list, read: callOf(pairing), ...body };

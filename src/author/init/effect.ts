@@ -1,4 +1,4 @@
-import type { Effect } from "../../base/receipt.js";
+import type { Effect } from "../../model/receipt.js";
 import { isReading, type Tool } from "./tool.js";
 
 /** What reaches other people, moves money or grants access is not undone by deleting its record. */

@@ -7,7 +7,7 @@ export interface Pairing {
   reader: Tool;
   /** No `from` means that the value is in the write's result: the id of a new record. */
   bindings: { param: Param; from: Param | undefined }[];
-  /** The look-up's parameters. Writes that share a reader share its look-up, so that one can supersede another. */
+  /** The lookup's parameters. Writes that share a reader share its lookup, so that one can supersede another. */
   params: Param[];
 }
 

@@ -30,7 +30,7 @@ function identifier(name: string): string {
   return /^[a-z]/.test(plain) && !CEL_WORDS.test(plain) ? plain : `the_${plain}`;
 }
 
-/** The `let` that finds the id of the record that a write made, if the look-up needs it. */
+/** The `let` that finds the id of the record that a write made, if the lookup needs it. */
 export function newIdOf({ reader: { noun }, bindings }: Pairing): [name: string, body: string] | undefined {
   const param = bindings.find(({ from }) => !from)?.param;
   if (!param) return undefined;

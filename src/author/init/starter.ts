@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
-import type { Effect } from "../../base/receipt.js";
 import type { Adapter } from "../../config/rulebook.js";
 import { SchemaView } from "../../expr/schema.js";
+import type { Effect } from "../../model/receipt.js";
 import { compileValidator } from "../../policy/validator.js";
 import { typesOf } from "./tool.js";
 import { yamlText } from "./yaml-text.js";

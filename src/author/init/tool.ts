@@ -5,7 +5,7 @@ export type Kind =
   "get" | "list" | "create" | "launch" | "upsert" | "update" | "delete" | "transition" | "resume" | "other";
 
 /** What a write turns out to do once its arguments are considered too. */
-export type Deed = Kind | "archive" | "attach" | "detach" | "publish" | "relocate" | "revise";
+export type WriteKind = Kind | "archive" | "attach" | "detach" | "publish" | "relocate" | "revise";
 
 export interface Param {
   name: string;
@@ -24,7 +24,7 @@ export interface Tool {
   definition: ToolDefinition;
   name: string;
   /** Undefined if no verb in the name is known. */
-  kind: Deed | undefined;
+  kind: WriteKind | undefined;
   verb: string;
   /** Singular words, the head last: ["merge", "request", "note"]. */
   noun: string[];
@@ -66,7 +66,7 @@ const OWNER_LAST = /\b(add|remove|delete|create|get|list) (.+) (?:to|from|on|for
 
 const FILLERS = /^(a|an|the|api|by|id|one|single|all|batch|bulk|multiple|detail|info|metadata|content|text)$/;
 
-export const isReading = (kind: Deed | undefined): boolean => kind === "get" || kind === "list";
+export const isReading = (kind: WriteKind | undefined): boolean => kind === "get" || kind === "list";
 
 export function wordsOf(name: string): string[] {
   const spaced = name.replaceAll(/([a-z\d])([A-Z])/g, "$1 $2");

@@ -5,8 +5,8 @@ import type { Path } from "../../config/schema-issues.js";
 
 export type Comment = [path: Path, lines: string[]];
 
-const LONGEST_INLINE = 60;
-const LONGEST_LINE = 90;
+const MAX_INLINE_LENGTH = 60;
+const MAX_LINE_LENGTH = 90;
 
 /** YAML as a person would lay it out, with each comment above the key at its path. */
 export function yamlText(value: Json, heading: string[], comments: Comment[] = []): string {
@@ -14,12 +14,12 @@ export function yamlText(value: Json, heading: string[], comments: Comment[] = [
   const commentOf = (lines: string[]): string => lines.map((line) => ` ${visible(line)}`).join("\n");
   visit(document, {
     Scalar(key, node) {
-      if (key === "value" && String(node.value).length > LONGEST_LINE && /^\S[^\n]* /.test(String(node.value)))
+      if (key === "value" && String(node.value).length > MAX_LINE_LENGTH && /^\S[^\n]* /.test(String(node.value)))
         node.type = "BLOCK_FOLDED";
     },
     Collection(_, node, ancestors) {
       const isFlat = node.items.every((item) => isScalar(isPair(item) ? item.value : item));
-      node.flow = ancestors.length > 2 && isFlat && JSON.stringify(node).length <= LONGEST_INLINE;
+      node.flow = ancestors.length > 2 && isFlat && JSON.stringify(node).length <= MAX_INLINE_LENGTH;
     },
   });
   for (const [path, lines] of comments) {

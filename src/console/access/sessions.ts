@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sha256 } from "../../base/json.js";
-import type { Identity } from "../../base/receipt.js";
 import type { Settings } from "../../config/settings.js";
+import type { Identity } from "../../model/receipt.js";
 import type { Store } from "../../store/store.js";
 
 const LINK_MS = 10 * 60_000;

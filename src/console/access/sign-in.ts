@@ -1,5 +1,5 @@
 import type { FastifyInstance } from "fastify";
-import type { Identity } from "../../base/receipt.js";
+import type { Identity } from "../../model/receipt.js";
 import { fieldsOf, ownPage } from "../links.js";
 import { invitationView, signInView } from "../pages/sign-in.js";
 import { redirect, sendBare } from "../respond.js";

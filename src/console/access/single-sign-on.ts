@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { messageOf } from "../../base/problem.js";
-import type { Identity } from "../../base/receipt.js";
 import type { OidcSettings } from "../../config/settings.js";
+import type { Identity } from "../../model/receipt.js";
 import { fieldsOf, ownPage } from "../links.js";
 import { Cookie } from "./cookies.js";
 import type { Door } from "./door.js";

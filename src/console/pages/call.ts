@@ -1,9 +1,9 @@
-import type { Claims } from "../../base/receipt.js";
 import { cut } from "../../base/visible.js";
-import { disclose } from "../../guard/disclose.js";
-import { redactResult } from "../../policy/redact.js";
-import { showCall } from "../../store/queries.js";
-import type { Call } from "../../store/records.js";
+import type { Call } from "../../model/call.js";
+import type { Claims } from "../../model/receipt.js";
+import { redactCall } from "../../redaction/call.js";
+import { redactResult } from "../../redaction/redact.js";
+import { getCall } from "../../store/queries.js";
 import { resultValue } from "../../upstream/result.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
@@ -16,9 +16,9 @@ import { fields, value } from "../parts/values.js";
 import { ago, exactly, spaced, took } from "../parts/words.js";
 
 export const callPage: Page = async (visit) => {
-  const call = found(await showCall(visit.db, visit.id), "call");
+  const call = found(await getCall(visit.db, visit.id), "call");
   const { nowMs } = visit;
-  const shown = disclose(call);
+  const shown = redactCall(call);
   const top = recordHeading({
     back: ["calls", "Calls"],
     badges: [call.shadow && badge(status("shadow", "info", "dash")), call.repeatOf && REPEAT, badge(statusOf(call))],
@@ -47,9 +47,9 @@ export const callPage: Page = async (visit) => {
 
 /** With nothing cut, however long they are. */
 export const argumentsPage: Page = async ({ db, id }) => {
-  const call = found(await showCall(db, id), "call");
+  const call = found(await getCall(db, id), "call");
   const top = recordHeading({ back: [pathTo("calls", id), "The call"], badges: [], title: call.tool, about: [] });
-  const whole = html`<div class="padded">${value(disclose(call).value(call.args), Infinity)}</div>`;
+  const whole = html`<div class="padded">${value(redactCall(call).value(call.args), Infinity)}</div>`;
   return { title: "Arguments", body: [top, card("Arguments in full", whole)] };
 };
 
@@ -77,7 +77,7 @@ function claims(known: Claims): Content {
 }
 
 function rules(call: Call, { guard }: Visit): Content {
-  const shown = disclose(call);
+  const shown = redactCall(call);
   const hits = shown.rules(call.rules).map(({ id, then, message, error }) => ({
     look: RULE[then],
     title: [code(id), badge(RULE[then])],

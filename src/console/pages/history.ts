@@ -1,9 +1,10 @@
 import { parseDuration } from "../../base/duration.js";
-import { OUTCOMES } from "../../base/receipt.js";
 import { Refusal } from "../../base/refusal.js";
-import { disclose } from "../../guard/disclose.js";
+import type { Call } from "../../model/call.js";
+import { OUTCOMES } from "../../model/receipt.js";
+import type { Run } from "../../model/run.js";
+import { redactCall } from "../../redaction/call.js";
 import { listCalls, listRuns, type Paging } from "../../store/queries.js";
-import type { Call, Run } from "../../store/records.js";
 import { RUN_OUTCOMES, runOutcome } from "../../store/runs.js";
 import { namesInCalls } from "../figures.js";
 import { type Content, type Html, html } from "../html.js";
@@ -102,7 +103,7 @@ function callRow(call: Call, nowMs: number): Row {
     path: pathTo("calls", call.id),
     status: statusOf(call),
     title: [code(call.tool), call.repeatOf && REPEAT],
-    about: [html`<span class="gist">${gist(disclose(call).value(call.args))}</span>`],
+    about: [html`<span class="gist">${gist(redactCall(call).value(call.args))}</span>`],
     beside: call.agent.id,
     when: ago(call.createdAt, nowMs),
   };

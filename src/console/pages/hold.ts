@@ -1,8 +1,9 @@
 import { Refusal } from "../../base/refusal.js";
 import { cut } from "../../base/visible.js";
-import { barFrom, counts } from "../../guard/quorum.js";
-import { listApprovals, listCalls, showApproval, showCall } from "../../store/queries.js";
-import type { Approval, Call } from "../../store/records.js";
+import { whyIneligible, counts } from "../../guard/approvals/quorum.js";
+import type { Approval } from "../../model/approval.js";
+import type { Call } from "../../model/call.js";
+import { listApprovals, listCalls, getApproval, getCall } from "../../store/queries.js";
 import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { type Action, choice, found, type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -39,8 +40,8 @@ export const decide: Action = async ({ guard, id, who }, form) => {
 
 export const holdPage: Page = async (visit) => {
   const { db, id, nowMs } = visit;
-  const approval = found(await showApproval(db, id), "hold");
-  const call = await showCall(db, approval.call);
+  const approval = found(await getApproval(db, id), "hold");
+  const call = await getCall(db, approval.call);
   const { summary, agent, tool, status, createdAt, expiresAt } = approval;
   const pending = status === "pending";
   // A call can be held a second time, and is then no longer this approval's.
@@ -141,12 +142,12 @@ async function runSoFar({ db }: Visit, { run, call, createdAt }: Approval): Prom
 async function decisionBar({ db, who, csrf, nowMs }: Visit, approval: Approval): Promise<Content> {
   const open = (each: Approval): boolean => each.status === "pending" && nowMs < each.expiresAt;
   const voted = ({ votes }: Approval): boolean => votes.some(({ by }) => by === who.id);
-  const bar = barFrom(approval, who);
+  const bar = whyIneligible(approval, who);
   if (open(approval) && bar) return banner({ tone: "plain", icon: "ban" }, "You cannot decide this.", bar);
   if (open(approval) && !voted(approval)) return buttons(approval, csrf, true);
 
   const { items } = await listApprovals(db, { status: "pending", oldestFirst: true });
-  const next = items.find((each) => open(each) && !voted(each) && !barFrom(each, who));
+  const next = items.find((each) => open(each) && !voted(each) && !whyIneligible(each, who));
   return [
     open(approval) && [
       banner(APPROVAL.pending, "You approved. It waits for the others."),

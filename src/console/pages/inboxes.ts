@@ -1,7 +1,8 @@
 import { cut } from "../../base/visible.js";
-import { barFrom } from "../../guard/quorum.js";
+import { whyIneligible } from "../../guard/approvals/quorum.js";
+import type { Approval } from "../../model/approval.js";
+import type { Incident } from "../../model/incident.js";
 import { listApprovals, listIncidents } from "../../store/queries.js";
-import type { Approval, Incident } from "../../store/records.js";
 import type { Html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { choice, type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -11,7 +12,7 @@ import { APPROVAL, INCIDENT } from "../parts/status.js";
 import { shortened } from "../parts/values.js";
 import { ago, left, spaced } from "../parts/words.js";
 
-const LONGEST_TITLE = 300;
+const MAX_TITLE_LENGTH = 300;
 
 function showsAll({ query }: Visit): boolean {
   return choice(query, "show", ["all"]) !== undefined;
@@ -52,13 +53,13 @@ function approvalRow(approval: Approval, { who, nowMs }: Visit): Row {
   const voters = votes.map(({ by }) => by);
   const standing = voters.includes(who.id)
     ? "you approved"
-    : barFrom(approval, who)
+    : whyIneligible(approval, who)
       ? "for others to decide"
       : quorum > 1 && `takes ${quorum} people`;
   return {
     path: pathTo("approvals", id),
     status: APPROVAL[status],
-    title: cut(summary, LONGEST_TITLE),
+    title: cut(summary, MAX_TITLE_LENGTH),
     about: [agent, code(tool), pending && shortened(requirements[0]?.message ?? "")],
     beside: pending ? standing : voters.length > 0 && `by ${voters.join(", ")}`,
     when: pending ? left(expiresAt, nowMs) : ago(createdAt, nowMs),
@@ -87,7 +88,7 @@ export const incidentsPage: Page = async (visit) => {
 /** A summary's first sentence says what happened, and the rest how. */
 export function splitSummary({ summary }: Incident): [string, string] {
   const [, what = summary, how = ""] = /^(.*?)\. (.*)$/s.exec(summary) ?? [];
-  return [cut(what, LONGEST_TITLE), cut(how, 2 * LONGEST_TITLE)];
+  return [cut(what, MAX_TITLE_LENGTH), cut(how, 2 * MAX_TITLE_LENGTH)];
 }
 
 function incidentRow(incident: Incident, nowMs: number): Row {

@@ -1,5 +1,5 @@
-import type { Action } from "../../base/receipt.js";
 import { cut } from "../../base/visible.js";
+import type { Action } from "../../model/receipt.js";
 import { strike } from "../../upstream/secrets.js";
 import { agentIds, agentNamed, coverageOf, toolsOf } from "../coverage.js";
 import { mayHaveWritten, outcomesByBar, sum, type Total, totals, type Writes, writesSent } from "../figures.js";
@@ -13,7 +13,7 @@ import { badge, RULE, status } from "../parts/status.js";
 import { number, plural, spaced } from "../parts/words.js";
 import { verifiedShare } from "./agent.js";
 
-const MOST_AGENTS = 25;
+const MAX_AGENTS = 25;
 
 export const overviewPage: Page = async (visit) => {
   const { db } = visit;
@@ -78,7 +78,7 @@ function upstreams({ guard }: Visit): Content {
   const all = [...guard.upstreams.values()].map((upstream) => {
     const [health, { name, connection }] = [upstream.health(), upstream];
     const look = health.up ? status("up", "good", "check") : status("out", "bad", "alert");
-    const offers = connection.kind === "mcp" ? plural(connection.tools().length, "tool") : "look-ups only";
+    const offers = connection.kind === "mcp" ? plural(connection.tools().length, "tool") : "lookups only";
     const detail = health.up ? offers : cut(strike(health.reason, guard.settings.secrets), 300);
     return { look, title: name, detail, beside: look.label };
   });
@@ -88,7 +88,7 @@ function upstreams({ guard }: Visit): Content {
 async function agents({ guard }: Visit, period: Period, writes: Writes[]): Promise<Content> {
   const writesOf = (id: string): Writes[] => writes.filter(({ agent }) => agent === id);
   const ids = (await agentIds(guard)).map((id) => ({ id, count: sum(writesOf(id)) })).sort((a, b) => b.count - a.count);
-  const items = ids.slice(0, MOST_AGENTS).map(async ({ id, count }) => {
+  const items = ids.slice(0, MAX_AGENTS).map(async ({ id, count }) => {
     const tools = toolsOf(guard, (await agentNamed(guard, id)) ?? { id, roles: [] }).map(coverageOf);
     const [writing, checked] = [tools.filter((each) => each !== "reads"), tools.filter((each) => each === "all")];
     const coverage = `${checked.length} of ${plural(writing.length, "writing tool")} read back`;
@@ -111,6 +111,6 @@ async function agents({ guard }: Visit, period: Period, writes: Writes[]): Promi
     html`<ul class="agents">
       ${await Promise.all(items)}
     </ul>`,
-    ids.length > MOST_AGENTS && note(`These are the ${MOST_AGENTS} that wrote most.`),
+    ids.length > MAX_AGENTS && note(`These are the ${MAX_AGENTS} that wrote most.`),
   ];
 }

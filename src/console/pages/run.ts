@@ -1,6 +1,6 @@
 import { isObject } from "../../base/json.js";
-import { listCalls, showRun } from "../../store/queries.js";
-import type { Run } from "../../store/records.js";
+import type { Run } from "../../model/run.js";
+import { listCalls, getRun } from "../../store/queries.js";
 import { runOutcome } from "../../store/runs.js";
 import { idText } from "../../verify/items.js";
 import { html } from "../html.js";
@@ -22,7 +22,7 @@ export function runTitle({ agent, openedBy, terms }: Run): string {
 }
 
 export const runPage: Page = async ({ db, id, query, nowMs }) => {
-  const run = found(await showRun(db, id), "run");
+  const run = found(await getRun(db, id), "run");
   const { items, next } = await listCalls(db, { run: id, oldestFirst: true, cursor: query.cursor });
   const { agent, openedBy, verdict, createdAt, finishedAt } = run;
   const { agent: _, ...terms } = run.terms;

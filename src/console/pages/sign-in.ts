@@ -1,5 +1,5 @@
-import { type Identity, READERS } from "../../base/receipt.js";
 import type { Settings } from "../../config/settings.js";
+import { type Identity, READERS } from "../../model/receipt.js";
 import { html } from "../html.js";
 import { withQuery } from "../links.js";
 import { hasRole, type View } from "../page.js";

@@ -1,16 +1,16 @@
 import type { JsonObject } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
-import { disclose } from "../../guard/disclose.js";
+import { lookupOfFact } from "../../config/lookup-names.js";
+import { redactionsIn } from "../../guard/facts/redactions.js";
 import type { Guard } from "../../guard/guard.js";
-import { redactionsIn } from "../../guard/looked-up.js";
-import { lookupOfFact } from "../../guard/lookup-names.js";
-import { describeFinding } from "../../guard/wording.js";
-import type { Call } from "../../store/records.js";
+import type { Call } from "../../model/call.js";
+import { redactCall } from "../../redaction/call.js";
+import { describeFinding } from "../../verify/describe-finding.js";
 import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
 import { badge, INCIDENT, isRunning, status, statusOf } from "./status.js";
-import { fields, folded, gist, isCut, leftOut, MOST_ROWS } from "./values.js";
+import { fields, folded, gist, isCut, leftOut, MAX_ROWS } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
 
 export const REPEAT = badge(status("repeat", "plain", "repeat"));
@@ -57,10 +57,10 @@ const REJECTIONS = {
 
 /** The particular reason behind its outcome, if it has one. */
 function reasonFor(call: Call): string | undefined {
-  const shown = disclose(call);
+  const shown = redactCall(call);
   const [finding] = shown.findings(call.findings);
   const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
-  const text = denial?.message ?? denial?.error ?? call.why ?? call.words;
+  const text = denial?.message ?? denial?.error ?? call.why ?? call.upstreamError;
   const reason = finding ? describeFinding(finding) : text && shown.text(text);
   return reason && cut(reason, 600);
 }
@@ -79,7 +79,10 @@ export function callStep(call: Call, withReason = false): Step {
   return {
     look: statusOf(call),
     title: [link(pathTo("calls", call.id), code(call.tool)), call.repeatOf ? REPEAT : badge(statusOf(call))],
-    detail: [html`<div class="gist">${gist(disclose(call).value(call.args))}</div>`, reason && html`<p>${reason}</p>`],
+    detail: [
+      html`<div class="gist">${gist(redactCall(call).value(call.args))}</div>`,
+      reason && html`<p>${reason}</p>`,
+    ],
     beside: timeOfDay(call.createdAt),
   };
 }
@@ -90,13 +93,13 @@ export function argumentsCard(call: string, args: JsonObject): Content {
   return card("Arguments", [isCut(args) && note(warning), Object.keys(args).length > 0 ? fields(args) : note("None.")]);
 }
 
-/** The look-ups' answers, each closed until it is asked for. */
+/** The lookups' answers, each closed until it is asked for. */
 export function facts(call: Call, guard: Guard): Content {
   const lookups = Object.keys(call.facts).map(lookupOfFact);
   const redact = redactionsIn(lookups, call.redact, guard.access({ agent: call.agent }), guard.rulebook);
-  const shown = disclose({ ...call, redact });
+  const shown = redactCall({ ...call, redact });
   const all = Object.entries(call.facts);
-  const answers = all.slice(0, MOST_ROWS).map(([key, fact]) => {
+  const answers = all.slice(0, MAX_ROWS).map(([key, fact]) => {
     const answer =
       "value" in fact ? fields(shown.value(fact.value)) : note(`It failed: ${cut(shown.text(fact.error), 2000)}`);
     return folded(code(cut(shown.text(key), 300)), answer);
@@ -111,7 +114,7 @@ const RECHECKS = {
 };
 
 export function recheckSteps(call: Call, nowMs: number): Content {
-  const shown = disclose(call);
+  const shown = redactCall(call);
   const streaks: { result: keyof typeof RECHECKS; detail: string | undefined; times: number; at: number }[] = [];
   for (const { at, result, findings, error } of call.rechecks) {
     const [first] = shown.findings(findings);
@@ -135,7 +138,7 @@ export function recheckSteps(call: Call, nowMs: number): Content {
 }
 
 export function attemptSteps(call: Call): Content {
-  const shown = disclose(call);
+  const shown = redactCall(call);
   return steps(
     call.attempts.map(({ at, tookMs, class: kind, detail }) => ({
       look: kind === "ok" || kind === "empty" ? { tone: "good", icon: "check" } : { tone: "wait", icon: "cross" },

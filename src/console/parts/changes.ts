@@ -1,21 +1,23 @@
-import type { Evidence, Preview } from "../../base/evidence.js";
 import { isObject, type Json } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
-import { disclose } from "../../guard/disclose.js";
-import type { Call, Incident, RunFinding } from "../../store/records.js";
+import type { Call } from "../../model/call.js";
+import type { Evidence, Preview } from "../../model/evidence.js";
+import type { Incident } from "../../model/incident.js";
+import type { RunFinding } from "../../model/run.js";
+import { redactCall } from "../../redaction/call.js";
 import { differences, same } from "../../verify/compare.js";
 import { listChange } from "../../verify/items.js";
 import { leaves, overlaps, valueAt } from "../../verify/paths.js";
 import { type Content, type Html, html } from "../html.js";
 import { code, note } from "./blocks.js";
-import { fieldName, fields, folded, leftOut, MOST_ROWS, value } from "./values.js";
+import { fieldName, fields, folded, leftOut, MAX_ROWS, value } from "./values.js";
 import { plural } from "./words.js";
 
 type Row = { path: string; before?: Json; after?: Json; wrong?: boolean };
 
 /** Two values of each field, side by side. */
 function comparison(heads: [string, string], rows: readonly Row[]): Html {
-  const lines = rows.slice(0, MOST_ROWS).map(
+  const lines = rows.slice(0, MAX_ROWS).map(
     ({ path, before, after, wrong }) =>
       html`<tr class="${wrong ? "fault" : same(before ?? null, after ?? null) ? "same" : "change"}">
         <th scope="row">${path === "" ? "record" : fieldName(path)}</th>
@@ -46,7 +48,7 @@ function record(name: string, what: Content, content?: Content): Html {
 const item = (fate: "added" | "removed", json: Json): Html => html`<div class="item ${fate}">${fields(json)}</div>`;
 
 function limited<T>(all: readonly T[], noun: string, show: (each: T) => Content): Content {
-  return [...all.slice(0, MOST_ROWS).map(show), leftOut(all.length, noun)];
+  return [...all.slice(0, MAX_ROWS).map(show), leftOut(all.length, noun)];
 }
 
 /** Each record as it is, beside what a held call would make of it. */
@@ -76,7 +78,7 @@ export const wasReadBack = ({ evidence }: Call): boolean => evidence.some(({ aft
 
 /** What was read before a write and after it. */
 export function changes(call: Call): Content {
-  const shown = disclose(call);
+  const shown = redactCall(call);
   return limited(call.evidence, "record", (each) => {
     if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
     const name = shown.text(each.record);

@@ -1,5 +1,5 @@
 import { instant } from "../../base/clock.js";
-import type { Outcome } from "../../base/receipt.js";
+import type { Outcome } from "../../model/receipt.js";
 import { HOUR_MS } from "../../store/transaction.js";
 import { sum, type Total } from "../figures.js";
 import { type Content, type Html, html } from "../html.js";

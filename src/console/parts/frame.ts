@@ -1,5 +1,5 @@
 import { ASSETS } from "../assets.js";
-import { countWaiting, MOST_COUNTED } from "../figures.js";
+import { countWaiting, MAX_COUNTED } from "../figures.js";
 import { type Content, html } from "../html.js";
 import { isApprover, type View, type Visit } from "../page.js";
 import { alert, banner, hidden } from "./blocks.js";
@@ -49,7 +49,7 @@ export async function framed(view: View, visit: Visit, here: string, refused: st
   return { ...view, body, title: holds ? `(${shown(holds)}) ${view.title}` : view.title };
 }
 
-const shown = (count: number): string => (count < MOST_COUNTED ? String(count) : `${MOST_COUNTED - 1}+`);
+const shown = (count: number): string => (count < MAX_COUNTED ? String(count) : `${MAX_COUNTED - 1}+`);
 
 function counter(count: number, tone: Tone): Content {
   return count > 0 && html`<span class="count ${tone}">${shown(count)}</span>`;

@@ -1,5 +1,7 @@
-import type { Action, Outcome } from "../../base/receipt.js";
-import type { ApprovalStatus, Call, IncidentKind } from "../../store/records.js";
+import type { ApprovalStatus } from "../../model/approval.js";
+import type { Call } from "../../model/call.js";
+import type { IncidentKind } from "../../model/incident.js";
+import type { Action, Outcome } from "../../model/receipt.js";
 import { type Html, html } from "../html.js";
 import { type Icon, icon } from "./icons.js";
 

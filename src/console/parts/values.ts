@@ -4,10 +4,10 @@ import { type Content, type Html, html, joined } from "../html.js";
 import { note } from "./blocks.js";
 import { plural } from "./words.js";
 
-const LONGEST_VALUE = 4000;
-const LONGEST_NAME = 200;
-const LONGEST_GIST = 160;
-export const MOST_ROWS = 100;
+const MAX_VALUE_LENGTH = 4000;
+const MAX_NAME_LENGTH = 200;
+const MAX_GIST_LENGTH = 160;
+export const MAX_ROWS = 100;
 
 const ABSENT = html`<span class="absent">not set</span>`;
 
@@ -21,7 +21,7 @@ function textOf(json: Json): string {
 }
 
 /** Text of several lines is ruled off, so that none of them passes for the page's own. */
-export function value(json: Json | undefined, longest = LONGEST_VALUE): Html {
+export function value(json: Json | undefined, longest = MAX_VALUE_LENGTH): Html {
   if (json === undefined) return ABSENT;
   const lines = cut(textOf(json), longest).split("\n");
   const look = `${typeof json === "string" ? "text" : "literal"}${lines.length > 1 ? " lines" : ""}`;
@@ -35,21 +35,21 @@ const quoted = (name: string): string => (/^[\w-]+$/.test(name) ? name : JSON.st
 function flattened(json: Json, prefix = ""): [name: string, value: Json][] {
   return Object.entries(isObject(json) ? json : {}).flatMap(([key, inner]): [string, Json][] => {
     const name = prefix + quoted(key);
-    const nested = name.length < LONGEST_NAME ? flattened(inner, `${name}.`) : [];
+    const nested = name.length < MAX_NAME_LENGTH ? flattened(inner, `${name}.`) : [];
     return nested.length > 0 ? nested : [[name, inner]];
   });
 }
 
 /** It may break after a dot. */
 export function fieldName(name: string): Content {
-  return joined(cut(name, LONGEST_NAME).split(/(?<=\.)/), html`<wbr />`);
+  return joined(cut(name, MAX_NAME_LENGTH).split(/(?<=\.)/), html`<wbr />`);
 }
 
 /** An object as a table of its fields, and anything else as it is. */
 export function fields(json: Json): Html {
   const entries = flattened(json);
   if (entries.length === 0) return html`<div class="padded">${value(json)}</div>`;
-  const rows = entries.slice(0, MOST_ROWS).map(
+  const rows = entries.slice(0, MAX_ROWS).map(
     ([name, each]) =>
       html`<div>
         <dt>${fieldName(name)}</dt>
@@ -61,24 +61,24 @@ export function fields(json: Json): Html {
 }
 
 export function leftOut(count: number, noun: string): Content {
-  return count > MOST_ROWS && note(`${plural(count - MOST_ROWS, `more ${noun}`)} not shown.`);
+  return count > MAX_ROWS && note(`${plural(count - MAX_ROWS, `more ${noun}`)} not shown.`);
 }
 
 /** Whether `fields` leaves any of it out. */
 export function isCut(object: JsonObject): boolean {
   const entries = flattened(object);
-  const long = entries.some(([name, each]) => name.length > LONGEST_NAME || textOf(each).length > LONGEST_VALUE);
-  return long || entries.length > MOST_ROWS;
+  const long = entries.some(([name, each]) => name.length > MAX_NAME_LENGTH || textOf(each).length > MAX_VALUE_LENGTH);
+  return long || entries.length > MAX_ROWS;
 }
 
 /** Arguments on one line, for a list. */
 export function gist(args: JsonObject): string {
-  const pairs = Object.entries(args).slice(0, LONGEST_GIST);
+  const pairs = Object.entries(args).slice(0, MAX_GIST_LENGTH);
   return shortened(pairs.map(([name, each]) => `${quoted(name)}: ${shortened(JSON.stringify(each))}`).join(", "));
 }
 
 export function shortened(text: string): string {
-  return text.length > LONGEST_GIST ? `${text.slice(0, LONGEST_GIST - 1).toWellFormed()}…` : text;
+  return text.length > MAX_GIST_LENGTH ? `${text.slice(0, MAX_GIST_LENGTH - 1).toWellFormed()}…` : text;
 }
 
 /** Closed until it is asked for. */

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
-import { withoutCredentials } from "../../store/conceal.js";
+import { withoutCredentials } from "../../redaction/secrets.js";
 import { redactNotice } from "./redaction.js";
 import type { Relay } from "./relay.js";
 import { REFUSED, RpcFailure } from "./rpc.js";

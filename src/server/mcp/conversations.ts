@@ -2,7 +2,7 @@ import { INVALID_PARAMS } from "@modelcontextprotocol/server";
 import type { Clock } from "../../base/clock.js";
 import { canonical, isObject, type Json, type JsonObject, sha256 } from "../../base/json.js";
 import { systemRandom } from "../../base/random.js";
-import { withoutCredentials } from "../../store/conceal.js";
+import { withoutCredentials } from "../../redaction/secrets.js";
 import { Conversation, type Work } from "./conversation.js";
 import { ClientPeer, type Exchange, takesQuestions } from "./peer.js";
 import { CLIENT_GONE, RpcFailure } from "./rpc.js";

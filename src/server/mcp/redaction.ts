@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import { redactResult, redactText, redactValue } from "../../policy/redact.js";
+import { redactResult, redactText, redactValue } from "../../redaction/redact.js";
 
 // Resources and prompts hold the same blocks as a tool's result, so they are redacted as one.
 

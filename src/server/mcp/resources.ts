@@ -2,7 +2,7 @@ import { INVALID_PARAMS, ProtocolErrorCode, UriTemplate } from "@modelcontextpro
 import { LRUCache } from "lru-cache";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Access } from "../../policy/access.js";
-import { redactResult } from "../../policy/redact.js";
+import { redactResult } from "../../redaction/redact.js";
 import type { Work } from "./conversation.js";
 import { redactNotice } from "./redaction.js";
 import { firstOfEach, type Listed, type Relay } from "./relay.js";

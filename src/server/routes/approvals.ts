@@ -1,8 +1,8 @@
-import { approvalView } from "../../approval/views.js";
 import { ApprovalFilter } from "../../client/filters.js";
 import { Approval, Decision } from "../../client/shapes.js";
-import { listApprovals, showApproval } from "../../store/queries.js";
-import type * as records from "../../store/records.js";
+import type * as records from "../../model/approval.js";
+import { approvalView } from "../../notifications/views.js";
+import { listApprovals, getApproval } from "../../store/queries.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
@@ -11,7 +11,7 @@ export const approvals: Collection<records.Approval, Approval, ApprovalFilter> =
   shape: Approval,
   filter: ApprovalFilter,
   list: listApprovals,
-  show: showApproval,
+  show: getApproval,
   view: approvalView,
 };
 

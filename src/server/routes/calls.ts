@@ -1,11 +1,11 @@
-import { instantIfAny } from "../../approval/views.js";
 import { instant } from "../../base/clock.js";
-import { READERS } from "../../base/receipt.js";
 import { CallFilter } from "../../client/filters.js";
 import { Call } from "../../client/shapes.js";
-import { storedReceipt } from "../../guard/receipt.js";
-import { listCalls, showCall } from "../../store/queries.js";
-import type * as records from "../../store/records.js";
+import { storedReceipt } from "../../guard/response/receipt.js";
+import type * as records from "../../model/call.js";
+import { READERS } from "../../model/receipt.js";
+import { instantIfAny } from "../../notifications/views.js";
+import { listCalls, getCall } from "../../store/queries.js";
 import { type Collection, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {
@@ -45,7 +45,7 @@ const calls: Collection<records.Call, Call, CallFilter> = {
   shape: Call,
   filter: CallFilter,
   list: listCalls,
-  show: showCall,
+  show: getCall,
   view: callView,
 };
 

@@ -1,9 +1,9 @@
-import { incidentView } from "../../approval/views.js";
-import { READERS } from "../../base/receipt.js";
 import { IncidentFilter } from "../../client/filters.js";
 import { Incident, Resolution } from "../../client/shapes.js";
-import { listIncidents, showIncident } from "../../store/queries.js";
-import type * as records from "../../store/records.js";
+import type * as records from "../../model/incident.js";
+import { READERS } from "../../model/receipt.js";
+import { incidentView } from "../../notifications/views.js";
+import { listIncidents, getIncident } from "../../store/queries.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
@@ -12,7 +12,7 @@ export const incidents: Collection<records.Incident, Incident, IncidentFilter> =
   shape: Incident,
   filter: IncidentFilter,
   list: listIncidents,
-  show: showIncident,
+  show: getIncident,
   view: incidentView,
 };
 

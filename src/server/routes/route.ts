@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { didYouMean } from "../../base/nearest.js";
 import type { Problem } from "../../base/problem.js";
-import type { Identity } from "../../base/receipt.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Guard } from "../../guard/guard.js";
+import type { Identity } from "../../model/receipt.js";
 
 export interface RouteRequest<Query = unknown, Body = unknown> {
   guard: Guard;

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { instantIfAny } from "../../approval/views.js";
 import { instant } from "../../base/clock.js";
-import { READERS } from "../../base/receipt.js";
 import { RunFilter } from "../../client/filters.js";
 import { OpenedRun, Run, Verdict } from "../../client/shapes.js";
 import { runTermsSchema } from "../../config/run-terms.js";
-import { listRuns, showRun } from "../../store/queries.js";
-import type * as records from "../../store/records.js";
+import { READERS } from "../../model/receipt.js";
+import type * as records from "../../model/run.js";
+import { instantIfAny } from "../../notifications/views.js";
+import { listRuns, getRun } from "../../store/queries.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
@@ -29,7 +29,7 @@ const runs: Collection<records.Run, Run, RunFilter> = {
   shape: Run,
   filter: RunFilter,
   list: (db, filter) => listRuns(db, { ...filter, state: filter.status }),
-  show: showRun,
+  show: getRun,
   view: runView,
 };
 

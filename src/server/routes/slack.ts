@@ -1,7 +1,4 @@
 import type { FastifyInstance } from "fastify";
-import { type Click, isSignedFor, readClick } from "../../approval/slack-click.js";
-import { escapeMarkup } from "../../approval/slack-message.js";
-import { callSlack } from "../../approval/slack.js";
 import { sleep } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import { messageOf } from "../../base/problem.js";
@@ -9,6 +6,9 @@ import { Refusal } from "../../base/refusal.js";
 import { cut, visible } from "../../base/visible.js";
 import type { SlackChannel } from "../../config/settings.js";
 import type { Guard } from "../../guard/guard.js";
+import { callSlack } from "../../notifications/slack.js";
+import { type Click, isSignedFor, readClick } from "../../notifications/slack-click.js";
+import { escapeMarkup } from "../../notifications/slack-message.js";
 import { HttpRefusal } from "../http-refusal.js";
 
 /** Slack shows the user an error after 3 s, so a slow vote is finished after the answer. */

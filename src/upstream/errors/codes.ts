@@ -1,5 +1,5 @@
 import { STATUS_CODES } from "node:http";
-import type { ErrorClass } from "../../base/receipt.js";
+import type { ErrorClass } from "../../model/receipt.js";
 
 export type FailureClass = Exclude<ErrorClass, "ok" | "empty">;
 

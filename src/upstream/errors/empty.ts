@@ -4,7 +4,7 @@ import { textsOf } from "../attempt.js";
 import { jsonOrText } from "../result.js";
 
 /** No envelope around nothing is longer, and longer text is not worth parsing on every call. */
-const LONGEST_EMPTY = 1000;
+const MAX_EMPTY_LENGTH = 1000;
 const THINGS = "(?:results?|match(?:es)?|rows?|data|records?|documents?|items?|entries|hits)";
 const WHERE = String.raw`(?: (?:for|in|on|from|matching|with|that) [^\n.]{1,120})?`;
 const SAYS_NOTHING_FOUND = new RegExp(
@@ -38,7 +38,7 @@ function isHollow(value: Json): boolean {
   if (value === null) return true;
   if (Array.isArray(value)) return value.length === 0;
   if (typeof value === "string") {
-    if (value.length > LONGEST_EMPTY) return false;
+    if (value.length > MAX_EMPTY_LENGTH) return false;
     const text = value.trim();
     if (text === "" || SAYS_NOTHING_FOUND.test(text.replace(HEADINGS, ""))) return true;
     const parsed = /^[[{n]/.test(text) ? jsonOrText(text) : text;

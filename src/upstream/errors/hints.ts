@@ -90,7 +90,7 @@ export const HINTS = [
     "not available for",
   ),
   rule("invalid_arguments", "is (?:empty|wrong|blank)", "(?:^|: )empty \\w+$", "(?:greater|less|more) than"),
-  // A look-up takes `not_found` for proof that a record is gone, so these must name what is missing.
+  // A lookup takes `not_found` for proof that a record is gone, so these must name what is missing.
   rule(
     "not_found",
     "unknown (?!error|exception|failure|status|state|code|response)[a-z]+ (?:x\\b|\\[|(?:[a-z]+ )?\\d)",

@@ -11,7 +11,7 @@ export type Headers = Record<string, string>;
 export type HttpRequest = { method: "GET" | "POST" | "DELETE"; url: URL; headers: Headers; body?: string };
 
 /** One request on its way. It is much cheaper than an AbortController, and knows whether anything was written. */
-export class Flight {
+export class RequestHandle {
   left = false;
   aborted = false;
   request: ClientRequest | undefined;
@@ -32,7 +32,7 @@ export class HttpClient {
     this.agent = new this.protocol.Agent({ keepAlive: true, timeout: IDLE_SOCKET_MS, maxFreeSockets: 512 });
   }
 
-  send(request: HttpRequest, flight: Flight): Promise<IncomingMessage | Failure> {
+  send(request: HttpRequest, flight: RequestHandle): Promise<IncomingMessage | Failure> {
     return new Promise((resolve) => {
       if (flight.aborted) return resolve(neverLeft("it was called off"));
       try {
@@ -47,7 +47,7 @@ export class HttpClient {
     this.agent.destroy();
   }
 
-  private start(wanted: HttpRequest, flight: Flight, done: (end: IncomingMessage | Failure) => void): void {
+  private start(wanted: HttpRequest, flight: RequestHandle, done: (end: IncomingMessage | Failure) => void): void {
     const { method, url, body } = wanted;
     const headers = { "user-agent": `readback/${VERSION}`, ...wanted.headers };
     const request = this.protocol.request(url, { method, headers, agent: this.agent }, done);

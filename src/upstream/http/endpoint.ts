@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Clock } from "../../base/clock.js";
 import type { Failure } from "../attempt.js";
 import { strike } from "../secrets.js";
-import { type Flight, type Headers, HttpClient, type HttpRequest, lowerCased } from "./client.js";
+import { type RequestHandle, type Headers, HttpClient, type HttpRequest, lowerCased } from "./client.js";
 import type { ClientCredentials } from "./oauth.js";
 import { httpError, isSuccess } from "./response.js";
 
@@ -22,7 +22,7 @@ export class Endpoint {
   }
 
   /** A response comes back only if its status is 2xx. */
-  async send(request: HttpRequest, flight: Flight): Promise<IncomingMessage | Failure> {
+  async send(request: HttpRequest, flight: RequestHandle): Promise<IncomingMessage | Failure> {
     const token = this.oauth && (await this.oauth.current());
     if (typeof token === "object") return token;
     const headers = { ...this.headers, ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };

@@ -3,7 +3,7 @@ import type { Clock } from "../../base/clock.js";
 import type { RemoteUpstream } from "../../config/settings.js";
 import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import { within } from "../within.js";
-import { Flight, type Headers, HttpClient } from "./client.js";
+import { RequestHandle, type Headers, HttpClient } from "./client.js";
 import { httpError, isSuccess, readBody } from "./response.js";
 
 const TOKEN_TIMEOUT_MS = 10_000;
@@ -59,7 +59,7 @@ export class ClientCredentials {
     const headers = { "content-type": "application/x-www-form-urlencoded", accept: "application/json", ...auth };
     const askedAtMs = this.clock.now();
     const body = new URLSearchParams(form).toString();
-    const response = await client.send({ method: "POST", url: new URL(tokenUrl), headers, body }, new Flight());
+    const response = await client.send({ method: "POST", url: new URL(tokenUrl), headers, body }, new RequestHandle());
     if ("end" in response) return response;
     if (!isSuccess(response)) return httpError(response, this.clock.now());
     const text = await readBody(response, TOKEN_BYTES);

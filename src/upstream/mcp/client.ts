@@ -19,7 +19,7 @@ import { readTools } from "./tool-list.js";
 type Listener = (method: string, params: JsonObject) => void;
 
 const START_WAIT_MS = 8000;
-const RECONNECT = { firstMs: 200, longestMs: 10_000 };
+const RECONNECT = { firstMs: 200, maxMs: 10_000 };
 /** A session that lasted this long was no part of a crash loop. */
 const STABLE_MS = 10_000;
 /** A call need not wait for the backoff, but calls start a failing server no more often than this. */

@@ -1,6 +1,6 @@
 import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
-import { Flight } from "../http/client.js";
+import { RequestHandle } from "../http/client.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream } from "../http/response.js";
 import { readEvents } from "./event-stream.js";
@@ -8,7 +8,7 @@ import type { Receiver, Transport } from "./transport.js";
 
 /** The transport of revision 2024-11-05: one event stream brings every reply, and first names the address to post to. */
 export function openHttpSse(endpoint: Endpoint, deps: ConnectionDeps, receiver: Receiver): Transport {
-  const stream = new Flight();
+  const stream = new RequestHandle();
   let announce: (url: URL | undefined) => void;
   const address = new Promise<URL | undefined>((resolve) => (announce = resolve));
 
@@ -30,7 +30,7 @@ export function openHttpSse(endpoint: Endpoint, deps: ConnectionDeps, receiver: 
     return "its event stream ended";
   }
 
-  async function deliver(body: string, flight: Flight): Promise<Failure | undefined> {
+  async function deliver(body: string, flight: RequestHandle): Promise<Failure | undefined> {
     const url = await address;
     if (url === undefined) return neverLeft("its event stream ended");
     const response = await endpoint.send(
@@ -50,12 +50,12 @@ export function openHttpSse(endpoint: Endpoint, deps: ConnectionDeps, receiver: 
   return {
     streamPerRequest: false,
     request(id, body) {
-      const flight = new Flight();
+      const flight = new RequestHandle();
       void deliver(body, flight).then((failure) => failure && receiver.failed(id, failure));
       return flight;
     },
     async post(message) {
-      await deliver(JSON.stringify(message), new Flight());
+      await deliver(JSON.stringify(message), new RequestHandle());
     },
     close: () => Promise.resolve(stream.abort()),
   };

@@ -3,7 +3,7 @@ import { sleep } from "../../base/clock.js";
 import type { JsonObject } from "../../base/json.js";
 import { type Failure, lost, neverLeft, wordsOf } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
-import { Flight, type Headers } from "../http/client.js";
+import { RequestHandle, type Headers } from "../http/client.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream, readBody } from "../http/response.js";
 import { within } from "../within.js";
@@ -15,7 +15,7 @@ const POST_HEADERS = { "content-type": "application/json", accept: "application/
 const POST_TIMEOUT_MS = 10_000;
 const GOODBYE_MS = 500;
 const REOPEN_MS = 1000;
-const SHORTEST_RESUME_MS = 50;
+const MIN_RESUME_MS = 50;
 /** The protocol says 404, but servers built on the SDK's examples say 400. */
 const UNKNOWN_SESSION =
   /\b(no valid|invalid|unknown|expired) session|session( id)? (not found|expired)|server not initialized/i;
@@ -24,7 +24,7 @@ export class StreamableHttp implements Transport {
   readonly streamPerRequest = true;
   private readonly session: Headers = {};
   private readonly closing = new AbortController();
-  private readonly watching = new Flight();
+  private readonly watching = new RequestHandle();
 
   constructor(
     private readonly endpoint: Endpoint,
@@ -33,13 +33,13 @@ export class StreamableHttp implements Transport {
   ) {}
 
   request(id: number, body: string, headers: Headers): Sending {
-    const flight = new Flight();
+    const flight = new RequestHandle();
     void this.exchange(id, body, headers, flight).then((failure) => this.receiver.failed(id, failure));
     return flight;
   }
 
   async post(message: JsonObject): Promise<void> {
-    const flight = new Flight();
+    const flight = new RequestHandle();
     const sent = this.send("POST", POST_HEADERS, flight, JSON.stringify(message));
     const response = await within(this.deps.clock, POST_TIMEOUT_MS, sent);
     if (response === undefined) flight.abort();
@@ -56,12 +56,12 @@ export class StreamableHttp implements Transport {
     this.closing.abort();
     this.watching.abort();
     if (this.session["mcp-session-id"] === undefined) return;
-    const flight = new Flight();
+    const flight = new RequestHandle();
     await within(this.deps.clock, GOODBYE_MS, this.send("DELETE", {}, flight));
     flight.abort();
   }
 
-  private send(method: "GET" | "POST" | "DELETE", headers: Headers, flight: Flight, body?: string) {
+  private send(method: "GET" | "POST" | "DELETE", headers: Headers, flight: RequestHandle, body?: string) {
     return this.endpoint.send(
       { method, url: this.endpoint.url, headers: { ...headers, ...this.session }, body },
       flight,
@@ -69,7 +69,7 @@ export class StreamableHttp implements Transport {
   }
 
   /** Resolves, once nothing more can come, to what it means if the reply has not. */
-  private async exchange(id: number, body: string, headers: Headers, flight: Flight): Promise<Failure> {
+  private async exchange(id: number, body: string, headers: Headers, flight: RequestHandle): Promise<Failure> {
     const response = await this.send("POST", { ...POST_HEADERS, ...headers }, flight, body);
     if ("end" in response) return flight.aborted ? response : this.refused(response, id);
     const sessionId = response.headers["mcp-session-id"];
@@ -98,13 +98,13 @@ export class StreamableHttp implements Transport {
   }
 
   /** A server may end a stream and say when to ask for the rest. That is a GET: the request is not sent again. */
-  private async follow(first: IncomingMessage, id: number, flight: Flight): Promise<Failure> {
+  private async follow(first: IncomingMessage, id: number, flight: RequestHandle): Promise<Failure> {
     let bookmark: Bookmark = {};
     for (let response = first; ;) {
       bookmark = { ...bookmark, ...(await this.read(response, id)) };
       const { lastEventId, retryMs } = bookmark;
       if (!response.complete || !lastEventId || retryMs === undefined || !this.receiver.awaits(id)) break;
-      await sleep(this.deps.clock, Math.max(retryMs, SHORTEST_RESUME_MS), this.closing.signal);
+      await sleep(this.deps.clock, Math.max(retryMs, MIN_RESUME_MS), this.closing.signal);
       const next = await this.send("GET", { accept: "text/event-stream", "last-event-id": lastEventId }, flight);
       if ("end" in next) break;
       response = next;

@@ -14,7 +14,7 @@ export function postgresDriver(url: string, { bounds }: ConnectionDeps): Driver 
     connectionString: url,
     max: CONNECTIONS,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-    application_name: "readback look-ups",
+    application_name: "readback lookups",
   });
   // A connection that breaks is dropped from the pool, and a query on it fails by itself.
   pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));

@@ -28,7 +28,7 @@ function reply(query: Query): JsonObject {
 
 function select(db: Database.Database, { text, values, limit }: Query): Json[] {
   const statement = db.prepare<object, Record<string, unknown>>(text).safeIntegers();
-  if (!statement.reader || !statement.readonly) throw new Error("a look-up runs in read-only mode");
+  if (!statement.reader || !statement.readonly) throw new Error("a lookup runs in read-only mode");
   const rows: Json[] = [];
   for (const row of statement.iterate(Object.fromEntries(values.map((value, index) => [index + 1, bindable(value)])))) {
     rows.push(Object.fromEntries(Object.entries(row).map(([column, cell]) => [column, toJson(cell)])));

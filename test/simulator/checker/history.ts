@@ -1,5 +1,5 @@
 import type { Json } from "../../../src/base/json.js";
-import type { Call } from "../../../src/store/records.js";
+import type { Call } from "../../../src/model/call.js";
 import type { Diary } from "../actors.js";
 import { type Args, type Bank, FATES, PARTS, type Read, type Tool, type Write } from "../bank.js";
 import type { Books } from "../books.js";

@@ -1,5 +1,5 @@
 import type { Json } from "../../../src/base/json.js";
-import type { Outcome } from "../../../src/base/receipt.js";
+import type { Outcome } from "../../../src/model/receipt.js";
 import { FATES } from "../bank.js";
 import { type Assumption, type Breach, type History, IDEMPOTENT, landed, name, type Sending } from "./history.js";
 

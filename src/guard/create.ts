@@ -1,0 +1,62 @@
+import { type Clock, systemClock } from "../base/clock.js";
+import type { Log } from "../base/log.js";
+import { type Random, systemRandom } from "../base/random.js";
+import type { Rulebook } from "../config/rulebook.js";
+import type { Settings } from "../config/settings.js";
+import { Outbox } from "../notifications/outbox.js";
+import { openStore } from "../store/store.js";
+import { connect } from "../upstream/connect.js";
+import type { Connection } from "../upstream/connection.js";
+import { Lookups } from "../upstream/lookups.js";
+import { Upstream } from "../upstream/upstream.js";
+import { ToolRegistry } from "./facts/registry.js";
+import { Guard } from "./guard.js";
+import { Recorder } from "./lifecycle/batch.js";
+import { Leases } from "./lifecycle/leases.js";
+import type { Answered, CallRequest } from "./request.js";
+import { Turns, Wakeups } from "./waiting.js";
+
+export interface GuardOptions {
+  log: Log;
+  clock?: Clock;
+  random?: Random;
+  /** Stands between the guard and each upstream, to inject faults or to trace. */
+  wrap?: (connection: Connection) => Connection;
+  /** Stands around each call, to trace it. */
+  around?: (request: CallRequest, answer: () => Promise<Answered>) => Promise<Answered>;
+  /** For a trial's baseline: calls are watched and not guarded. */
+  unguarded?: boolean;
+}
+
+/** Opens the store and puts the parts together. Nothing is started. */
+export async function openGuard(settings: Settings, rulebook: Rulebook, options: GuardOptions): Promise<Guard> {
+  const { log, clock = systemClock, random = systemRandom, wrap } = options;
+  const { bounds, secrets, secretKey } = settings;
+  const upstreams = new Map<string, Upstream>();
+  for (const [name, each] of settings.upstreams) {
+    const connection = await connect(each, { clock, random, log, bounds, secrets });
+    const { timeoutMs } = each;
+    upstreams.set(
+      name,
+      new Upstream(wrap?.(connection) ?? connection, { clock, random, timeoutMs, secrets, maxSteps: bounds.steps }),
+    );
+  }
+  const store = await openStore(settings.store, { clock, secretKey });
+  const outbox = new Outbox({ store, settings, clock, random, log });
+  const parts = {
+    settings,
+    store,
+    clock,
+    random,
+    log,
+    upstreams,
+    announcer: outbox,
+    lookups: new Lookups(upstreams, { clock, bounds }),
+    registry: new ToolRegistry(rulebook, settings, upstreams, store),
+    leases: new Leases(store, clock, log),
+    recorder: new Recorder(store, clock, log),
+    turns: new Turns(),
+    wakeups: new Wakeups(clock),
+  };
+  return new Guard(parts, outbox, options);
+}

@@ -1,0 +1,35 @@
+import type { JsonObject } from "../../base/json.js";
+import type { Fact } from "../../expr/facts.js";
+import type { Call } from "../../model/call.js";
+import { CHECK_TOOL_ID } from "../../policy/catalog.js";
+import { callsOfRun, findCall, type Reader } from "../../store/calls.js";
+import { resultValue } from "../../upstream/result.js";
+
+export interface HistoryOptions {
+  limit: number;
+  /** A call to leave out. */
+  without?: string | undefined;
+  /** A call at which to stop, for looking back at what it saw. */
+  before?: string | undefined;
+}
+
+/** A run's calls as rules see them. Each counts once: a repeat stands in only for a first call from another run. */
+export async function historyOf(store: Reader, run: string, { limit, without, before }: HistoryOptions): Promise<Fact> {
+  const entries = new Map<string, JsonObject>();
+  for await (const stored of callsOfRun(store, run)) {
+    if (stored.id === before) break;
+    if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL_ID) continue;
+    if (stored.repeatOf !== undefined && entries.has(stored.repeatOf)) continue;
+    if (entries.size === limit) return { error: `this run has more than ${limit} calls (bounds.history)` };
+    const call = stored.repeatOf === undefined ? stored : ((await findCall(store, stored.repeatOf)) ?? stored);
+    entries.set(call.id, historyEntry(call));
+  }
+  return { value: [...entries.values()] };
+}
+
+function historyEntry({ tool, args, outcome, reply, delivery, evidence: [first] }: Call): JsonObject {
+  const entry: JsonObject = { tool, args, outcome, before: first?.before ?? null, after: first?.after ?? null };
+  // A result that was too large to keep is absent, so a rule that reads it fails closed.
+  if (reply !== undefined || delivery !== "accepted") entry.result = reply ? resultValue(reply) : null;
+  return entry;
+}

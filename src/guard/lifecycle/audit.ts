@@ -1,0 +1,36 @@
+import { extended } from "../../base/extended.js";
+import type { Call } from "../../model/call.js";
+import { isSuccess } from "../../model/receipt.js";
+import { redactCall } from "../../redaction/call.js";
+import { maskCallSecrets } from "../../redaction/secrets.js";
+import type { Tx } from "../../store/transaction.js";
+import { storedReceipt } from "../response/receipt.js";
+
+export type CallEvent = "call.held" | "call.journaled" | "call.answered" | "call.changed";
+
+export function auditCall(tx: Tx, type: CallEvent, call: Call): void {
+  const shown = redactCall(call);
+  const receipt = storedReceipt(maskCallSecrets(call));
+  tx.audit(
+    type,
+    extended(receipt, {
+      findings: shown.findings(call.findings),
+      rules: shown.rules(call.rules),
+      agent: call.agent.id,
+      args: shown.value(call.args),
+    }),
+  );
+}
+
+/** Enters a call's first final answer in the audit log and in the counts behind the overview. */
+export function noteAnswer(tx: Tx, call: Call): void {
+  auditCall(tx, "call.answered", call);
+  if (call.repeatOf !== undefined) return tx.count("repeat", call.outcome);
+  tx.count("outcome", call.outcome);
+  if (call.class !== undefined && call.class !== "ok" && call.class !== "empty") tx.count("class", call.class);
+  for (const hit of call.rules) tx.count("rule", JSON.stringify([hit.id, hit.then]));
+  if (call.effect === "read") return;
+  tx.count("write", JSON.stringify([call.agent.id, call.tool, call.outcome]));
+  if (call.outcome === "mismatch" && call.delivery === "accepted") tx.count("false_success");
+  if (isSuccess(call.outcome) && call.delivery !== "accepted") tx.count("lost_reply");
+}

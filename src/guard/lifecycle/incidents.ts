@@ -1,0 +1,88 @@
+import { newId } from "../../base/random.js";
+import type { Call } from "../../model/call.js";
+import type { Incident, IncidentKind } from "../../model/incident.js";
+import { redactCall } from "../../redaction/call.js";
+import { insertIncident, saveIncident } from "../../store/incidents.js";
+import { getIncident } from "../../store/queries.js";
+import type { Tx } from "../../store/transaction.js";
+import { describeFinding } from "../../verify/describe-finding.js";
+import type { Ledger, GuardDeps } from "../deps.js";
+
+export async function openIncident(
+  { announcer, random }: GuardDeps,
+  tx: Tx,
+  facts: Omit<Incident, "id" | "status" | "createdAt">,
+): Promise<Incident> {
+  const incident: Incident = { id: newId("inc", tx.now, random), status: "open", createdAt: tx.now, ...facts };
+  await insertIncident(tx, incident);
+  const { id, kind, about, summary } = incident;
+  tx.audit("incident.opened", { id, kind, about, summary });
+  await announcer.announce(tx, { type: "incident.opened", incident });
+  return incident;
+}
+
+export async function closeIncident(
+  { announcer }: Ledger,
+  tx: Tx,
+  open: Incident,
+  how: Pick<Incident, "resolution" | "resolvedBy" | "reason">,
+): Promise<Incident> {
+  const incident: Incident = { ...open, ...how, status: "resolved", resolvedAt: tx.now };
+  await saveIncident(tx, incident);
+  tx.audit("incident.resolved", {
+    id: incident.id,
+    about: incident.about,
+    resolution: how.resolution,
+    by: how.resolvedBy,
+    reason: how.reason,
+  });
+  await announcer.announce(tx, { type: "incident.resolved", incident });
+  return incident;
+}
+
+/** Rechecks in a row that may fail to read before a person is told. */
+export const MAX_UNREADABLE = 3;
+
+/** What a person should hear of about this call as it stands. */
+export function incidentKindFor(call: Call): IncidentKind | undefined {
+  if (call.resolution !== undefined || call.fixedByLaterWrite) return undefined;
+  if (call.outcome === "mismatch" || call.outcome === "unknown") return call.outcome;
+  const lastRead = call.rechecks.findLast(({ result }) => result !== "unreadable");
+  const lapsed = call.claims.persists === false && lastRead?.result === "disagreed";
+  return lapsed || unreadableStreak(call) >= MAX_UNREADABLE ? "recheck_failed" : undefined;
+}
+
+export function unreadableStreak({ rechecks }: Call): number {
+  return rechecks.length - 1 - rechecks.findLastIndex(({ result }) => result !== "unreadable");
+}
+
+/** Opens, updates or clears the call's incident, and notes its id on the call. */
+export async function syncIncident(deps: GuardDeps, tx: Tx, call: Call): Promise<void> {
+  const kind = incidentKindFor(call);
+  const existing = call.incident === undefined ? undefined : await getIncident(tx.db, call.incident);
+  const open = existing?.status === "open" ? existing : undefined;
+  if (kind === undefined) {
+    const reason = call.fixedByLaterWrite
+      ? `The later write ${call.supersededBy} put it right.`
+      : "A later read settled it.";
+    if (open) await closeIncident(deps, tx, open, { resolution: "cleared", reason });
+    return;
+  }
+  const shown = redactCall(call);
+  const findings = shown.findings(call.findings);
+  const [first] = findings;
+  const detail =
+    kind !== "unknown" && first ? describeFinding(first) : shown.text(call.why ?? "It could not be read back.");
+  const summary = `${call.tool} ${HEADLINES[kind]}. ${detail}`;
+  if (open) return saveIncident(tx, { ...open, kind, summary, findings });
+  const { id, run, agent, tool } = call;
+  call.incident = (
+    await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings })
+  ).id;
+}
+
+const HEADLINES: Partial<Record<IncidentKind, string>> = {
+  mismatch: "is not confirmed by the system of record",
+  unknown: "may or may not have happened",
+  recheck_failed: "did not pass a recheck",
+};

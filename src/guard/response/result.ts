@@ -1,0 +1,57 @@
+import { extended } from "../../base/extended.js";
+import { isObject, type Json } from "../../base/json.js";
+import type { ToolResult } from "../../base/mcp.js";
+import type { Call } from "../../model/call.js";
+import { isSuccess, NOTE_KEY, type Receipt, RECEIPT_KEY } from "../../model/receipt.js";
+import { redactCall } from "../../redaction/call.js";
+import { redactResult } from "../../redaction/redact.js";
+import { withoutCredentials } from "../../redaction/secrets.js";
+import { failureText, repeatNote, successNotes } from "./messages.js";
+import { agentReceipt, type Audience } from "./receipt.js";
+
+export interface Occasion extends Audience {
+  /** Whether the tool has an `outputSchema`: clients refuse a success without structured content then. */
+  structured: boolean;
+  nowMs: number;
+  credentials: readonly string[];
+}
+
+export const textBlock = (text: string): Json => ({ type: "text", text });
+
+/** What the agent is told. */
+export function answerFor(call: Call, occasion: Occasion): ToolResult {
+  const receipt = agentReceipt(call, occasion);
+  const say = (text: string | undefined): string | undefined => text && redactCall(call).text(text);
+  const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, occasion.nowMs);
+  if (isSuccess(call.outcome))
+    return success(call, receipt, repeat, successNotes(call, receipt, say(call.why)), occasion);
+
+  const words = call.upstreamError && `The system said: ${say(call.upstreamError)}`;
+  const lines = [repeat, ...failureText(call, receipt, say(call.why)), words].filter(Boolean);
+  const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
+  return withoutCredentials(failure, occasion.credentials);
+}
+
+function success(
+  call: Call,
+  receipt: Receipt,
+  repeat: string | undefined,
+  notes: string[],
+  { structured }: Occasion,
+): ToolResult {
+  const reply = call.delivery === "accepted" && call.reply ? redactResult(call.reply, call.redact) : { content: [] };
+  const result: ToolResult = extended(reply, { _meta: extended(reply._meta ?? {}, { [RECEIPT_KEY]: receipt }) });
+  // An adapter's `errors` can find that what the upstream calls an error is none.
+  if (result.isError) result.isError = false;
+  const note = notes.join(" ");
+  if (repeat === undefined && note === "") return result;
+
+  result.content = [
+    ...(repeat ? [textBlock(repeat)] : []),
+    ...(reply.content ?? []),
+    ...(note ? [textBlock(note)] : []),
+  ];
+  const data = result.structuredContent ?? (structured ? {} : undefined);
+  if (isObject(data)) result.structuredContent = { ...data, [NOTE_KEY]: [repeat, note].filter(Boolean).join(" ") };
+  return result;
+}

@@ -1,0 +1,161 @@
+import { canonical } from "../../base/json.js";
+import { messageOf } from "../../base/problem.js";
+import { lookupOfFact } from "../../config/lookup-names.js";
+import type { RunTerms } from "../../config/rulebook.js";
+import { Facts } from "../../expr/facts.js";
+import type { Call } from "../../model/call.js";
+import type { Run, RunChange, RunFinding, RunVerdict } from "../../model/run.js";
+import { endStateFindings } from "../../policy/end-state.js";
+import { redactCall, type Show } from "../../redaction/call.js";
+import { valuesOf } from "../../redaction/call.js";
+import { redactFindings } from "../../redaction/redact.js";
+import { callsOfRun, countCalls, findCall } from "../../store/calls.js";
+import { listApprovals } from "../../store/queries.js";
+import { differences } from "../../verify/compare.js";
+import { describeFinding } from "../../verify/describe-finding.js";
+import { scopeOf } from "../../verify/may-change.js";
+import { overlaps } from "../../verify/paths.js";
+import { expectedFields } from "../../verify/plan.js";
+import type { GuardDeps } from "../deps.js";
+import { Reading } from "../facts/loader.js";
+import { redactionsIn } from "../facts/redactions.js";
+import { type Occasion, recheckCall } from "../recheck/recheck.js";
+import { termsOf } from "./open.js";
+import { Strays } from "./out-of-scope.js";
+
+const RECHECKS_AT_ONCE = 8;
+const MAX_LISTED = 10_000;
+
+/** Judges a run by reading the live system: every write again, then the policies' end state and the run's own. */
+export async function examine(deps: GuardDeps, run: Run, occasion: Occasion, show: Show): Promise<RunVerdict> {
+  const { registry, store, clock, settings } = deps;
+  const { rulebook } = registry;
+  const access = registry.access({ agent: run.agent });
+  let findings: RunFinding[] = [];
+  const changes: RunChange[] = [];
+  let terms: RunTerms | undefined;
+  try {
+    terms = termsOf(deps, run);
+  } catch (error) {
+    findings.push({
+      kind: "end_state",
+      message: "The run's terms no longer fit the adapters.",
+      error: messageOf(error),
+    });
+  }
+  const reading = (): Reading =>
+    new Reading(deps, {
+      rulebook,
+      agent: run.agent,
+      run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
+      history: {},
+      purpose: "run_verdict",
+      untilMs: clock.now() + settings.deadlineMs,
+    });
+
+  const mayChange = terms?.mayChange;
+  const scope = mayChange && (await reading().with((context) => scopeOf(mayChange, rulebook.names, context)));
+  const strays = new Strays(scope && "value" in scope ? scope.value : [], show);
+  for await (const batch of writesOf(deps, run.id)) {
+    const rechecked = batch.map(async (call) => ({
+      was: call,
+      now: call.state === "answered" ? await recheckCall(deps, call, occasion) : call,
+    }));
+    for (const { was, now } of await Promise.all(rechecked)) {
+      if (findings.length < MAX_LISTED)
+        findings.push(...troubles(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
+      if (changes.length < MAX_LISTED) changes.push(...changesOf(now, was));
+      strays.note(now);
+    }
+  }
+  const states = [
+    ...access.policies.map(({ endState, names }) => ({ endState, names })),
+    { endState: terms?.endState ?? [], names: rulebook.names },
+  ];
+  const facts = new Facts();
+  const unmet = await reading().with(
+    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+    { facts },
+  );
+  // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
+  const known = facts.table();
+  const redacted = redactionsIn(Object.keys(known).map(lookupOfFact), access.everyRedaction, access, rulebook);
+  const ends = redactFindings(unmet, redacted, valuesOf(known));
+  findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(deps, run)), ...ends];
+  return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
+}
+
+/** The run's writes, a few at a time. A repeat of another run's write rests on that write, which stands in for it. */
+async function* writesOf({ store }: GuardDeps, run: string): AsyncGenerator<Call[]> {
+  const borrowed = new Set<string>();
+  let batch: Call[] = [];
+  for await (const call of callsOfRun(store, run, "writes")) {
+    const first =
+      call.repeatOf === undefined || borrowed.has(call.repeatOf) ? undefined : await findCall(store, call.repeatOf);
+    if (call.repeatOf === undefined) batch.push(call);
+    else if (first && first.run !== run) batch.push(first);
+    if (first) borrowed.add(first.id);
+    if (batch.length < RECHECKS_AT_ONCE) continue;
+    yield batch;
+    batch = [];
+  }
+  yield batch;
+}
+
+function troubles(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
+  const about = (kind: RunFinding["kind"], text: string): RunFinding => ({
+    kind,
+    call: call.id,
+    message: `${call.tool} ${text}`,
+  });
+  if (call.state === "held") return [about("held", "is still waiting for a person.")];
+  if (call.state !== "answered") return [about("unknown", "is still running.")];
+  if (call.run !== run.id && call.reason === "withdrawn" && call.resultPending)
+    return [about("withdrawn", "was held in another run, which withdrew it undecided.")];
+  if (call.resolution !== undefined || call.fixedByLaterWrite) return [];
+  if (call.outcome === "unknown") return [about("unknown", "may or may not have happened.")];
+  const error = justRead ? call.rechecks.at(-1)?.error : undefined;
+  if (error !== undefined && call.outcome !== "mismatch")
+    return [{ ...about("unknown", "could not be read again."), error: redactCall(call).text(error) }];
+  const opening = call.outcome === "mismatch" ? "is not confirmed" : "did not last";
+  return show(call, call.findings).map((finding) => ({
+    ...finding,
+    ...about(finding.kind, `${opening}: ${describeFinding(finding)}`),
+  }));
+}
+
+/** `was` is the call before the reads that judge its run. */
+function changesOf(call: Call, was: Call): RunChange[] {
+  if (call.sentAt === undefined || call.outcome === "failed") return [];
+  const { id, tool, outcome } = call;
+  const shown = redactCall(call);
+  const seen = call.evidence.flatMap((evidence, index) => {
+    const { record, before = null, after } = evidence;
+    if (record === undefined || after === undefined) return [];
+    // Read again without its lock, the record also shows what later writes did to other fields.
+    const first = was.unsettled ? undefined : was.evidence[index];
+    const set = expectedFields(evidence);
+    const own = first && first.record === record && set.length > 0 ? [...first.changed, ...set] : undefined;
+    return differences(shown.value(before), shown.value(after))
+      .filter(({ path }) => own === undefined || overlaps(own, path))
+      .map((change) => ({ record: shown.text(record), ...change }));
+  });
+  return (seen.length > 0 || call.outcome === "verified" || call.outcome === "mismatch" ? seen : [{}]).map(
+    (change) => ({ call: id, tool, outcome, ...change }),
+  );
+}
+
+/** One that its caller dropped counts only if the same call was not made again. */
+async function withdrawnHolds({ store }: GuardDeps, run: Run): Promise<RunFinding[]> {
+  // No index leads with the run, so the time keeps this from reading every approval there is.
+  const { items } = await listApprovals(store.db, { run: run.id, sinceMs: run.createdAt, limit: MAX_LISTED });
+  const askedAgain = (index: number): boolean =>
+    items
+      .slice(0, index)
+      .some(({ tool, args }) => tool === items[index]?.tool && canonical(args) === canonical(items[index].args));
+  return items.flatMap(({ status, call, summary }, index) =>
+    status === "withdrawn" && !askedAgain(index)
+      ? [{ kind: "withdrawn" as const, call, message: `A hold was withdrawn undecided: ${summary}` }]
+      : [],
+  );
+}

@@ -1,0 +1,36 @@
+import type { JsonObject } from "../base/json.js";
+import type { Preview } from "./evidence.js";
+import type { RejectionReason } from "./receipt.js";
+
+/** One reason for a hold, and who can lift it. */
+export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number };
+
+export type Vote = {
+  by: string;
+  roles: readonly string[];
+  decision: "approve" | "reject";
+  reason?: string;
+  at: number;
+};
+
+export type ApprovalStatus = "pending" | "approved" | RejectionReason;
+
+/** Holds no secret argument and no redacted field, so all of it may be shown to an approver. */
+export type Approval = {
+  id: string;
+  call: string;
+  run: string;
+  agent: string;
+  tool: string;
+  summary: string;
+  args: JsonObject;
+  requirements: Requirement[];
+  previews: Preview[];
+  /** A digest of the present values in the previews, taken before redaction. */
+  seen: string;
+  votes: Vote[];
+  status: ApprovalStatus;
+  createdAt: number;
+  expiresAt: number;
+  decidedAt?: number;
+};

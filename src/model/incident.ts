@@ -1,0 +1,25 @@
+import type { Finding, Resolution } from "./receipt.js";
+import type { RunFinding } from "./run.js";
+
+export type IncidentKind = "mismatch" | "unknown" | "recheck_failed" | "run_failed" | "drift";
+
+/** Holds no secret argument and no redacted field. */
+export type Incident = {
+  id: string;
+  kind: IncidentKind;
+  status: "open" | "resolved";
+  /** A call's id, a run's id, or for drift the tool and a digest of its new definition. */
+  about: string;
+  summary: string;
+  call?: string;
+  run?: string;
+  agent?: string;
+  tool?: string;
+  findings: (Finding | RunFinding)[];
+  createdAt: number;
+  resolvedAt?: number;
+  /** `cleared` if no person was needed: a read, a later write or a new pin closed it. */
+  resolution?: Resolution | "cleared";
+  resolvedBy?: string;
+  reason?: string;
+};

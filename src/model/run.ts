@@ -1,0 +1,42 @@
+import type { Json, JsonObject } from "../base/json.js";
+import type { Finding, Identity, Outcome } from "./receipt.js";
+
+export type RunFinding = {
+  kind: Finding["kind"] | "end_state" | "unknown" | "held" | "withdrawn";
+  message: string;
+  rule?: string;
+  error?: string;
+  call?: string;
+  record?: string;
+  path?: string;
+  expected?: Json;
+  actual?: Json;
+};
+
+export type RunChange = {
+  call: string;
+  tool: string;
+  outcome: Outcome;
+  record?: string;
+  path?: string;
+  before?: Json;
+  after?: Json;
+};
+
+export type RunVerdict = { passed: boolean; findings: RunFinding[]; calls: number; changes: RunChange[] };
+
+export type Run = {
+  id: string;
+  agent: Identity;
+  /** Null for an implicit run. */
+  openedBy: string | null;
+  tokenHash: string | null;
+  /** As the orchestrator sent them. */
+  terms: JsonObject;
+  state: "open" | "closed" | "finished";
+  verdict?: RunVerdict;
+  createdAt: number;
+  finishedAt?: number;
+  /** When it is finished without being asked. */
+  dueAt: number | null;
+};

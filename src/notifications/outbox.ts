@@ -1,0 +1,59 @@
+import { instant } from "../base/clock.js";
+import { messageOf } from "../base/problem.js";
+import { newId } from "../base/random.js";
+import type { WebhookEvent } from "../client/shapes.js";
+import type { Settings } from "../config/settings.js";
+import type { Tx } from "../store/transaction.js";
+import type { Announcement, Announcer } from "./announcer.js";
+import { DeliveryWorker, type DeliveryDeps } from "./delivery-worker.js";
+import { dropOlderThan, enqueue } from "./queue.js";
+import { hears } from "./routing.js";
+import { slackChannel } from "./slack.js";
+import { approvalView, baseUrl, incidentView } from "./views.js";
+import { webhookChannel } from "./webhook.js";
+
+/** Bounds what no courier will ever settle: the rows of a channel that has been removed. */
+const KEEP_MS = 90 * 86_400_000;
+
+type OutboxSettings = Pick<Settings, "channels" | "identities" | "publicUrl" | "listen">;
+
+/** Writes each message in the commit that it tells of. Any started outbox on the store delivers it, at least once. */
+export class Outbox implements Announcer {
+  private readonly couriers = new Map<string, DeliveryWorker>();
+  private sweeping: Promise<void> | undefined;
+
+  constructor(private readonly deps: DeliveryDeps & { settings: OutboxSettings }) {}
+
+  async announce(tx: Tx, announcement: Announcement): Promise<void> {
+    const { settings, random } = this.deps;
+    for (const channel of settings.channels.values()) {
+      if (!hears(channel, announcement, settings.identities)) continue;
+      const event = eventOf(announcement, instant(tx.now), baseUrl(settings));
+      await enqueue(tx, channel.name, { id: newId("msg", tx.now, random), event });
+      tx.afterCommit(() => this.couriers.get(channel.name)?.wake());
+    }
+  }
+
+  start(): void {
+    const { settings, store, clock, log } = this.deps;
+    if (settings.channels.size === 0) return;
+    this.sweeping = store
+      .write((tx) => dropOlderThan(tx, KEEP_MS))
+      .catch((error: unknown) => log.warn({ why: messageOf(error) }, "could not drop old messages from the outbox"));
+    for (const each of settings.channels.values()) {
+      const channel = each.kind === "slack" ? slackChannel(each) : webhookChannel(each, clock);
+      this.couriers.set(each.name, new DeliveryWorker(each.name, channel, this.deps));
+    }
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.sweeping, ...[...this.couriers.values()].map((courier) => courier.stop())]);
+    this.couriers.clear();
+  }
+}
+
+function eventOf(announcement: Announcement, timestamp: string, base: string): WebhookEvent {
+  return "approval" in announcement
+    ? { type: announcement.type, timestamp, data: approvalView(announcement.approval, base) }
+    : { type: announcement.type, timestamp, data: incidentView(announcement.incident, base) };
+}

@@ -1,0 +1,85 @@
+import { isUtf8 } from "node:buffer";
+import { isObject, type Json, type JsonObject } from "../base/json.js";
+import type { ToolResult } from "../base/mcp.js";
+import type { Finding } from "../model/receipt.js";
+import type { RunFinding } from "../model/run.js";
+import { stepsOf } from "./fields.js";
+import { Redactor } from "./redactor.js";
+
+/** Keys of a content block that belong to the protocol. A policy that redacts `type` or `name` does not mean these. */
+const ENVELOPE = ["type", "mimeType", "uri", "name", "data", "size", "annotations", "icons"];
+const PROSE = ["text", "title", "description"];
+
+/** `path` is where the value stands in its record, if it is not the whole. */
+export function redactValue(value: Json, fields: readonly string[], path = ""): Json {
+  return fields.length === 0 ? value : new Redactor(fields).value(value, stepsOf(path));
+}
+
+/** Strikes `field: value` pairs, and the values that those fields have in `sources`. */
+export function redactText(text: string, fields: readonly string[], sources: readonly Json[]): string {
+  if (fields.length === 0) return text;
+  const redactor = new Redactor(fields);
+  for (const source of sources) redactor.value(source);
+  return redactor.text(text);
+}
+
+export function redactResult(result: ToolResult, fields: readonly string[]): ToolResult {
+  if (fields.length === 0) return result;
+  const redactor = new Redactor(fields);
+  // The data goes first, so that its values are known when the text is read.
+  const cleared = mapValues(result, (value, key) => (key === "content" ? value : redactor.value(value)));
+  const { content } = result;
+  if (content === undefined) return cleared;
+  const clear = (blocks: Json): Json => redactBlock(blocks, redactor);
+  // A second pass lets a later block give away a value that an earlier one repeats.
+  return { ...cleared, content: (content.length > 1 ? content.map(clear) : content).map(clear) };
+}
+
+/** `sources` are the records whose values the findings' words may quote. */
+export function redactFindings<F extends Finding | RunFinding>(
+  findings: F[],
+  fields: readonly string[],
+  sources: readonly Json[] = [],
+): F[] {
+  if (fields.length === 0 || findings.length === 0) return findings;
+  const redactor = new Redactor(fields);
+  for (const source of sources) redactor.value(source);
+  const cleared = findings.map((finding) => {
+    const { expected, actual } = finding;
+    const path = stepsOf(finding.path ?? "");
+    return {
+      ...finding,
+      ...(expected !== undefined && { expected: redactor.value(expected, path) }),
+      ...(actual !== undefined && { actual: redactor.value(actual, path) }),
+    };
+  });
+  return cleared.map((finding) => ({
+    ...finding,
+    ...(finding.record !== undefined && { record: redactor.text(finding.record) }),
+    ...(finding.message !== undefined && { message: redactor.text(finding.message) }),
+    ...("error" in finding && finding.error !== undefined && { error: redactor.text(finding.error) }),
+  }));
+}
+
+function redactBlock(block: Json, redactor: Redactor): Json {
+  if (!isObject(block)) return redactor.value(block);
+  return mapValues(block, (value, key) => {
+    if (key === "resource") return redactBlock(value, redactor);
+    if (typeof value === "string" && PROSE.includes(key)) return redactor.text(value);
+    if (typeof value === "string" && key === "blob") return redactBlob(value, redactor);
+    return ENVELOPE.includes(key) ? value : redactor.value(value, stepsOf(key));
+  });
+}
+
+/** Servers send text files as blobs too, often with no telling media type. */
+function redactBlob(base64: string, redactor: Redactor): string {
+  const bytes = Buffer.from(base64, "base64");
+  if (!isUtf8(bytes)) return base64;
+  const text = bytes.toString();
+  const cleared = redactor.text(text);
+  return cleared === text ? base64 : Buffer.from(cleared).toString("base64");
+}
+
+function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+}
