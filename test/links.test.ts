@@ -7,7 +7,7 @@ const pagesIn = (folder: string) =>
   readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" })
     .filter((name) => name.endsWith(".md"))
     .map((name) => join(folder, name));
-const pages = ["README.md", ...pagesIn("docs"), ...pagesIn("examples")];
+const pages = ["README.md", ...pagesIn("docs"), ...pagesIn("adapters"), ...pagesIn("examples")];
 
 const proseOf = (page: string) => readFileSync(join(ROOT, page), "utf8").replaceAll(/^```[^]*?^```/gm, "");
 
@@ -34,7 +34,7 @@ it("every relative link leads to a file, and to a heading if it names one", () =
   expect(broken).toEqual([]);
 });
 
-it("the README links to every page", () => {
-  const linked = linksOf("README.md").map(({ target }) => target);
+it("the README, or the list of shipped adapters, links to every page", () => {
+  const linked = ["README.md", "adapters/README.md"].flatMap(linksOf).map(({ target }) => target);
   expect(pages.filter((page) => !linked.includes(page))).toEqual(["README.md"]);
 });

@@ -1,4 +1,4 @@
-# Create the app from this at https://api.slack.com/apps, with your own host in request_url. See docs/channels.md.
+# Create the app from this at https://api.slack.com/apps, with your own host in request_url. See docs/approvals.md.
 display_information:
   name: Readback
   description: Asks before an agent does what cannot be undone, and tells of writes that did not land

@@ -1,4 +1,4 @@
-// Prints each hold and incident that the proxy announces. See docs/channels.md.
+// Prints each hold and incident that the proxy announces. See docs/approvals.md.
 //
 //   HOOK_SECRET=whsec_… node examples/webhook-receiver/receiver.mjs
 

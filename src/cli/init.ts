@@ -101,7 +101,7 @@ function asText({ files, upstreams, skipped, variables, approver_key, client }: 
       .join(", and ");
     const renamed = prefix ? ` Its tools now start with ${prefix}, because another server has the same names.` : "";
     const better = suggested
-      ? ` The shipped adapter ${suggested} fits, but needs a second upstream: see docs/shipped-adapters.md.`
+      ? ` The shipped adapter ${suggested} fits, but needs a second upstream: see adapters/${suggested}.md.`
       : "";
     return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}${better}`;
   });

@@ -32,7 +32,7 @@ it("the tutorial works as it is written", { timeout: 180_000 }, async () => {
       /"npx", "args": \["-y", "[^"]+"/,
       `${JSON.stringify(server[0])}, "args": [${JSON.stringify(server[1])}`,
     );
-  const tutorial = page("tutorial.md");
+  const tutorial = /^## From an mcp.json[^]*?(?=^## )/m.exec(page("getting-started.md"))![0];
   const calls = [...tutorial.matchAll(/^\| `(\w+)` +\| `(\{.*\})` +\| `(\w+)`/gm)];
   expect(calls).toHaveLength(3);
 

@@ -31,7 +31,7 @@ const keysIn = (schema: z.ZodType) => keysOf(z.toJSONSchema(schema, { io: "input
 
 describe("the reference", () => {
   it("has every key of readback.yaml, with its default", () => {
-    const rows = rowsOf(page("configuration.md") + page("protocol.md"));
+    const rows = rowsOf(page("configuration.md"));
     const names = (cell = "") => spansOf(cell).flatMap((span) => span.split("."));
     const prose = page("configuration.md").replaceAll(/```[^]*?```/g, "");
     const mentioned = new Set([prose, ...rows.flat()].flatMap(names));
@@ -58,7 +58,7 @@ describe("the reference", () => {
   });
 
   it("gives each example of an error its class", () => {
-    const examples = rowsOf(page("errors.md"))
+    const examples = rowsOf(page("adapters.md"))
       .filter((row) => row.length === 4 && /^ `(?!ok|empty)\w+` $/.test(row[0]!))
       .flatMap(([kind, cell]) => spansOf(cell).map((text) => [text, spansOf(kind)[0]] as const));
     const classOf = (text: string) =>
@@ -68,7 +68,7 @@ describe("the reference", () => {
   });
 
   it("shows pairs that init makes", () => {
-    const pairs = rowsOf(page("init.md")).filter(([first]) => /^ `\w+\(/.test(first!));
+    const pairs = rowsOf(page("cli.md")).filter(([first]) => /^ `\w+\(/.test(first!));
     const toolOf = (cell = "") => tool(...(spansOf(cell)[0]!.split("(") as [string, string]));
     const readers = pairs.map(
       ([write, read]) => draftTools([toolOf(write), toolOf(read)])[0]?.draft?.pairing.reader.name,
@@ -78,7 +78,7 @@ describe("the reference", () => {
   });
 
   it.skipIf(lacksShared())("counts the writes and drafts of each recorded catalog as init does", () => {
-    const counted = rowsOf(page("init.md")).filter(([first]) => /` \d+\.\d+\.\d+ $/.test(first!));
+    const counted = rowsOf(page("benchmarks.md")).filter(([first]) => /` \d+\.\d+\.\d+ $/.test(first!));
     expect(counted).toHaveLength(8);
     for (const [server, writes, , drafted] of counted) {
       const [name] = /gitlab|notion|supabase|kubernetes|memory|filesystem|everything|postgres/.exec(server!)!;
