@@ -4,9 +4,9 @@ import { didYouMean } from "../base/nearest.js";
 import { Document } from "./document.js";
 import { absolute, databaseAt, findFile } from "./paths.js";
 import type { SourceFile } from "./rulebook.js";
-import { concealValues, secretsOf } from "./secrets.js";
-import { LISTEN_PATTERN, type SettingsFile, settingsSchema } from "./settings-schema.js";
+import { maskValues, secretsOf } from "./secrets.js";
 import { type ChannelSettings, EVENT_TYPES, type IdentitySettings, type Settings } from "./settings.js";
+import { LISTEN_PATTERN, type SettingsFile, settingsSchema } from "./settings-schema.js";
 import { upstreamSettings } from "./upstream-settings.js";
 import { type Environment, fillVariables } from "./variables.js";
 
@@ -15,7 +15,7 @@ export function isLoopback(host: string): boolean {
 }
 
 export function readSettings(source: SourceFile, env: Environment): Settings {
-  const document = new Document(source, concealValues);
+  const document = new Document(source, maskValues);
   const filled = fillVariables(document, env);
   const file = document.parse(settingsSchema);
   return document.finish(file && { ...settingsOf(document, file), secrets: secretsOf(file, filled) });

@@ -1,7 +1,7 @@
 import type { SettingsFile } from "./settings-schema.js";
 import type { Filled } from "./variables.js";
 
-/** Striking anything shorter from texts would garble them, and would give the secret away by the gaps. */
+/** Masking anything shorter in texts would garble them, and would give the secret away by the gaps. */
 const MIN_SECRET_LENGTH = 6;
 
 const SECRET_NAME = /secret|token|passw|pwd|credential|cookie|authoriz|(?:^|[_-])(?:pass|pat|auth|sig)$|key$|dsn/i;
@@ -30,7 +30,7 @@ export function credentialsInUrl(text: string): string[] {
   return [password, decoded, ...parameters.map(([, value]) => value)].filter((value) => value !== "");
 }
 
-/** Longest first, so that striking one never leaves a part of another behind. */
+/** Longest first, so that masking one never leaves a part of another behind. */
 export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string[] {
   const upstreams = Object.values(file.upstreams);
   const channels = Object.values(file.channels);
@@ -62,15 +62,15 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
     ...filled.filter(({ path }) => path[2] === "headers" && path[0] === "upstreams").map(({ value }) => value),
     ...urls.flatMap((url) => credentialsInUrl(url ?? "")),
   ];
-  const strikable = secrets.filter((each) => each !== undefined).filter((each) => each.length >= MIN_SECRET_LENGTH);
-  return [...new Set(strikable)].sort((a, b) => b.length - a.length);
+  const maskable = secrets.filter((each) => each !== undefined).filter((each) => each.length >= MIN_SECRET_LENGTH);
+  return [...new Set(maskable)].sort((a, b) => b.length - a.length);
 }
 
 const KEY_VARIABLE_OR_WORD =
   /(?<=(?:^[\s-]*|[{,]\s*)["']?)([\w.-]+)["']?:(?=[\s"{[]|$)|\$\{\w+(?:\}|:-)|(?:(?!\$\{)[^\s"'{}[\],])+/g;
 
 /** A line of readback.yaml with no comment, and stars for whatever might be a secret, even under a misspelt key. */
-export function concealValues(line: string): string {
+export function maskValues(line: string): string {
   let isHarmless = false;
   return line.replace(/\s+#\s.*/, "").replaceAll(KEY_VARIABLE_OR_WORD, (token, key: string | undefined) => {
     if (key !== undefined) isHarmless = HARMLESS_KEYS.has(key);

@@ -12,20 +12,20 @@ const SEPARATOR = String.raw`(?:(?<quote>\\*["'])|[*\x60]{1,2})?[ \t]*(?::\*{0,2
 const NEXT_PAIR = /[\r\n]|[,;|&][ \t]*[\w .-]{1,40}[:=]/g;
 const END_OF_LITERAL = /[\r\n,}\]]/g;
 
-/** Strikes the value of each `field: value` pair, in whatever notation, and hands it to `onValue`. */
-export function strikePairs(text: string, fields: Fields, onValue: (value: string) => void): string {
+/** Redacts the value of each `field: value` pair, in whatever notation, and hands it to `onValue`. */
+export function redactPairs(text: string, fields: Fields, onValue: (value: string) => void): string {
   const labels = fields.flatMap((steps) => labelsIn(text, steps));
   const name = `(?:${labels.join("|")})`;
   const label = new RegExp(`<(?<tag>${name})(?: [^<>]{0,200})?(?<!/)>|(?<![\\p{L}\\p{N}])${name}${SEPARATOR}`, "giu");
-  let [struck, done] = ["", 0];
+  let [redacted, done] = ["", 0];
   for (let match = label.exec(text); match; match = label.exec(text)) {
     const [start, end] = valueAfter(match, text);
     if (end <= start) continue;
     onValue(text.slice(start, end));
-    struck += text.slice(done, start) + REDACTED;
+    redacted += text.slice(done, start) + REDACTED;
     done = label.lastIndex = end;
   }
-  return struck + text.slice(done);
+  return redacted + text.slice(done);
 }
 
 /** `card.number` is also written "Card number" or cardNumber, and as plain `number` somewhere below `card:`. */
@@ -95,8 +95,8 @@ function indentedBlock(text: string, from: number, labelAt: number): [number, nu
   return end === first ? [from, from] : [end - text.slice(first, end).trimStart().length, end];
 }
 
-/** Strikes each of `values` wherever it is not just a part of a longer word or number. Past its bound, all the rest. */
-export function strikeValues(text: string, values: ReadonlySet<string>): string {
+/** Redacts each of `values` wherever it is not just a part of a longer word or number. Past its bound, all the rest. */
+export function redactValues(text: string, values: ReadonlySet<string>): string {
   // Looked up by their first characters, so that a list of ten thousand records costs one pass.
   const lengths = new Map<string, Set<number>>();
   for (const value of [...values].sort((a, b) => b.length - a.length)) {
@@ -106,7 +106,7 @@ export function strikeValues(text: string, values: ReadonlySet<string>): string 
   if (lengths.size === 0) return text;
 
   const insideWord = (at: number): boolean => WORD.test(text[at - 1] ?? "") && WORD.test(text[at] ?? "");
-  let [struck, done, work] = ["", 0, 0];
+  let [redacted, done, work] = ["", 0, 0];
   const standsAt = (at: number, size: number): boolean => {
     const piece = text.slice(at, at + size);
     work += piece.length;
@@ -115,12 +115,12 @@ export function strikeValues(text: string, values: ReadonlySet<string>): string 
   for (let at = 0; at < text.length; at++) {
     const candidates = lengths.get(text.slice(at, at + MIN_VALUE_CHARS));
     if (!candidates || insideWord(at)) continue;
-    if (work > MAX_WORK_PER_CHAR * (text.length + 1000)) return struck + text.slice(done, at) + REDACTED;
+    if (work > MAX_WORK_PER_CHAR * (text.length + 1000)) return redacted + text.slice(done, at) + REDACTED;
     const length = [...candidates].find((size) => standsAt(at, size));
     if (length === undefined) continue;
-    struck += text.slice(done, at) + REDACTED;
+    redacted += text.slice(done, at) + REDACTED;
     done = at + length;
     at = done - 1;
   }
-  return struck + text.slice(done);
+  return redacted + text.slice(done);
 }

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Node, ParseError } from "jsonc-parser";
 import { isObject, type Json } from "../base/json.js";
 import { type Fields, isRedacted, parseFields, REDACTED, stepsOf } from "./fields.js";
-import { strikePairs, strikeValues } from "./prose.js";
+import { redactPairs, redactValues } from "./prose.js";
 
 const load = createRequire(import.meta.url);
 
@@ -31,12 +31,12 @@ export class Redactor {
 
   /** Text for reading, which also loses every value that has been removed so far. */
   text(text: string): string {
-    return this.json(text, []) ?? strikeValues(this.pairs(text), this.removed);
+    return this.json(text, []) ?? redactValues(this.pairs(text), this.removed);
   }
 
   private pairs(text: string): string {
     if (this.fields.length === 0 || !/[:=>]/.test(text)) return text;
-    return strikePairs(text, this.fields, (value) => this.remember(value));
+    return redactPairs(text, this.fields, (value) => this.remember(value));
   }
 
   /** Edits in place, which keeps the layout and the digits of long numbers. Undefined if the text is not JSON. */

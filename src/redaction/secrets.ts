@@ -1,7 +1,7 @@
 import { isObject, type Json } from "../base/json.js";
 import type { Call } from "../model/call.js";
 
-const STRUCK = "[secret]";
+const MASK = "[secret]";
 const VALUE_BEARING = [
   "args",
   "why",
@@ -17,30 +17,56 @@ const VALUE_BEARING = [
   "rechecks",
 ] as const;
 
-/** A copy of `value` with every occurrence of the secret arguments struck out, in keys and inside text too. */
-export function maskSecrets<T extends Json>(value: T, secrets: readonly Json[] | undefined): T {
-  if (!secrets?.length) return value;
-  const spellings = new Set(
-    secrets
-      .flatMap(leaves)
-      .flatMap((text) => [text, JSON.stringify(text).slice(1, -1), encodeURIComponent(text.toWellFormed())])
-      .filter((text) => text !== "")
-      .sort((a, b) => b.length - a.length),
-  );
-  const inText = (text: string): string => (spellings.has(text) ? STRUCK : between(text, spellings).join(STRUCK));
-  // Only the keys of facts, such as `desk.user("…")`, can hold a value; striking field names would break the shape.
-  const inKey = (key: string): string => (key.includes("(") ? inText(key) : key);
-  const strike = (node: Json): Json => {
-    if (typeof node === "string") return inText(node);
-    if (typeof node === "number") return spellings.has(String(node)) ? STRUCK : node;
-    if (Array.isArray(node)) return node.map(strike);
-    return isObject(node) ? Object.fromEntries(Object.entries(node).map(([k, v]) => [inKey(k), strike(v)])) : node;
+/** A key is masked only for a secret this long. A shorter one may be a field's name by chance, and the shape must hold. */
+const MIN_LENGTH_IN_KEYS = 16;
+
+const spellingsBySecrets = new WeakMap<readonly Json[], string[]>();
+
+/**
+ * Replaces each secret with "[secret]", inside text too. A value that holds none is returned as it is.
+ * The list must not be changed afterwards, since its spellings are cached.
+ */
+export function maskSecrets<T>(value: T, secrets: readonly Json[] | undefined): T {
+  if (!secrets?.length || value === undefined) return value;
+  const json = typeof value === "string" ? undefined : JSON.stringify(value);
+  const found = spellingsOf(secrets).filter((each) => json?.includes(inJson(each)) ?? String(value).includes(each));
+  if (found.length === 0) return value;
+  const long = found.filter((spelling) => spelling.length >= MIN_LENGTH_IN_KEYS);
+  const mask = (node: unknown): unknown => {
+    if (typeof node === "string") return between(node, found).join(MASK);
+    if (typeof node === "number") return found.includes(String(node)) ? MASK : node;
+    if (Array.isArray(node)) return node.map(mask);
+    if (!isObject(node)) return node;
+    // The key of a fact, such as `desk.user("…")`, quotes values.
+    const maskKey = (key: string): string => between(key, key.includes("(") ? found : long).join(MASK);
+    return Object.fromEntries(Object.entries(node).map(([key, item]) => [maskKey(key), mask(item)]));
   };
-  return strike(value) as T;
+  return mask(value) as T;
 }
 
+/** Upstreams quote a secret as it was sent, or as it stands in JSON, a URL or a form. Longest first. */
+function spellingsOf(secrets: readonly Json[]): string[] {
+  const cached = spellingsBySecrets.get(secrets);
+  if (cached) return cached;
+  const all = secrets
+    .flatMap(leaves)
+    .flatMap((text) => [
+      text,
+      inJson(text),
+      inJson(inJson(text)),
+      inJson(text).replaceAll("/", "\\/"),
+      encodeURIComponent(text.toWellFormed()),
+      new URLSearchParams({ "": text }).toString().slice(1),
+    ]);
+  const spellings = [...new Set(all)].filter((text) => text !== "").sort((a, b) => b.length - a.length);
+  spellingsBySecrets.set(secrets, spellings);
+  return spellings;
+}
+
+const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+
 /** What is left of `text` around the secrets. Marks go in last: a secret such as "e" would be found again in each one. */
-function between(text: string, secrets: ReadonlySet<string>): string[] {
+function between(text: string, secrets: readonly string[]): string[] {
   let pieces = [text];
   for (const secret of secrets) if (text.includes(secret)) pieces = pieces.flatMap((piece) => piece.split(secret));
   return pieces;
@@ -50,8 +76,8 @@ function between(text: string, secrets: ReadonlySet<string>): string[] {
 export function maskCallSecrets(call: Call): Call {
   if (!call.secrets) return call;
   const { secrets, ...open } = call;
-  const parts = JSON.stringify(Object.fromEntries(VALUE_BEARING.map((key) => [key, call[key]])));
-  return { ...open, ...(maskSecrets(JSON.parse(parts) as Json, secrets) as Partial<Call>) };
+  const parts = Object.fromEntries(VALUE_BEARING.filter((key) => key in call).map((key) => [key, call[key]]));
+  return { ...open, ...maskSecrets(parts, secrets) };
 }
 
 function leaves(value: Json): string[] {
@@ -59,12 +85,4 @@ function leaves(value: Json): string[] {
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [];
 }
 
-/** For what an upstream says, which may quote the operator's own keys. It costs little when it quotes none. */
-export function withoutCredentials<T extends Json>(value: T, credentials: readonly string[]): T {
-  if (credentials.length === 0) return value;
-  const text = JSON.stringify(value);
-  return maskSecrets(
-    value,
-    credentials.filter((credential) => text.includes(JSON.stringify(credential).slice(1, -1))),
-  );
-}
+export const withoutCredentials = maskSecrets;

@@ -3,12 +3,12 @@ import { extended } from "../base/extended.js";
 import type { Log } from "../base/log.js";
 import type { Settings } from "../config/settings.js";
 import type { Call } from "../model/call.js";
-import { strike } from "../upstream/secrets.js";
+import { maskSecrets } from "../redaction/secrets.js";
 
 /** Lines past this are dropped. A reader that falls behind must not hold calls up, and the audit log is the record. */
 const MAX_UNWRITTEN_BYTES = 8 * 1024 * 1024;
 
-/** JSON lines on standard error, with every secret struck out. */
+/** JSON lines on standard error, with every secret masked. */
 export function createLogger({ logLevel, secrets }: Pick<Settings, "logLevel" | "secrets">): Log {
   return pino(
     {
@@ -26,7 +26,8 @@ function standardError(secrets: readonly string[]): { write(line: string): void 
   const { stderr } = process;
   let lines = "";
   const flush = (): void => {
-    if (lines && stderr.writable && stderr.writableLength < MAX_UNWRITTEN_BYTES) stderr.write(strike(lines, secrets));
+    if (lines && stderr.writable && stderr.writableLength < MAX_UNWRITTEN_BYTES)
+      stderr.write(maskSecrets(lines, secrets));
     lines = "";
   };
   stderr.on("error", () => undefined);

@@ -1,6 +1,7 @@
 import type { UpstreamSettings } from "../config/settings.js";
 import type { Connection } from "./connection.js";
 import type { ConnectionDeps } from "./deps.js";
+import { maskingTokens } from "./mask-tokens.js";
 import { McpClient } from "./mcp/client.js";
 import { remoteDialer, stdioDialer } from "./mcp/dial.js";
 import { HttpSource } from "./records/http.js";
@@ -13,7 +14,7 @@ export async function connect(settings: UpstreamSettings, deps: ConnectionDeps):
     case "stdio":
       return new McpClient(settings, stdioDialer(settings, deps), deps);
     case "remote":
-      return new McpClient(settings, remoteDialer(settings, deps), deps);
+      return maskingTokens(deps, (own) => new McpClient(settings, remoteDialer(settings, own), own));
     case "http":
       return new HttpSource(settings, deps);
     case "sql": {

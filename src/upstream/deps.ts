@@ -9,4 +9,6 @@ export interface ConnectionDeps {
   log: Log;
   bounds: Bounds;
   secrets: string[];
+  /** To be told each token before it is sent, so that it is masked in all that the upstream says. */
+  onToken?: (token: string) => void;
 }

@@ -2,10 +2,10 @@ import type { ToolResult } from "../base/mcp.js";
 import { cut } from "../base/visible.js";
 import type { Call } from "../model/call.js";
 import type { ErrorClass } from "../model/receipt.js";
+import { maskSecrets } from "../redaction/secrets.js";
 import { wordsOf } from "./attempt.js";
 import type { Attempt } from "./connection.js";
 import { retryAfterIn } from "./errors/text.js";
-import { strike, strikeValue } from "./secrets.js";
 
 export type Delivery = "never_left" | "accepted" | "refused" | "doubtful";
 
@@ -15,7 +15,7 @@ export interface Sent {
   class: ErrorClass;
   delivery: Delivery;
   reply?: ToolResult;
-  /** The upstream's own words on a failure, with secrets struck. */
+  /** The upstream's own words on a failure, with secrets masked. */
   words: string;
   retryAfterMs?: number;
 }
@@ -51,7 +51,7 @@ export function withAttempt(
   if (own === "accepted" && !failed)
     return { tries: tries(), class: timing.class, delivery, reply: attempt.result, words: "" };
 
-  const words = cut(strike(wordsOf(attempt), secrets), WORDS_LENGTH);
+  const words = cut(maskSecrets(wordsOf(attempt), secrets), WORDS_LENGTH);
   // The adapter says that this error is a success.
   if (own === "accepted")
     return {
@@ -67,7 +67,7 @@ export function withAttempt(
     class: timing.class,
     delivery,
     words,
-    ...(attempt.end === "answered" && { reply: strikeValue(attempt.result, secrets) as ToolResult }),
+    ...(attempt.end === "answered" && { reply: maskSecrets(attempt.result, secrets) as ToolResult }),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
   };
 }

@@ -204,7 +204,9 @@ describe("OAuth client credentials", () => {
     });
     const remote = await scripted({
       "tools/call": ({ params, request: { headers }, response }) =>
-        params.arguments.refuse ? void response.writeHead(401).end(headers.authorization) : text(headers.authorization),
+        params.arguments.refuse
+          ? void response.writeHead(401).end(headers.authorization)
+          : text(`${headers.authorization} no. ${headers.authorization?.at(-1)}`),
     });
     const time = { aheadMs: 0 };
     const clock: Clock = { ...systemClock, now: () => Date.now() + time.aheadMs };
@@ -213,13 +215,13 @@ describe("OAuth client credentials", () => {
   }
   const basic = (authorization: string | undefined) => authorization === `Basic ${btoa(`proxy:${SECRET}`)}`;
 
-  it("share one token, renewed before it ends", async () => {
+  it("share one token, renewed before it ends and masked where it is echoed", async () => {
     const up = await guarded(basic);
-    expect(wordsOf(await up.call("work"))).toBe("Bearer token-1");
+    expect(wordsOf(await up.call("work"))).toBe("Bearer [secret] no. 1");
     up.time.aheadMs = 550_000;
     expect((await Promise.all([up.call("work"), up.call("work")])).map(wordsOf)).toEqual([
-      "Bearer token-2",
-      "Bearer token-2",
+      "Bearer [secret] no. 2",
+      "Bearer [secret] no. 2",
     ]);
     expect(up.forms[0]).toEqual({
       grant_type: "client_credentials",
@@ -236,7 +238,7 @@ describe("OAuth client credentials", () => {
       body: "Bearer [secret]",
     });
     expect(up.remote.count("tools/call")).toBe(1);
-    expect(wordsOf(await up.call("work"))).toBe("Bearer token-2");
+    expect(wordsOf(await up.call("work"))).toBe("Bearer [secret] no. 2");
   });
 
   it("go in the form for an issuer that refuses HTTP Basic", async () => {

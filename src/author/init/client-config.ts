@@ -6,7 +6,7 @@ import { UserError } from "../../base/problem.js";
 import { Document } from "../../config/document.js";
 import { list, text } from "../../config/fields.js";
 import type { Path } from "../../config/schema-issues.js";
-import { concealValues } from "../../config/secrets.js";
+import { maskValues } from "../../config/secrets.js";
 import { readSource } from "../../config/source.js";
 
 const LAUNCHER =
@@ -51,7 +51,7 @@ export interface ClientConfig {
 
 /** Reads the MCP servers of Claude Desktop, Claude Code, Cursor, VS Code and clients like them. */
 export function readClientConfig(file: string): ClientConfig {
-  const document = new Document(readSource(file), concealValues);
+  const document = new Document(readSource(file), maskValues);
   const parent = dirname(resolve(file));
   const workspace = /^\.(vscode|cursor)$/.test(basename(parent)) ? dirname(parent) : parent;
   const sections = [

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { redactNotice } from "./redaction.js";
 import type { Relay } from "./relay.js";
 import { REFUSED, RpcFailure } from "./rpc.js";
@@ -137,7 +137,7 @@ export class Audience {
       case "notifications/message":
       case "notifications/elicitation/complete": {
         if (this.#soleCaller.get(upstream) !== ownerOf(caller)) return false;
-        return withoutCredentials(redactNotice(params, access.everyRedaction), this.guard.settings.secrets);
+        return maskSecrets(redactNotice(params, access.everyRedaction), this.guard.settings.secrets);
       }
       default:
         return false;

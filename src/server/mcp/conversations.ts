@@ -2,7 +2,7 @@ import { INVALID_PARAMS } from "@modelcontextprotocol/server";
 import type { Clock } from "../../base/clock.js";
 import { canonical, isObject, type Json, type JsonObject, sha256 } from "../../base/json.js";
 import { systemRandom } from "../../base/random.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { Conversation, type Work } from "./conversation.js";
 import { ClientPeer, type Exchange, takesQuestions } from "./peer.js";
 import { CLIENT_GONE, RpcFailure } from "./rpc.js";
@@ -36,7 +36,7 @@ export class Conversations {
 
   async run(exchange: Exchange, work: Work): Promise<JsonObject> {
     if (isContinuation(exchange)) return this.#turn(this.#resume(exchange), exchange);
-    const redact = (params: JsonObject): JsonObject => withoutCredentials(work.redact(params), this.secrets);
+    const redact = (params: JsonObject): JsonObject => maskSecrets(work.redact(params), this.secrets);
     if (exchange.modern && takesQuestions(exchange.profile)) {
       return this.#turn(new Conversation(exchange, { ...work, redact }), exchange);
     }

@@ -5,9 +5,8 @@ import type { Peer, RpcError } from "../../base/mcp.js";
 import { messageOf } from "../../base/problem.js";
 import type { Guard } from "../../guard/guard.js";
 import { redactText, redactValue } from "../../redaction/redact.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import type { McpConnection } from "../../upstream/connection.js";
-import { strikeValue } from "../../upstream/secrets.js";
 import { RpcFailure } from "./rpc.js";
 
 const MAX_PAGES = 1000;
@@ -31,7 +30,7 @@ export class Relay {
     return isObject(offered) ? offered : undefined;
   }
 
-  /** Throws the upstream's own error, with `redact`'s fields struck from it. */
+  /** Throws the upstream's own error, with `redact`'s fields redacted. */
   async request(
     method: string,
     params: JsonObject,
@@ -45,10 +44,10 @@ export class Relay {
     if (attempt.end === "answered") {
       // The upstream cannot know who may cache what has passed a policy.
       const { ttlMs: _ttl, cacheScope: _scope, ...result } = attempt.result;
-      return withoutCredentials(result, this.secrets);
+      return maskSecrets(result, this.secrets);
     }
     if (attempt.end === "rpc_error") {
-      const { code, message, data } = strikeValue(attempt.error, this.secrets) as RpcError;
+      const { code, message, data } = maskSecrets(attempt.error, this.secrets) as RpcError;
       throw new RpcFailure(code, redactText(message, redact, [data ?? null]), {
         data: data && redactValue(data, redact),
       });

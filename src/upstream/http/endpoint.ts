@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Clock } from "../../base/clock.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import type { Failure } from "../attempt.js";
-import { strike } from "../secrets.js";
 import { type RequestHandle, type Headers, HttpClient, type HttpRequest, lowerCased } from "./client.js";
 import type { ClientCredentials } from "./oauth.js";
 import { httpError, isSuccess } from "./response.js";
@@ -16,6 +16,7 @@ export class Endpoint {
     headers: Headers,
     private readonly clock: Clock,
     private readonly oauth?: ClientCredentials,
+    private readonly onToken?: (token: string) => void,
   ) {
     this.client = new HttpClient(url);
     this.headers = lowerCased(headers);
@@ -25,13 +26,14 @@ export class Endpoint {
   async send(request: HttpRequest, flight: RequestHandle): Promise<IncomingMessage | Failure> {
     const token = this.oauth && (await this.oauth.current());
     if (typeof token === "object") return token;
+    if (token) this.onToken?.(token);
     const headers = { ...this.headers, ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
     const response = await this.client.send({ ...request, headers }, flight);
     if ("end" in response || isSuccess(response)) return response;
     const error = await httpError(response, this.clock.now());
     if (token === undefined) return error;
     if (error.status === 401) this.oauth?.refused(token);
-    return { ...error, body: strike(error.body, [token]) };
+    return { ...error, body: maskSecrets(error.body, [token]) };
   }
 
   close(): void {

@@ -4,11 +4,11 @@ import type { JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
 import { messageOf } from "../../base/problem.js";
 import type { RemoteUpstream, StdioUpstream } from "../../config/settings.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import { backoffMs } from "../backoff.js";
 import type { Attempt, Health, McpConnection, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
-import { strike } from "../secrets.js";
 import { within } from "../within.js";
 import type { Dialer } from "./dial.js";
 import { TOOLS_CHANGED, UNSUPPORTED_VERSION } from "./protocol.js";
@@ -168,7 +168,7 @@ export class McpClient implements McpConnection {
 
   private redialLater(why: string): void {
     const { clock, random, log, secrets } = this.deps;
-    const reason = strike(why, secrets).slice(0, REASON_LENGTH);
+    const reason = maskSecrets(why, secrets).slice(0, REASON_LENGTH);
     if (reason !== this.reason || this.failures === 0) log.warn({ upstream: this.name, reason }, "upstream is out");
     this.reason = reason;
     this.cancelRedial = clock.after(backoffMs(RECONNECT, ++this.failures, random), () => void this.open());

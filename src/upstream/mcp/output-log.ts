@@ -1,5 +1,5 @@
+import { maskSecrets } from "../../redaction/secrets.js";
 import type { ConnectionDeps } from "../deps.js";
-import { strike } from "../secrets.js";
 
 const WINDOW_MS = 10_000;
 const LINES_PER_WINDOW = 100;
@@ -13,7 +13,8 @@ export function outputLog(upstream: string, message: string, deps: ConnectionDep
   return (line) => {
     if (clock.now() >= windowEndMs) [windowEndMs, lines] = [clock.now() + WINDOW_MS, 0];
     lines += 1;
-    if (lines <= LINES_PER_WINDOW) log.info({ upstream, line: strike(line, secrets).slice(0, SHOWN_LENGTH) }, message);
+    if (lines <= LINES_PER_WINDOW)
+      log.info({ upstream, line: maskSecrets(line, secrets).slice(0, SHOWN_LENGTH) }, message);
     else if (lines === LINES_PER_WINDOW + 1)
       log.warn({ upstream }, "upstream prints too much; some of it is not logged");
   };

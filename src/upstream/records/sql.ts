@@ -1,10 +1,10 @@
 import { formatDuration } from "../../base/duration.js";
 import type { Json } from "../../base/json.js";
 import type { SqlUpstream } from "../../config/settings.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import type { Attempt, Health, RecordSource, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
-import { strike } from "../secrets.js";
 import { within } from "../within.js";
 
 export interface Query {
@@ -74,7 +74,7 @@ export class SqlSource implements RecordSource {
 
   private markOut(failure: Failure): void {
     if (this.closed) return;
-    const reason = strike(wordsOf(failure), this.deps.secrets);
+    const reason = maskSecrets(wordsOf(failure), this.deps.secrets);
     if (this.state.up || this.state.reason !== reason)
       this.deps.log.warn({ upstream: this.name, reason }, "upstream is out");
     this.state = { up: false, reason };
