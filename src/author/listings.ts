@@ -3,6 +3,7 @@ import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
 import type { Listing } from "../policy/catalog.js";
 import type { Connection } from "../upstream/connection.js";
+import { hasTools } from "../upstream/provider.js";
 
 export interface Listings {
   /** Of the upstreams whose tools are known. One that only serves lookups has none. */
@@ -23,7 +24,7 @@ export function listingsOf(
     const [connection, pinned] = [connections.get(name), pins.get(name)];
     const health = connection?.health();
     if (!("prefix" in upstream)) listings.push({ name, prefix: "", tools: [], from: "none" });
-    else if (connection?.kind === "mcp" && health?.up) {
+    else if (connection && hasTools(connection) && health?.up) {
       listings.push({ name, prefix: upstream.prefix, tools: connection.tools(), from: "live" });
     } else if (pinned) listings.push({ name, prefix: upstream.prefix, tools: pinned, from: "lock" });
     else if (!health) {

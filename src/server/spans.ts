@@ -8,7 +8,7 @@ import {
   SpanStatusCode,
   trace,
 } from "@opentelemetry/api";
-import { isObject, type JsonObject } from "../base/json.js";
+import type { JsonObject } from "../base/json.js";
 import { VERSION } from "../base/version.js";
 import type { GuardOptions } from "../guard/create.js";
 import { isSuccess } from "../model/receipt.js";
@@ -45,11 +45,11 @@ export const spans: Required<Pick<GuardOptions, "around" | "wrap">> = {
 
   wrap: (connection) =>
     intercept(connection, {
-      request(upstream, method, params, options) {
-        const tool = method === CALL && typeof params.name === "string" ? params.name : undefined;
-        if (tool === undefined) return upstream.request(method, params, options);
-        const attributes = { "mcp.method.name": method, ...ofTool(tool), ...ofRequest(upstream.name, options.purpose) };
-        return sending(`${method} ${tool}`, attributes, () => upstream.request(method, carrying(params), options));
+      call(provider, tool, args, options) {
+        const attributes = { "mcp.method.name": CALL, ...ofTool(tool), ...ofRequest(provider.name, options.purpose) };
+        return sending(`${CALL} ${tool}`, attributes, () =>
+          provider.call(tool, args, { ...options, meta: withTraceContext(options.meta) }),
+        );
       },
       read: (source, target, values, options) =>
         sending(`${source.kind} ${source.name}`, ofRequest(source.name, options.purpose), () =>
@@ -75,10 +75,10 @@ function sending(name: string, attributes: Attributes, send: () => Promise<Attem
   });
 }
 
-function carrying(params: JsonObject): JsonObject {
-  const meta = { ...(isObject(params._meta) && params._meta) };
+function withTraceContext(given: JsonObject | undefined): JsonObject {
+  const meta = { ...given };
   propagation.inject(context.active(), meta);
-  return { ...params, _meta: meta };
+  return meta;
 }
 
 function fail(span: Span, type: string): void {

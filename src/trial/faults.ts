@@ -1,6 +1,7 @@
-import { canonical, isObject, type JsonObject, sha256 } from "../base/json.js";
-import type { Attempt, Connection, McpConnection, RequestOptions } from "../upstream/connection.js";
+import { canonical, type JsonObject, sha256 } from "../base/json.js";
+import type { Connection } from "../upstream/connection.js";
 import { intercept } from "../upstream/intercept.js";
+import type { Attempt, CallOptions, RequestOptions, ToolProvider } from "../upstream/provider.js";
 import { acknowledgement } from "./acknowledgement.js";
 import { FAULT_KINDS, type FaultKind } from "./results.js";
 
@@ -42,7 +43,7 @@ export class Faults {
 
   wrap(connection: Connection): Connection {
     return intercept(connection, {
-      request: (...sent) => this.#request(...sent),
+      call: (...sent) => this.#call(...sent),
       read: (source, target, values, options) =>
         suffer(this.#forLookup([source.name, target, canonical(values)], options), () =>
           source.read(target, values, options),
@@ -50,21 +51,14 @@ export class Faults {
     });
   }
 
-  async #request(
-    connection: McpConnection,
-    method: string,
-    params: JsonObject,
-    options: RequestOptions,
-  ): Promise<Attempt> {
-    const send = (): Promise<Attempt> => connection.request(method, params, options);
-    if (method !== "tools/call" || typeof params.name !== "string") return send();
-    const args = isObject(params.arguments) ? params.arguments : {};
+  async #call(provider: ToolProvider, tool: string, args: JsonObject, options: CallOptions): Promise<Attempt> {
+    const send = (): Promise<Attempt> => provider.call(tool, args, options);
     if (options.purpose !== "call") {
-      return suffer(this.#forLookup([connection.name, params.name, canonical(args)], options), send);
+      return suffer(this.#forLookup([provider.name, tool, canonical(args)], options), send);
     }
-    const fault = this.#forCall(connection.name, params.name, args);
+    const fault = this.#forCall(provider.name, tool, args);
     if (fault !== "dropped_write") return suffer(fault, send);
-    const definition = connection.tools().find(({ name }) => name === params.name);
+    const definition = provider.tools().find(({ name }) => name === tool);
     return { end: "answered", result: acknowledgement(definition?.outputSchema, args) };
   }
 

@@ -7,14 +7,18 @@ import type { Adapter, Lookup, Rulebook } from "../config/rulebook.js";
 import type { Bounds } from "../config/settings.js";
 import { type Fact, factKey, Facts, type LookupCall, type Need, withFacts } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
-import type { Purpose } from "./connection.js";
+import type { Identity } from "../model/receipt.js";
 import { readPage } from "./lookup-page.js";
 import { type LookupRequest, lookupRequest } from "./lookup-request.js";
+import { type Purpose, toolsOf } from "./provider.js";
 import { resultValue } from "./result.js";
 import type { Sent, Upstream } from "./upstream.js";
+import type { Upstreams } from "./upstreams.js";
 
 export interface FetchOptions {
   rulebook: Rulebook;
+  /** Whose connections to read through, where an upstream has one for each caller. */
+  caller?: Identity | undefined;
   /** What `now` is in the adapter's expressions. */
   nowMs: number;
   untilMs: () => number;
@@ -37,7 +41,7 @@ export class Lookups {
   private readonly caches = new WeakMap<Rulebook, Cache>();
 
   constructor(
-    private readonly upstreams: ReadonlyMap<string, Upstream>,
+    private readonly upstreams: Upstreams,
     private readonly deps: { clock: Clock; bounds: Bounds },
   ) {}
 
@@ -50,7 +54,7 @@ export class Lookups {
 
   private async cached(call: LookupCall, budget: LookupBudget, depth: number): Promise<Fact> {
     const { clock, bounds } = this.deps;
-    const upstream = this.upstreams.get(call.upstream);
+    const upstream = this.upstreams.get(call.upstream, budget.caller);
     const adapter = budget.rulebook.adapters.get(call.upstream);
     const lookup = adapter?.lookups.get(call.name);
     if (!upstream || !adapter || !lookup) return { error: "there is no such lookup" };
@@ -60,7 +64,7 @@ export class Lookups {
     if (!lookup.cacheMs) return read();
 
     const cache = this.cacheOf(budget.rulebook);
-    const key = factKey(call);
+    const key = `${JSON.stringify(upstream.owner ?? null)} ${factKey(call)}`;
     if (budget.fresh) {
       // A fresh read comes with a write, after which the kept answer is likely to be wrong.
       cache.delete(key);
@@ -90,9 +94,7 @@ export class Lookups {
       need === "history" ? { error: "a lookup cannot read history" } : this.cached(need, budget, depth + 1);
     const compute = <T>(vars: Context["vars"], step: (context: Context) => T): Promise<T> =>
       withFacts(facts, fetch, bounds.lookups, () => step({ vars, nowMs: budget.nowMs, facts, maxSteps: bounds.steps }));
-    const { connection } = upstream;
-    const schemaOf = (tool: string) =>
-      connection.kind === "mcp" ? connection.tools().find(({ name }) => name === tool)?.inputSchema : undefined;
+    const schemaOf = (tool: string) => toolsOf(upstream.connection).find(({ name }) => name === tool)?.inputSchema;
 
     const lists: Json[] = [];
     const cursors = new Set<string>();
@@ -104,8 +106,8 @@ export class Lookups {
       if (sent.class === "not_found" && lookup.source.kind !== "sql" && cursor === undefined) return { value: null };
       if (sent.delivery !== "accepted" || !sent.reply) return { error: `${sent.class}: ${sent.words}` };
 
-      const result = connection.kind === "mcp" ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);
-      const linked = connection.kind === "http" && sent.reply.hasNextPage === true;
+      const result = "tool" in request.value ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);
+      const linked = lookup.source.kind === "get" && sent.reply.hasNextPage === true;
       const page = await compute(extended(params, { result }), (context) =>
         readPage(lookup, adapter.names, context, linked),
       );
@@ -115,7 +117,7 @@ export class Lookups {
       lists.push(page.value.selected);
       cursor = page.value.next;
       if (cursor === undefined) return { value: lists.flat() };
-      if (cursors.has(canonical(cursor))) return { error: "its pages go round in a circle" };
+      if (cursors.has(canonical(cursor))) return { error: "the pagination cursor repeated" };
       if (lists.length >= lookup.pages.max) return { error: `it has more than ${lookup.pages.max} pages (pages.max)` };
       cursors.add(canonical(cursor));
     }

@@ -47,6 +47,9 @@ export function maskingTokens(deps: ConnectionDeps, open: (deps: ConnectionDeps)
       toolLists.set(listed, tools);
       return tools;
     },
+    onToolsChanged: (listener) => connection.onToolsChanged(listener),
+    call: async (name, args, options) =>
+      mask(await connection.call(name, args, { ...options, peer: options.peer && masked(options.peer) })),
     request: async (method, params, options) =>
       mask(await connection.request(method, params, { ...options, peer: options.peer && masked(options.peer) })),
     listen: (listener) => connection.listen((method, params) => listener(method, mask(params))),

@@ -8,7 +8,8 @@ import { lost, neverLeft } from "./attempt.js";
 import { backoffMs } from "./backoff.js";
 import { Breaker } from "./breaker.js";
 import { type ClassifyContext, classify } from "./classify.js";
-import type { Attempt, Connection, Health, Purpose, RequestOptions } from "./connection.js";
+import { type Connection, hasRecords } from "./connection.js";
+import { type Attempt, hasTools, type Health, type Purpose, type RequestOptions } from "./provider.js";
 import { RetryBudget } from "./retry-budget.js";
 import { isAccepted, mayHaveApplied, type Sent, withAttempt } from "./sent.js";
 
@@ -55,6 +56,8 @@ export class Upstream {
   constructor(
     readonly connection: Connection,
     private readonly deps: UpstreamDeps,
+    /** Set if the connection is one caller's own. What is read through it is cached for that caller alone. */
+    readonly owner?: string,
   ) {
     this.name = connection.name;
   }
@@ -73,9 +76,9 @@ export class Upstream {
   /** Never rejects. */
   callTool(call: ToolCall): Promise<Sent> {
     const { connection } = this;
-    const params = { name: call.tool, arguments: call.args, ...(call.meta && { _meta: call.meta }) };
+    const { tool, args, meta } = call;
     return this.deliver(call, call.args, async (options) =>
-      connection.kind === "mcp" ? connection.request("tools/call", params, options) : neverLeft("it has no tools"),
+      hasTools(connection) ? connection.call(tool, args, { ...options, meta }) : neverLeft("it has no tools"),
     );
   }
 
@@ -83,7 +86,7 @@ export class Upstream {
   read(target: string, values: Json[], terms: SendOptions): Promise<Sent> {
     const { connection } = this;
     return this.deliver(terms, {}, async (options) =>
-      connection.kind === "mcp" ? neverLeft("it has only tools") : connection.read(target, values, options),
+      hasRecords(connection) ? connection.read(target, values, options) : neverLeft("it has only tools"),
     );
   }
 

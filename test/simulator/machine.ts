@@ -170,9 +170,10 @@ export class Machine {
       tools: () => TOOLS,
       capabilities: () => ({ tools: {} }),
       instructions: () => undefined,
+      onToolsChanged: () => () => undefined,
       listen: () => () => undefined,
-      request: (_method, { name, arguments: args }, { timeoutMs }) =>
-        this.request(name as string, args as JsonObject, timeoutMs),
+      request: async () => ({ end: "never_left", detail: "it has only tools" }),
+      call: (name, args, { timeoutMs }) => this.request(name, args, timeoutMs),
     };
   }
 

@@ -15,12 +15,15 @@ function injector(rates: FaultRates) {
     kind: "mcp",
     name: "desk",
     tools: () => [],
-    request: async (_method: string, params: unknown) => (received.push(params), { end: "answered", result: {} }),
+    call: async (name: string, args: unknown) => (
+      received.push({ name, arguments: args }),
+      { end: "answered", result: {} }
+    ),
   };
   const connection = faults.wrap(inner as unknown as McpConnection) as McpConnection;
   faults.begin("task", 1);
   const send = (purpose: Purpose, extra = {}) =>
-    connection.request("tools/call", { name: "pay", arguments: { id: 1, ...extra } }, { purpose, timeoutMs: 1000 });
+    connection.call("pay", { id: 1, ...extra }, { purpose, timeoutMs: 1000 });
   const agentCalls = (write = true) => {
     const call = { upstream: "desk", name: "pay", args: { id: 1 }, write, faults: [] as FaultKind[] };
     faults.expect(call);

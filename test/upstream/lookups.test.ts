@@ -90,7 +90,7 @@ describe("a lookup through a tool", () => {
 
     it.each([
       ["has too many pages", paged, [page(0, 1), page(1, 2), page(2, 3), page(3, null)], "more than 3 pages"],
-      ["repeats a cursor", paged, [page(0, 1), page(1, 1)], "circle"],
+      ["repeats a cursor", paged, [page(0, 1), page(1, 1)], "cursor repeated"],
       ["loses a page", paged, [page(0, 1)], "not_found"],
       [
         "is cut off",

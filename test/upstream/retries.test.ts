@@ -26,11 +26,11 @@ function rig(...script: Attempt[]) {
       return () => clearImmediate(immediate);
     },
   };
-  const request: McpConnection["request"] = async (_method, _params, { timeoutMs }) => {
+  const send: McpConnection["call"] = async (_name, _args, { timeoutMs }) => {
     state.timeouts.push(timeoutMs);
     return state.script.length > 1 ? state.script.shift()! : state.script[0]!;
   };
-  const connection = { kind: "mcp", name: "up", health: () => ({ up: true }), request } as McpConnection;
+  const connection = { kind: "mcp", name: "up", health: () => ({ up: true }), call: send } as McpConnection;
   const random = { fraction: () => 0.5, hex: () => "" };
   const upstream = new Upstream(connection, { clock, random, timeoutMs: 30_000, secrets: [SECRET], maxSteps: 100 });
   const adapter = { errors: [], names: { lets: new Map(), lookups: new Map() } };

@@ -1,6 +1,7 @@
 import { cut } from "../../base/visible.js";
 import type { Action } from "../../model/receipt.js";
 import { maskSecrets } from "../../redaction/secrets.js";
+import { hasTools } from "../../upstream/provider.js";
 import { agentIds, agentNamed, coverageOf, toolsOf } from "../coverage.js";
 import { mayHaveWritten, outcomesByBar, sum, type Total, totals, type Writes, writesSent } from "../figures.js";
 import { type Content, html } from "../html.js";
@@ -78,7 +79,7 @@ function upstreams({ guard }: Visit): Content {
   const all = [...guard.upstreams.values()].map((upstream) => {
     const [health, { name, connection }] = [upstream.health(), upstream];
     const look = health.up ? status("up", "good", "check") : status("out", "bad", "alert");
-    const offers = connection.kind === "mcp" ? plural(connection.tools().length, "tool") : "lookups only";
+    const offers = hasTools(connection) ? plural(connection.tools().length, "tool") : "lookups only";
     const detail = health.up ? offers : cut(maskSecrets(health.reason, guard.settings.secrets), 300);
     return { look, title: name, detail, beside: look.label };
   });

@@ -9,6 +9,7 @@ import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import { backoffMs } from "../backoff.js";
 import type { Attempt, Health, McpConnection, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
+import type { CallOptions } from "../provider.js";
 import { within } from "../within.js";
 import type { Dialer } from "./dial.js";
 import { TOOLS_CHANGED, UNSUPPORTED_VERSION } from "./protocol.js";
@@ -63,6 +64,14 @@ export class McpClient implements McpConnection {
   listen(listener: Listener): () => void {
     this.listeners.add(listener);
     return () => void this.listeners.delete(listener);
+  }
+
+  onToolsChanged(listener: () => void): () => void {
+    return this.listen((method) => method === TOOLS_CHANGED && listener());
+  }
+
+  call(name: string, args: JsonObject, options: CallOptions): Promise<Attempt> {
+    return this.request("tools/call", { name, arguments: args, ...(options.meta && { _meta: options.meta }) }, options);
   }
 
   async start(): Promise<void> {

@@ -1,0 +1,55 @@
+import type { JsonObject } from "../base/json.js";
+import type { Peer, RpcError, ToolDefinition } from "../base/mcp.js";
+
+/** How one request to an upstream ended. Only `never_left` proves that the upstream did not act on it. */
+export type Attempt =
+  | { end: "answered"; result: JsonObject }
+  | { end: "rpc_error"; error: RpcError }
+  | { end: "http_error"; status: number; body: string; retryAfterMs?: number }
+  /** `unusable`: a reply came, but too large or malformed. The upstream is alive, and would say the same again. */
+  | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true };
+
+/** Whose request it is: the agent's own, a lookup for a rule or a read-back, or a read that judges a run. */
+export type Purpose = "call" | "lookup" | "run_verdict";
+
+export interface RequestOptions {
+  /** Time that the peer spends on a question does not count. */
+  timeoutMs: number;
+  purpose: Purpose;
+  signal?: AbortSignal | undefined;
+  peer?: Peer | undefined;
+}
+
+export type Health = { up: true } | { up: false; reason: string };
+
+/** What every kind of upstream has. */
+export interface Link {
+  readonly name: string;
+  health(): Health;
+  /** Resolves once the first try has ended, well or badly. It keeps trying in the background. */
+  start(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface CallOptions extends RequestOptions {
+  /** The call's `_meta`: its idempotency key, its trace context and whatever the agent put there. */
+  meta?: JsonObject | undefined;
+}
+
+/** Anything that has tools. An MCP server is one kind. */
+export interface ToolProvider extends Link {
+  /** The last known list, kept while the upstream is unavailable. It is a new array only after a change. */
+  tools(): readonly ToolDefinition[];
+  /** Sends the call at most once, and never rejects. The result of an `answered` attempt is an MCP tool result. */
+  call(name: string, args: JsonObject, options: CallOptions): Promise<Attempt>;
+  /** For a list that can change. `listener` runs once `tools()` has the new list. Returns a way to stop listening. */
+  onToolsChanged?(listener: () => void): () => void;
+}
+
+export function hasTools<T extends Link>(link: T): link is T & ToolProvider {
+  return "call" in link;
+}
+
+export function toolsOf(link: Link): readonly ToolDefinition[] {
+  return hasTools(link) ? link.tools() : [];
+}
