@@ -36,7 +36,7 @@ export function define(command: Command): void {
       refuseToOverwrite([config]);
       const client = clientOf(words, options);
       makeFolder(folder);
-      const project = await draftProject(client.servers, folder, basename(config), process.env);
+      const project = await draftProject(client, folder, basename(config), process.env);
       const files = [...project.files].map(([path, text]) => ({ path: join(folder, path), text }));
       refuseToOverwrite(files.map(({ path }) => path));
       for (const { path } of files) makeFolder(dirname(path));
@@ -44,7 +44,7 @@ export function define(command: Command): void {
       const result = {
         files: files.map(({ path }) => shownPath(path)),
         upstreams: project.upstreams,
-        skipped: Object.fromEntries([...client.skipped, ...project.skipped]),
+        skipped: Object.fromEntries(project.skipped),
         variables: project.variables,
         approver_key: project.approverKey,
         client: { [client.section]: { readback: clientEntry(config, project.variables) } },
@@ -108,6 +108,9 @@ function asText({ files, upstreams, skipped, variables, approver_key, client }: 
   const blocks = [
     ["Wrote", ...files.map((file) => `  ${file}`)],
     summaries,
+    upstreams
+      .filter(({ disabled }) => disabled.length > 0)
+      .map(({ name, disabled }) => visible(`Not allowed in ${name}, as in your client: ${disabled.join(", ")}`)),
     Object.entries(skipped).map(([name, reason]) => visible(`Left out ${name}: ${reason}`)),
     variables.length > 0
       ? [`No secret was written down. Set these wherever Readback runs: ${variables.join(", ")}`]

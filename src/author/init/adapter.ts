@@ -27,7 +27,8 @@ export function draftTools(definitions: readonly ToolDefinition[]): DraftedTool[
     const choice = choices[index];
     const params = choice?.pairing.reader.params.filter((param) => used.has(param)) ?? [];
     const draft = choice && draftChecks(choice.writer, { ...choice.pairing, params }, tools);
-    return { tool, effect: effectOf(tool, draft !== undefined), draft };
+    const keys = draft?.pairing.bindings.flatMap(({ from }) => (from?.required ? [from.name] : []));
+    return { tool, effect: effectOf(tool, keys), draft };
   });
 }
 

@@ -8,6 +8,7 @@ import { list, text } from "../../config/fields.js";
 import type { Path } from "../../config/schema-issues.js";
 import { maskValues } from "../../config/secrets.js";
 import { readSource } from "../../config/source.js";
+import { Switches, type ToolFilter } from "./switched-off.js";
 
 const LAUNCHER =
   /^(-.*|.*=.*|[A-Z_]+|npx|node|bunx?|pnpm|yarn|dlx|deno|uvx?|pipx|python[\d.]*|docker|podman|run|exec|env)$/;
@@ -27,7 +28,6 @@ const serverSchema = z.object({
   httpUrl: text.optional(),
   headers: strings.nullish(),
   type: text.optional(),
-  disabled: z.boolean().optional(),
 });
 
 /** One MCP server, spelt as readback.yaml spells an upstream. Its values may still hold secrets. */
@@ -45,6 +45,8 @@ export interface ClientConfig {
   /** The key under which this client lists its servers. */
   section: string;
   servers: Map<string, Server>;
+  /** By server: the tools that the client has turned off. */
+  filters: Map<string, ToolFilter>;
   /** The servers that cannot be taken over, each with the reason. */
   skipped: Map<string, string>;
 }
@@ -53,7 +55,7 @@ export interface ClientConfig {
 export function readClientConfig(file: string): ClientConfig {
   const document = new Document(readSource(file), maskValues);
   const parent = dirname(resolve(file));
-  const workspace = /^\.(vscode|cursor)$/.test(basename(parent)) ? dirname(parent) : parent;
+  const workspace = /^\.(vscode|cursor|gemini)$/.test(basename(parent)) ? dirname(parent) : parent;
   const sections = [
     ["projects", process.cwd(), "mcpServers"],
     ["mcpServers"],
@@ -69,17 +71,21 @@ export function readClientConfig(file: string): ClientConfig {
     z.record(z.string(), serverSchema),
   );
   document.finish(document.parse(nested));
-  document.mapText((value) => inOurSpelling(value, workspace));
+  document.mapText((value) => translateVariables(value, workspace));
 
   const config: ClientConfig = {
     section: path.includes("mcpServers") ? "mcpServers" : "servers",
     servers: new Map(),
+    filters: new Map(),
     skipped: new Map(),
   };
+  const project = path[0] === "projects" ? process.cwd() : workspace;
+  const switches = new Switches(file, root, basename(file) === ".claude.json" ? process.cwd() : project);
   for (const [name, value] of Object.entries(mapAt(document.value, path))) {
     const entry = serverSchema.parse(value);
-    const server = serverOf(entry, path[0] === "projects" ? process.cwd() : workspace);
-    const reason = whyNot(entry, server);
+    const server = serverOf(entry, project);
+    const reason = switches.isServerOff(name, value) ? "it is disabled" : whySkipped(entry, server);
+    config.filters.set(name, switches.toolFilter(name, value));
     if (reason === undefined) config.servers.set(name, server);
     else config.skipped.set(name, reason);
   }
@@ -92,7 +98,7 @@ function mapAt(root: Json | undefined, path: Path): Record<string, Json> {
 }
 
 /** VS Code and Cursor have variables of their own. */
-function inOurSpelling(value: string, workspace: string): string {
+function translateVariables(value: string, workspace: string): string {
   const known = new Map([
     ["workspaceFolder", workspace],
     ["workspaceFolderBasename", basename(workspace)],
@@ -121,8 +127,7 @@ function serverOf(entry: z.output<typeof serverSchema>, workspace: string): Serv
   };
 }
 
-function whyNot(entry: z.output<typeof serverSchema>, { command, args = [], url }: Server): string | undefined {
-  if (entry.disabled) return "it is disabled";
+function whySkipped(entry: z.output<typeof serverSchema>, { command, args = [], url }: Server): string | undefined {
   if (command === undefined && url === undefined) return "it has neither a command nor a url";
   if (entry.envFile) return "it takes its environment from envFile; name those variables under env";
   const isOurs = args.includes("stdio") && [command, ...args].some((word) => /readback/.test(word ?? ""));
@@ -144,5 +149,5 @@ export function serverOfCommand([command = "", ...args]: string[], name: string 
       .join("_"),
   );
   const servers = new Map([[name ?? names.findLast((each) => each !== "") ?? "server", server]]);
-  return { section: "mcpServers", servers, skipped: new Map() };
+  return { section: "mcpServers", servers, filters: new Map(), skipped: new Map() };
 }

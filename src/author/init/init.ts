@@ -10,10 +10,11 @@ import type { Adapter } from "../../config/rulebook.js";
 import type { Environment } from "../../config/variables.js";
 import { type LiveTools, liveTools } from "../live-tools.js";
 import { draftAdapter } from "./adapter.js";
-import type { Server } from "./client-config.js";
+import type { ClientConfig, Server } from "./client-config.js";
 import { Credentials } from "./credentials.js";
 import { shippedFor } from "./shipped.js";
 import { type Described, starterPolicy, starterTests } from "./starter.js";
+import { isOffered } from "./switched-off.js";
 import { yamlText } from "./yaml-text.js";
 
 export interface UpstreamSummary {
@@ -29,6 +30,8 @@ export interface UpstreamSummary {
   writes: number;
   checked: number;
   irreversible: number;
+  /** The tools that the client had turned off, which the policy does not allow. */
+  disabled: string[];
 }
 
 export interface Project {
@@ -42,21 +45,22 @@ export interface Project {
   approverKey: string;
 }
 
-type Found = { name: string; entry: JsonObject; tools: readonly ToolDefinition[] };
+type Found = Omit<Described, "adapter"> & { name: string; entry: JsonObject; listed: readonly ToolDefinition[] };
 
 /** Long enough for npx or docker to fetch a server. */
 const FIRST_START = "2m";
 
 /** Asks each server for its tools and drafts the files. It writes nothing. */
 export async function draftProject(
-  servers: ReadonlyMap<string, Server>,
+  { servers, filters, skipped: unusable }: ClientConfig,
   folder: string,
   configName: string,
   env: Environment,
 ): Promise<Project> {
   const credentials = new Credentials();
-  const entries = [...upstreamNames(servers)].map(([name, server]) => ({
+  const entries = [...upstreamNames(servers)].map(([name, [given, server]]) => ({
     name,
+    filter: filters.get(given) ?? { off: [], only: [] },
     entry: entryOf(credentials.strip(name, server), folder),
   }));
   const filled = { ...env, ...Object.fromEntries(credentials.values) };
@@ -64,22 +68,29 @@ export async function draftProject(
     entries.map(({ name, entry }) => toolsOf(name, entry, join(folder, configName), filled)),
   );
   const found: Found[] = [];
-  const skipped = new Map<string, string>();
+  const skipped = new Map(unusable);
   for (const [index, each] of entries.entries()) {
     const answer = answers[index];
-    if (answer && "tools" in answer) found.push({ ...each, tools: answer.tools });
-    else skipped.set(each.name, answer?.reason ?? "");
+    if (!answer || !("tools" in answer)) {
+      skipped.set(each.name, answer?.reason ?? "");
+      continue;
+    }
+    const tools = answer.tools.filter(({ name }) => isOffered(each.filter, name));
+    const someOff = tools.length < answer.tools.length;
+    const isFiltered = someOff || each.filter.only.some((list) => !list.includes("*"));
+    if (someOff && tools.length === 0) skipped.set(each.name, "all of its tools are disabled");
+    else found.push({ ...each, tools, listed: answer.tools, isFiltered });
   }
   if (found.length === 0) {
-    const reasons = [...skipped].map(([name, reason]) => `\n  ${name}: ${visible(reason)}`);
-    throw new UserError(`Nothing was written, because no server answered.${reasons.join("")}`);
+    const reasons = [...skipped].map(([name, reason]) => `\n  ${visible(`${name}: ${reason}`)}`);
+    throw new UserError(`Nothing was written, because no server can be used.${reasons.join("")}`);
   }
   return { ...filesFor(found, configName), skipped };
 }
 
 /** Names that work in a condition, as in `my_desk.ticket(id)`, and as a file's name on any disk. */
-function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, Server> {
-  const named = new Map<string, Server>();
+function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, [given: string, Server]> {
+  const named = new Map<string, [string, Server]>();
   for (const [given, server] of servers) {
     const words = given
       .normalize("NFKD")
@@ -89,7 +100,7 @@ function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, Server
     const stem = words.join("_").replace(/^(?=\d|(args|tool|agent|run|history|now|today|item|result)$)/, "mcp_");
     let name = stem;
     for (let n = 2; named.has(name); n++) name = `${stem}_${n}`;
-    named.set(name, server);
+    named.set(name, [given, server]);
   }
   return named;
 }
@@ -118,10 +129,10 @@ async function toolsOf(
 
 function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> {
   const drafts = found.map((each) => {
-    const known = shippedFor(each.tools);
+    const known = shippedFor(each.listed);
     const source = { path: `adapters/${each.name}.yaml`, text: known?.text ?? draftAdapter(each.name, each.tools) };
-    const isOwn = (tool: ToolDefinition): boolean => each.tools.some(({ name }) => name === tool.name);
-    const clashes = found.some((other) => other !== each && other.tools.some(isOwn));
+    const isOwn = (tool: ToolDefinition): boolean => each.listed.some(({ name }) => name === tool.name);
+    const clashes = found.some((other) => other !== each && other.listed.some(isOwn));
     return {
       ...each,
       source,
@@ -163,25 +174,30 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
       ["policies/starter.yaml", starterPolicy(described)],
       ["policies/starter.test.yaml", starterTests(described)],
     ]),
-    upstreams: described.map(({ name, shipped, suggested, drafted, prefix, adapter }) => ({
+    upstreams: described.map(({ name, shipped, suggested, drafted, prefix, adapter, tools, listed }) => ({
       name,
       shipped,
       suggested,
       drafted,
       prefix,
-      ...countsOf(adapter),
+      ...countsOf(adapter, tools),
+      disabled: listed.filter((tool) => !tools.includes(tool)).map((tool) => tool.name),
     })),
     variables: [...new Set([...JSON.stringify(upstreams).matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name))],
     approverKey,
   };
 }
 
-function countsOf({ tools }: Adapter): Pick<UpstreamSummary, "reads" | "writes" | "checked" | "irreversible"> {
-  const writes = [...tools.values()]
+function countsOf(
+  adapter: Adapter,
+  offered: readonly ToolDefinition[],
+): Pick<UpstreamSummary, "reads" | "writes" | "checked" | "irreversible"> {
+  const tools = offered.map(({ name }) => adapter.tools.get(name) ?? []);
+  const writes = tools
     .map((entries) => entries.filter(({ effect }) => effect !== "read"))
     .filter(({ length }) => length > 0);
   return {
-    reads: tools.size - writes.length,
+    reads: tools.length - writes.length,
     writes: writes.length,
     checked: writes.filter((entries) => entries.some(({ checks }) => checks.length > 0)).length,
     irreversible: writes.filter((entries) => entries.every(({ effect }) => effect === "irreversible")).length,

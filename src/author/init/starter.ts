@@ -7,7 +7,13 @@ import { compileValidator } from "../../policy/validator.js";
 import { typesOf } from "./tool.js";
 import { yamlText } from "./yaml-text.js";
 
-export type Described = { adapter: Adapter; tools: readonly ToolDefinition[] };
+export type Described = {
+  adapter: Adapter;
+  /** Without those that the client had turned off. */
+  tools: readonly ToolDefinition[];
+  /** If so, the policy names each tool that it allows. */
+  isFiltered: boolean;
+};
 
 const LIMIT = "runaway-writes";
 const WRITES_AN_HOUR = 200;
@@ -18,15 +24,16 @@ const PLAIN_NAME = /^[\w-]+$/;
 const EXAMPLES: Record<string, Json> = { integer: 1, number: 1, boolean: false, array: [], object: {} };
 
 export function starterPolicy(upstreams: readonly Described[]): string {
-  const writes = upstreams.flatMap(({ adapter }) =>
+  const writes = upstreams.flatMap(({ adapter, tools }) =>
     [...adapter.tools]
+      .filter(([name]) => tools.some((tool) => tool.name === name))
       .filter(([name, entries]) => PLAIN_NAME.test(name) && entries.some(({ effect }) => effect === "write"))
       .map(([name]) => `${adapter.upstream}.${name}`),
   );
   const limit = { id: LIMIT, tools: writes, max: WRITES_AN_HOUR, per: "1h", by: "agent.id", then: "hold" };
   const policy = {
     description: "Starter policy",
-    allow: upstreams.map(({ adapter }) => `${adapter.upstream}.*`),
+    allow: upstreams.flatMap(allowedTools),
     ...(writes.length > 0 && { limits: [limit] }),
   };
   const heading = [
@@ -44,6 +51,11 @@ export function starterPolicy(upstreams: readonly Described[]): string {
   ]);
 }
 
+function allowedTools({ adapter, tools, isFiltered }: Described): string[] {
+  const names = isFiltered ? tools.map(({ name }) => name).filter((name) => PLAIN_NAME.test(name)) : ["*"];
+  return names.map((name) => `${adapter.upstream}.${name}`);
+}
+
 export function starterTests(upstreams: readonly Described[]): string {
   const cases = upstreams.flatMap((described) => {
     const { upstream } = described.adapter;
@@ -59,9 +71,9 @@ export function starterTests(upstreams: readonly Described[]): string {
     ].filter((each) => each !== undefined);
   });
   const stranger = {
-    name: "a tool that no adapter describes is held",
+    name: "a tool that no adapter describes does not run",
     call: `${upstreams[0]?.adapter.upstream}.new_tool`,
-    expect: "hold",
+    expect: upstreams[0]?.isFiltered ? "deny" : "hold",
   };
   return yamlText({ cases: cases.length > 0 ? cases : [stranger] }, ["Run these with `readback test`."]);
 }
