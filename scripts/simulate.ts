@@ -1,5 +1,6 @@
 // Runs the simulator over many seeds, or tells the story of one. Exits 1 on any violation.
 //   npx tsx scripts/simulate.ts [--calls 100000] [--from 1] [--first]
+//   npx tsx scripts/simulate.ts --calls 50000 --from 1000001    a share for a second core
 //   npx tsx scripts/simulate.ts --seed 17
 import { parseArgs } from "node:util";
 import { type Report, Simulator } from "../test/simulator/simulator.js";
@@ -13,28 +14,37 @@ const { values } = parseArgs({
   },
 });
 
-function story({ history: { bank, diary, books } }: Report): string[] {
+function story({ history: { bank, diary, books, wire } }: Report): string[] {
   const events = [
     ...bank.writes.map(
       (write) => [write.at, `bank got ${write.tool} ${JSON.stringify(write.args)}: ${write.fault}`] as const,
     ),
-    ...bank.writes.flatMap(({ landedAt, args }) =>
-      landedAt ? [[landedAt, `bank applied "${args.note}"`] as const] : [],
+    ...bank.writes.flatMap(({ landedAt, tool, args }) =>
+      landedAt ? [[landedAt, `bank applied ${tool} "${args.note}"`] as const] : [],
     ),
     ...books.calls.map(
-      ({ createdAt, id, tool, args, outcome, why = "" }) =>
+      ({ createdAt, id, tool, args, outcome, rules, why = rules.map((rule) => rule.id).join(" ") }) =>
         [createdAt, `${id} began: ${tool} ${JSON.stringify(args)}, in the end ${outcome} ${why}`] as const,
     ),
     ...diary.answers.map(
-      ({ at, args, receipt }) =>
-        [at, `agent heard ${receipt.outcome} of "${args.note}" (${receipt.repeat_of ?? receipt.id})`] as const,
+      ({ at, tool, args, receipt }) =>
+        [
+          at,
+          `agent heard ${receipt.outcome} of ${tool} "${args.note}" (${receipt.repeat_of ? `repeat of ${receipt.repeat_of}` : receipt.id})`,
+        ] as const,
+    ),
+    ...wire.flatMap(({ hungUpAt, tool, args }) =>
+      hungUpAt ? [[hungUpAt, `agent hung up on ${tool} "${args.note}"`] as const] : [],
+    ),
+    ...books.runs.flatMap(({ finishedAt, id, verdict }) =>
+      finishedAt ? [[finishedAt, `${id} ${verdict?.passed ? "passed" : "failed"}`] as const] : [],
     ),
     ...diary.votes.map(
       ({ at, by, decision, hold }) => [at, `${by.id} voted to ${decision} ${JSON.stringify(hold.args.note)}`] as const,
     ),
     ...diary.resolutions.map(({ at, call }) => [at, `a person resolved ${call}`] as const),
   ];
-  return events.sort(([a], [b]) => a - b).map(([at, what]) => `${new Date(at).toISOString().slice(14, 23)} ${what}`);
+  return events.sort(([a], [b]) => a - b).map(([at, what]) => `${new Date(at).toISOString().slice(8, 23)} ${what}`);
 }
 
 const simulator = new Simulator();
@@ -45,7 +55,7 @@ try {
   do {
     const report = await simulator.run(Number(values.seed ?? values.from) + seeds++);
     calls += report.calls;
-    if (values.seed) console.log(story(report).join("\n"));
+    if (values.seed) console.log([`twists: ${[...report.plan.twists].join(", ")}`, ...story(report)].join("\n"));
     for (const [what, count] of Object.entries(report.counts)) counts[what] = (counts[what] ?? 0) + count;
     for (const { promise, what, assuming } of report.breaches) {
       const kind = `${promise}, assuming that ${assuming}`;

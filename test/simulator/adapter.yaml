@@ -2,7 +2,11 @@ description: A small bank with one tool for each way in which a write can be che
 
 defaults: { settle: 1s, repeat_window: 40s }
 
+errors:
+  - { when: has(result.error) && result.error == "E_DECLINED", class: precondition_failed }
+
 lookups:
+  block(id): { tool: get, args: { account: "${id}", part: block }, select: result.value }
   account(id): { tool: get, args: { account: "${id}", part: profile }, select: result.value }
   credit(id): { tool: get, args: { account: "${id}", part: credit }, select: result.value }
   card(id): { tool: get, args: { account: "${id}", part: card }, select: result.value }

@@ -1,8 +1,10 @@
+import { posix } from "node:path";
 import { type Clock, sleep } from "../../src/base/clock.js";
 import type { Json, JsonObject } from "../../src/base/json.js";
 import type { ToolDefinition } from "../../src/base/mcp.js";
 import type { Attempt } from "../../src/upstream/connection.js";
 import type { Dice } from "./dice.js";
+import { accepted, CALM, error, FATES, type Fault, misleadingFailures, READ_FAILURES } from "./faults.js";
 
 /** Each write tool, and the part of an account that it changes. */
 export const PARTS = {
@@ -16,60 +18,27 @@ export const PARTS = {
   send_email: "emails",
 } as const;
 export type Tool = keyof typeof PARTS;
-export type Part = (typeof PARTS)[Tool];
+export type Part = (typeof PARTS)[Tool] | "block";
+
+export const ACCOUNTS = ["17", "acme", "eu/shop"];
+/** The one account that has a `block` record, which a rule looks for. */
+export const BLOCKED = "acme";
+/** The bank takes an id as a number or as text, in any case, and as a path. */
+export const accountOf = (spelling: string | number): string => posix.normalize(String(spelling)).toLowerCase();
 
 /** `note` is the agent's own wording, and differs between any two calls that are not identical. */
-export type Args = { account: string; amount: number; note: string; status?: string };
+export type Args = { account: string | number; amount: number; note: string; status?: string };
 
 const text = { type: "string" };
-const properties = { account: text, amount: { type: "number" }, note: text, status: text };
+const id = { type: ["string", "integer"] };
+const properties = { account: id, amount: { type: "number" }, note: text, status: text };
 export const TOOLS: ToolDefinition[] = [
-  { name: "get", inputSchema: { type: "object", properties: { account: text, part: text } } },
+  { name: "get", inputSchema: { type: "object", properties: { account: id, part: text } } },
   ...Object.keys(PARTS).map((name) => ({
     name,
     inputSchema: { type: "object", properties: name === "charge" ? { ...properties, key: text } : properties },
   })),
 ];
-
-const accepted = (body: JsonObject): Attempt => ({ end: "answered", result: { content: [], structuredContent: body } });
-const error = (words: string): Attempt => ({
-  end: "answered",
-  result: { isError: true, content: [{ type: "text", text: words }] },
-});
-const LOST: Attempt = { end: "lost", detail: "the connection was reset" };
-const SILENCE: Attempt = { end: "timed_out", detail: "no reply" };
-const REFUSAL = error("Invalid arguments: amount");
-
-type Fate = { lands: "now" | "late" | "partly" | "briefly" | "never"; says: "accepted" | "refused" | "doubtful" };
-
-/** What can become of a write, and what the bank answers if it is not a success. */
-export const FATES = {
-  none: { lands: "now", says: "accepted" },
-  dropped: { lands: "never", says: "doubtful", reply: SILENCE },
-  reply_lost: { lands: "now", says: "doubtful", reply: LOST },
-  late: { lands: "late", says: "doubtful", reply: SILENCE },
-  late_after_reset: { lands: "late", says: "doubtful", reply: LOST },
-  late_after_success: { lands: "late", says: "accepted" },
-  partial: { lands: "partly", says: "accepted" },
-  lie: { lands: "never", says: "accepted" },
-  reverted: { lands: "briefly", says: "accepted" },
-  error_before: { lands: "never", says: "doubtful", reply: { end: "http_error", status: 503, body: "Unavailable" } },
-  error_after: { lands: "now", says: "doubtful", reply: error("Something broke. It is safe to try again.") },
-  limit_worded_after: { lands: "now", says: "refused", reply: error("Rate limit exceeded. Try again.") },
-  rate_limited: { lands: "never", says: "refused", reply: { end: "http_error", status: 429, body: "Slow down" } },
-  refused: { lands: "never", says: "refused", reply: REFUSAL },
-  refused_after: { lands: "now", says: "refused", reply: REFUSAL },
-} satisfies Record<string, Fate & { reply?: Attempt }>;
-export type Fault = keyof typeof FATES;
-
-export interface Weather {
-  writeFaults: readonly Fault[];
-  writeFaultRate: number;
-  readFaultRate: number;
-  staleReadRate: number;
-}
-
-export const CALM: Weather = { writeFaults: [], writeFaultRate: 0, readFaultRate: 0, staleReadRate: 0 };
 
 export interface Write {
   tool: Tool;
@@ -100,16 +69,21 @@ export class Bank {
   weather = CALM;
   private readonly records = new Map<string, { versions: Version[]; reads: Read[] }>();
   private nextId = 1;
+  private readonly dice: Record<"reads" | "writes" | "outsider", Dice>;
 
   constructor(
     private readonly clock: Clock,
-    private readonly dice: Dice,
+    dice: Dice,
     private readonly latestMs: number,
-  ) {}
+  ) {
+    this.dice = { reads: dice.fork("reads"), writes: dice.fork("writes"), outsider: dice.fork("meddling") };
+  }
 
-  record(account: string, part: Part): { versions: Version[]; reads: Read[] } {
+  record(spelling: Args["account"], part: Part): { versions: Version[]; reads: Read[] } {
+    const account = accountOf(spelling);
+    const block = account === BLOCKED ? { reason: "fraud" } : null;
     const record = this.records.get(`${account} ${part}`) ?? {
-      versions: [{ at: 0, value: FIRST[part] ?? [] }],
+      versions: [{ at: 0, value: part === "block" ? block : (FIRST[part] ?? []) }],
       reads: [],
     };
     this.records.set(`${account} ${part}`, record);
@@ -117,25 +91,25 @@ export class Bank {
   }
 
   async handle(tool: string, { key, ...args }: JsonObject): Promise<Attempt> {
-    if (tool === "get") return this.read(args.account as string, args.part as Part);
+    if (tool === "get") return this.read(String(args.account as Args["account"]), args.part as Part);
     const { writeFaults, writeFaultRate } = this.weather;
-    const fault = this.dice.chance(writeFaultRate) ? this.dice.pick(writeFaults) : "none";
-    const { lands, reply }: Fate & { reply?: Attempt } = FATES[fault];
+    const fault = this.dice.writes.chance(writeFaultRate) ? this.dice.writes.pick(writeFaults) : "none";
+    const { lands, replies } = FATES[fault];
     const [at, id] = [this.clock.now(), this.nextId++];
     const write = { tool, args, key, at, fault, pending: lands !== "never" } as Write;
     this.writes.push(write);
-    const working = sleep(this.clock, this.dice.between(0, 20));
-    if (lands === "late") this.clock.after(this.dice.between(100, this.latestMs), () => this.land(write, id));
+    const working = sleep(this.clock, this.dice.writes.between(0, 20));
+    if (lands === "late") this.clock.after(this.dice.writes.between(100, this.latestMs), () => this.land(write, id));
     await working;
     if (lands !== "late" && lands !== "never") this.land(write, id);
-    return reply ?? accepted({ id });
+    return replies ? this.dice.writes.pick(replies) : accepted({ id });
   }
 
   /** Someone who does not go through the proxy. Their amounts are like no agent's. */
   meddle(account: string): void {
-    const part = this.dice.pick(["profile", "credit", "card", "refunds", "charges"] as const);
+    const part = this.dice.outsider.pick(["profile", "credit", "card", "refunds", "charges"] as const);
     const id = this.nextId++;
-    const aside = this.dice.chance(0.5);
+    const aside = this.dice.outsider.chance(0.5);
     const change = (old: Json): Json => {
       if (Array.isArray(old) && aside) return old.map((item) => ({ ...(item as JsonObject), memo: id }));
       if (Array.isArray(old)) return [...old, { id, note: "outside", amount: 5000 }];
@@ -148,14 +122,17 @@ export class Bank {
   }
 
   private read(account: string, part: Part): Attempt {
-    const { readFaultRate, staleReadRate } = this.weather;
-    if (this.dice.chance(readFaultRate)) return this.dice.pick([LOST, SILENCE, FATES.error_before.reply]);
+    const { readFaultRate, misleadingReadRate, staleReadRate } = this.weather;
+    const dice = this.dice.reads;
+    if (dice.chance(readFaultRate)) return dice.pick(READ_FAILURES);
+    if (dice.chance(misleadingReadRate)) return dice.pick(misleadingFailures(account, part));
     const { versions, reads } = this.record(account, part);
     const at = this.clock.now();
-    const lagMs = this.dice.chance(staleReadRate) ? this.dice.between(1, 3000) : 0;
+    const lagMs = dice.chance(staleReadRate) ? dice.between(1, 3000) : 0;
     const version = versions.findLastIndex((each) => each.at <= at - lagMs);
     reads.push({ at, version, stale: version < versions.length - 1 });
-    return accepted({ value: versions[version]!.value });
+    const { value } = versions[version]!;
+    return value === null && dice.chance(0.5) ? error(`Record ${account} not found`) : accepted({ value });
   }
 
   private land(write: Write, id: number): void {
@@ -173,12 +150,12 @@ export class Bank {
       return tool === "add_credit" ? { ...fields, amount: Number(fields.amount) + amount } : null;
     }).by = write;
     if (lands !== "briefly" || tool !== "set_status") return;
-    this.clock.after(this.dice.between(500, 5000), () => {
+    this.clock.after(this.dice.writes.between(500, 5000), () => {
       write.revertedAt = this.change(args.account, "profile", () => before).at;
     });
   }
 
-  private change(account: string, part: Part, change: (old: Json) => Json): Version {
+  private change(account: Args["account"], part: Part, change: (old: Json) => Json): Version {
     const { versions } = this.record(account, part);
     versions.push({ at: this.clock.now(), value: change(versions.at(-1)!.value) });
     return versions.at(-1)!;

@@ -1,6 +1,7 @@
 import type { Approval } from "../../src/model/approval.js";
 import type { Call } from "../../src/model/call.js";
 import type { Incident } from "../../src/model/incident.js";
+import type { Run } from "../../src/model/run.js";
 import { entryHash, GENESIS } from "../../src/store/audit-chain.js";
 import type { Db } from "../../src/store/schema.js";
 
@@ -10,6 +11,7 @@ export interface Books {
   calls: Call[];
   approvals: Approval[];
   incidents: Incident[];
+  runs: Run[];
   lockHolders: string[];
   /** The calls that have a share of a limit. */
   spenders: string[];
@@ -18,7 +20,7 @@ export interface Books {
 }
 
 export async function readBooks(db: Db): Promise<Books> {
-  const docs = async <T>(table: "calls" | "approvals" | "incidents"): Promise<T[]> =>
+  const docs = async <T>(table: "calls" | "approvals" | "incidents" | "runs"): Promise<T[]> =>
     (await db.selectFrom(table).select("doc").orderBy("seq").execute()).map(({ doc }) => JSON.parse(doc) as T);
   const audited = new Set<string>();
   let prev = GENESIS;
@@ -30,6 +32,7 @@ export async function readBooks(db: Db): Promise<Books> {
     calls: (await docs<Call>("calls")).filter(({ repeatOf }) => repeatOf === undefined),
     approvals: await docs("approvals"),
     incidents: await docs("incidents"),
+    runs: await docs("runs"),
     lockHolders: (await db.selectFrom("locks").select("call").execute()).map(({ call }) => call),
     spenders: (await db.selectFrom("spends").select("call").execute()).map(({ call }) => call),
     audited,

@@ -11,6 +11,7 @@ export class FakeClock implements Clock {
   /** Latest first. */
   private readonly timers: Timer[] = [];
   private nowMs = Date.UTC(2025, 0, 1);
+  private jumpedMs = 0;
   private held: Promise<unknown> | undefined;
 
   now(): number {
@@ -21,6 +22,12 @@ export class FakeClock implements Clock {
     const timer: Timer = { at: this.nowMs + Math.max(0, Math.ceil(delayMs)), action };
     this.timers.splice(this.timers.findLastIndex(({ at }) => at > timer.at) + 1, 0, timer);
     return () => (timer.action = undefined);
+  }
+
+  /** Time passes and nothing runs, as on a suspended machine. What fell due meanwhile then runs late, in order. */
+  jump(ms: number): void {
+    this.nowMs += ms;
+    this.jumpedMs += ms;
   }
 
   /** Stops time for work that takes real time, such as loading a module. */
@@ -44,8 +51,8 @@ export class FakeClock implements Clock {
       if (done) return ended;
       let timer = this.timers.pop();
       while (timer && !timer.action) timer = this.timers.pop();
-      if (!timer || timer.at > until) throw new Error("the simulation does not come to an end");
-      this.nowMs = timer.at;
+      if (!timer || timer.at > until + this.jumpedMs) throw new Error("the simulation does not come to an end");
+      this.nowMs = Math.max(this.nowMs, timer.at);
       timer.action?.();
     }
   }

@@ -5,8 +5,13 @@ import type { Random } from "../../src/base/random.js";
 export class Dice implements Random {
   private state: number;
 
-  constructor(seed: number) {
+  constructor(private readonly seed: number | string) {
     this.state = Number.parseInt(sha256(String(seed)).slice(0, 8), 16);
+  }
+
+  /** Dice of their own for one purpose, so that how often they are thrown changes nothing else. */
+  fork(purpose: string): Dice {
+    return new Dice(`${this.seed} ${purpose}`);
   }
 
   fraction(): number {

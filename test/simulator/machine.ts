@@ -11,7 +11,7 @@ import { type Bank, TOOLS } from "./bank.js";
 import type { FakeClock } from "./clock.js";
 import type { Dice } from "./dice.js";
 
-/** The chance of each mishap at one step: a statement that changes the store, or a request leaving or returning. */
+/** The chance of each mishap at one step: a transaction beginning or ending, or a request leaving or returning. */
 export interface Hazards {
   crash: number;
   /** The process stands still, perhaps for longer than its leases. */
@@ -32,12 +32,17 @@ export interface Site {
   dice: Dice;
   bank: Bank;
   settings: Settings;
+  /** The files as they are on disk now. */
   rulebook: Rulebook;
   hazards: Hazards;
   mishaps: Record<keyof Hazards, number>;
+  /** Nobody waits for an answer any more, so the processes may poll less often. That saves time. */
+  drowsy: boolean;
   /** Told at the moment when a write leaves a process. */
   onWrite(args: JsonObject): void;
 }
+
+const POLL_MS = { awake: 250, drowsy: 1000 };
 
 const forever = <T>(): Promise<T> => new Promise(() => undefined);
 
@@ -46,6 +51,7 @@ export class Machine {
   /** Set once it serves, until it dies. */
   private guard: Guard | undefined;
   private readonly clients: ((error: Error) => void)[] = [];
+  private readonly dice: Record<"network" | "store", Dice>;
   private dead = false;
   private frozenUntil = 0;
   private storeOutUntil = 0;
@@ -60,24 +66,30 @@ export class Machine {
         if (this.frozen) cancel = this.site.clock.after(this.frozenUntil - this.clock.now(), fire);
         else action();
       };
-      let cancel = this.site.clock.after(delayMs, fire);
+      const slowed = this.site.drowsy && delayMs === POLL_MS.awake;
+      let cancel = this.site.clock.after(slowed ? POLL_MS.drowsy : delayMs, fire);
       return () => cancel();
     },
   };
 
   constructor(
     private readonly site: Site,
+    private readonly seed: Dice,
     private readonly onDeath: () => void,
-  ) {}
+  ) {
+    this.dice = { network: seed.fork("network"), store: seed.fork("store") };
+  }
 
   get frozen(): boolean {
     return !this.dead && this.clock.now() < this.frozenUntil;
   }
 
   async boot(): Promise<void> {
-    const { settings, rulebook, dice, clock } = this.site;
+    const { settings, rulebook, clock } = this.site;
+    const [ids, jitter] = [this.seed.fork("ids"), this.seed.fork("jitter")];
+    const random = { hex: () => ids.hex(), fraction: () => jitter.fraction() };
     const open = async (): Promise<Guard> => {
-      const options = { log: silentLog, clock: this.clock, random: dice, wrap: () => this.link() };
+      const options = { log: silentLog, clock: this.clock, random, wrap: () => this.link() };
       const guard = await openGuard(settings, rulebook, options);
       // SQLite has one connection, which every statement of this process goes through.
       this.intercept(await guard.store.db.getExecutor().provideConnection(async (connection) => connection), guard);
@@ -88,6 +100,11 @@ export class Machine {
       () => (this.guard = this.dead ? undefined : guard),
       () => this.kill(),
     );
+  }
+
+  /** A reload that fails keeps the old files, as it does in `serve`. */
+  reload(): void {
+    this.serve((guard) => guard.reload(this.site.rulebook)).catch(() => undefined);
   }
 
   /** A client's request. Its connection is reset if the process dies. */
@@ -105,7 +122,7 @@ export class Machine {
 
   /** The time that a message takes to reach this process, or to leave it. */
   private travel(): Promise<void> {
-    return sleep(this.clock, this.site.dice.between(0, 15));
+    return sleep(this.clock, this.dice.network.between(0, 15));
   }
 
   kill(): void {
@@ -116,47 +133,65 @@ export class Machine {
     this.onDeath();
   }
 
-  private strikes(hazard: keyof Hazards): boolean {
-    const struck = this.site.dice.chance(this.site.hazards[hazard]);
+  private strikes(dice: Dice, hazard: keyof Hazards): boolean {
+    const struck = dice.chance(this.site.hazards[hazard]);
     if (struck) this.site.mishaps[hazard]++;
     return struck;
   }
 
-  private async step(): Promise<void> {
-    if (!this.dead && this.strikes("crash")) this.kill();
+  private async step(dice: Dice): Promise<void> {
+    if (!this.dead && this.strikes(dice, "crash")) this.kill();
     if (this.dead) return forever();
     // SQLite's lock is real, so time may pass only between transactions.
     if (this.inTransaction) return;
-    if (this.strikes("freeze")) this.frozenUntil = this.clock.now() + this.site.dice.between(100, 20_000);
+    if (this.strikes(dice, "freeze")) this.frozenUntil = this.clock.now() + dice.between(100, 20_000);
     if (this.frozen) await sleep(this.clock, 0);
   }
 
+  /**
+   * The dice are thrown for each transaction, and a query outside one fails by the time at which it is made, so a
+   * statement more or less leaves a seed as it was. A crash before the commit stands for one anywhere since the begin.
+   */
   private intercept(connection: DatabaseConnection, guard: Guard): void {
     const execute = connection.executeQuery.bind(connection);
-    const { dice } = this.site;
+    const dice = this.dice.store;
+    const phase = dice.between(0, 999);
+    /** How many statements of this transaction go well before one fails. If it has fewer, its commit fails. */
+    let failsIn = Infinity;
     this.dropStore = () => {
       if (this.inTransaction) void execute(CompiledQuery.raw("rollback"));
       void guard.store.db.destroy();
     };
-    connection.executeQuery = async <R>(query: CompiledQuery) => {
-      const [verb] = query.sql.split(" ", 1);
-      if (verb === "begin") await sleep(this.clock, dice.between(0, 5));
-      if (verb !== "select") await this.step();
-      if (this.dead) return forever();
-      if (verb === "begin" && this.strikes("storeOutage"))
-        this.storeOutUntil = this.clock.now() + dice.between(100, 15_000);
-      const refused = verb === "begin" && this.clock.now() < this.storeOutUntil;
-      const fails = refused || (query.sql !== "rollback" && this.strikes("storeError"));
-      if (fails && (verb !== "commit" || dice.chance(0.5))) throw new Error("disk I/O error");
-      const result = execute<R>(query);
-      const ends = verb === "commit" || query.sql === "rollback";
-      if (ends || verb === "begin") this.inTransaction = !ends;
-      await result;
-      if (verb === "commit") await this.step();
-      const crashes = verb === "commit" && this.strikes("storeCrash");
+    const begin = async (): Promise<void> => {
+      await sleep(this.clock, dice.between(0, 5));
+      await this.step(dice);
+      if (this.strikes(dice, "storeOutage")) this.storeOutUntil = this.clock.now() + dice.between(100, 15_000);
+      if (this.clock.now() < this.storeOutUntil) throw new Error("disk I/O error");
+      failsIn = this.strikes(dice, "storeError") ? dice.between(0, 15) : Infinity;
+    };
+    const commit = async <T>(run: () => Promise<T>): Promise<T> => {
+      await this.step(dice);
+      const fails = failsIn >= 0 && failsIn < Infinity;
+      if (fails && dice.chance(0.5)) throw new Error("disk I/O error");
+      this.inTransaction = false;
+      const result = await run();
+      await this.step(dice);
+      const crashes = this.strikes(dice, "storeCrash");
       if (crashes) this.storeOutUntil = this.clock.now() + dice.between(100, 5000);
       if (fails || crashes) throw new Error("the connection was lost");
       return result;
+    };
+    connection.executeQuery = async <R>(query: CompiledQuery) => {
+      const begins = query.sql.startsWith("begin");
+      if (begins) await begin();
+      if (this.dead) return forever();
+      if (query.sql === "commit") return commit(() => execute<R>(query));
+      if (begins || query.sql === "rollback") this.inTransaction = begins;
+      else if (
+        this.inTransaction ? failsIn-- === 0 : (this.clock.now() + phase) % 997 < 997 * this.site.hazards.storeError
+      )
+        throw new Error("disk I/O error");
+      return execute<R>(query);
     };
   }
 
@@ -178,13 +213,14 @@ export class Machine {
   }
 
   private async request(tool: string, args: JsonObject, timeoutMs: number): Promise<Attempt> {
-    await this.step();
-    if (this.strikes("neverLeft")) return { end: "never_left", detail: "the connection was refused" };
+    const dice = this.dice.network;
+    await this.step(dice);
+    if (this.strikes(dice, "neverLeft")) return { end: "never_left", detail: "the connection was refused" };
     if (tool !== "get") this.site.onWrite(args);
     const untilMs = this.clock.now() + timeoutMs;
     const attempt = await this.site.bank.handle(tool, args);
     await (attempt.end === "timed_out" ? sleep(this.clock, untilMs - this.clock.now()) : this.travel());
-    await this.step();
+    await this.step(dice);
     return attempt;
   }
 }

@@ -5,6 +5,9 @@ import type { Args, Tool } from "./bank.js";
 
 /** As in adapter.yaml. */
 export const REPEAT_WINDOW_MS = 40_000;
+export const SETTLE_MS = 1000;
+/** How long a limit counts a write, and how long a caller's idempotency key names one. */
+export const DAY_MS = 86_400_000;
 export const EXPIRE_MS = 20_000;
 /** Long enough for the last call to end, its lease to run out, and a hold that it then opens to expire. */
 export const AFTERMATH_MS = 30_000 + EXPIRE_MS;
@@ -27,6 +30,8 @@ export const PEOPLE: Identity[] = [
   { id: "dee", roles: ["approver"] },
 ];
 
+export const ORCHESTRATOR: Identity = { id: "workflow", roles: ["orchestrator"] };
+
 export const keyOf = (id: string): string => `${id}-key-0123456789abcdef0123456789abcdef`;
 
 /** Whose approval a call needs, said again here so that the checker does not rest on the policy engine. */
@@ -42,6 +47,7 @@ allow: [bank.*]
 rules:
   - { id: small, tools: [bank.refund], when: args.amount <= 100, then: auto_approve }
   - { id: large, tools: [bank.refund], when: args.amount > 150, then: hold, approvers: [finance], quorum: 2 }
+  - { id: blocked, tools: [bank.add_comment], when: bank.block(args.account) != null, then: deny }
 limits:
   - { id: refunds, tools: [bank.refund], sum: args.amount, max: ${refunds}, per: 24h, by: agent.id, then: deny }
   - { id: charges, tools: [bank.charge], max: ${charges}, per: 24h, by: agent.id, then: hold }

@@ -1,5 +1,6 @@
 import { canonical } from "../../../src/base/json.js";
-import { needs } from "../terms.js";
+import { BLOCKED } from "../bank.js";
+import { DAY_MS, needs } from "../terms.js";
 import { type Breach, groups, type History, landed, name, type Sending } from "./history.js";
 
 /** P3: what needs people had enough of the right ones, in time, for these arguments, once, and on what they saw. */
@@ -28,6 +29,14 @@ export function* unapproved(history: History): Generator<Breach> {
   }
 }
 
+/** P4: a rule that could not be evaluated denies, so nothing that it forbids is ever sent. */
+export function* lapsedRules(history: History): Generator<Breach> {
+  for (const sending of history.sent) {
+    if (sending.tool === "add_comment" && sending.account === BLOCKED)
+      yield { promise: "rule", what: `${name(sending)} was sent to a blocked account` };
+  }
+}
+
 export function* overspending(history: History): Generator<Breach> {
   const { budget } = history;
   const effective = history.sent.filter(({ writes }) => writes.some(landed));
@@ -46,12 +55,17 @@ export function* overspending(history: History): Generator<Breach> {
     ];
     for (const { what, max, share } of limits) {
       const total = (some: Sending[]): number => some.reduce((sum, each) => sum + share(each), 0);
-      if (total(all) <= max) continue;
-      const known = total(all.filter((each) => history.falseRefusal(each) === undefined));
+      const days = all.map(({ call: last }) =>
+        all.filter(({ call }) => call.sentAt! <= last.sentAt! && call.sentAt! > last.sentAt! - DAY_MS),
+      );
+      const over = days.filter((day) => total(day) > max);
+      const unexcused = over.find((day) => total(day.filter((each) => !history.falseRefusal(each))) > max);
+      const day = unexcused ?? over[0];
+      if (!day) continue;
       yield {
         promise: "budget",
-        what: `${agent} ${what} ${total(all)} of ${max}`,
-        assuming: known <= max ? "reads are current" : undefined,
+        what: `${agent} ${what} ${total(day)} of ${max}`,
+        assuming: unexcused ? undefined : day.map((each) => history.falseRefusal(each)).find(Boolean),
       };
     }
   }

@@ -1,7 +1,8 @@
-import { overspending, unapproved } from "./approvals.js";
+import { lapsedRules, overspending, unapproved } from "./approvals.js";
 import { doubleWrites, overtakings } from "./doubles.js";
 import type { Breach, History } from "./history.js";
 import { looseEnds, lostRecords } from "./records.js";
+import { falseVerdicts } from "./runs.js";
 import { falseAcceptances, falseFailures, falseSuccesses, missedReverts } from "./success.js";
 
 const CHECKS = [
@@ -10,7 +11,9 @@ const CHECKS = [
   doubleWrites,
   overtakings,
   unapproved,
+  lapsedRules,
   overspending,
+  falseVerdicts,
   falseFailures,
   lostRecords,
   missedReverts,

@@ -1,5 +1,5 @@
-import { FATES } from "../bank.js";
-import { REPEAT_WINDOW_MS } from "../terms.js";
+import { FATES } from "../faults.js";
+import { DAY_MS, REPEAT_WINDOW_MS } from "../terms.js";
 import {
   type Assumption,
   type Breach,
@@ -12,9 +12,6 @@ import {
   UNREADABLE,
 } from "./history.js";
 
-/** The most that an answer is taken to spend on its way to the agent. */
-const IN_TRANSIT_MS = 1000;
-
 /** P2: one call lands once, and an identical one lands again only after the repeat window. */
 export function* doubleWrites(history: History): Generator<Breach> {
   const effective = history.sent.filter(({ tool, writes }) => !IDEMPOTENT.includes(tool) && writes.some(landed));
@@ -22,11 +19,15 @@ export function* doubleWrites(history: History): Generator<Breach> {
     for (const [index, sending] of twins.entries()) {
       if (sending.writes.filter(landed).length > 1) yield { promise: "P2", what: `${name(sending)} landed twice` };
       const first = twins[index - 1];
-      if (!first || sending.call.createdAt >= windowStart(history, first) + REPEAT_WINDOW_MS) continue;
+      if (!first || sending.call.createdAt >= windowEnd(history, first)) continue;
+      // Before a failed write is sent again, its effect is looked for once more.
+      const looks = history.readsOf(sending, sending.call.createdAt, sending.call.sentAt ?? 0);
+      const shown = looks.length > 0 && looks.every(({ version }) => version >= history.versionOf(first));
+      const missed = shown && !UNREADABLE.includes(first.tool) && isPlainToSee(history, first, looks[0]!.version);
       yield {
         promise: "P2",
         what: `${name(first)} landed again as ${sending.call.id}`,
-        assuming: history.falseRefusal(first),
+        assuming: missed && !history.isResolved(first) ? undefined : history.falseRefusal(first),
       };
     }
   }
@@ -35,7 +36,7 @@ export function* doubleWrites(history: History): Generator<Breach> {
 /** P2, in any wording: no write reaches a record while the last one's fate is still open. */
 export function* overtakings(history: History): Generator<Breach> {
   const risky = history.sent.filter(({ tool }) => !IDEMPOTENT.includes(tool));
-  for (const queue of groups(risky, ({ tool, args }) => `${tool} ${args.account}`).values()) {
+  for (const queue of groups(risky, ({ tool, account }) => `${tool} ${account}`).values()) {
     for (const [index, next] of queue.entries()) {
       const [first, at] = [queue[index - 1], next.writes[0]!.at];
       if (!first || isOver(history, first, at)) continue;
@@ -45,19 +46,25 @@ export function* overtakings(history: History): Generator<Breach> {
   }
 }
 
-/** The window opens with the answer, which for a held call is when its agent collects it. */
-function windowStart({ diary }: History, { call, writes }: Sending): number {
+/** The window opens with the answer, which for a held call is when its agent collects it. A key lasts a day. */
+function windowEnd({ diary }: History, { call, args }: Sending): number {
   const collected = diary.answers.find(({ receipt }) => receipt.id === call.id && receipt.outcome !== "held");
   const known = collected && call.approval !== undefined && collected.receipt.outcome !== "unknown";
-  return Math.max(writes[0]!.at, call.answeredAt ?? Infinity, known ? collected.at - IN_TRANSIT_MS : 0);
+  const start = Math.max(call.answeredAt ?? Infinity, known ? collected.askedAt : 0);
+  return Math.max(start + REPEAT_WINDOW_MS, diary.keyed.includes(args.note) ? call.createdAt + DAY_MS : 0);
+}
+
+/** Whether this version of the record differs from the one before the write by that write alone. */
+function isPlainToSee(history: History, sending: Sending, version: number): boolean {
+  const before = history.readsOf(sending, sending.call.judgedAt ?? 0, sending.call.sentAt ?? 0).at(-1);
+  return before?.version === version - 1 && version === history.versionOf(sending);
 }
 
 function isOver(history: History, sending: Sending, by: number): boolean {
   const { tool, writes } = sending;
   if (history.isResolved(sending, by)) return true;
-  const said = writes.map(({ fault }) => FATES[fault].says);
-  if (said.every((word) => word === "refused")) return true;
-  if (tool === "send_email") return !said.includes("doubtful");
+  if (history.wasRefused(sending)) return true;
+  if (tool === "send_email") return writes.some(({ fault }) => FATES[fault].says === "accepted");
   return history.readsOf(sending, 0, by).some(({ version }) => version >= history.versionOf(sending));
 }
 

@@ -1,26 +1,29 @@
 import type { Json } from "../../../src/base/json.js";
 import type { Call } from "../../../src/model/call.js";
 import type { Diary } from "../actors.js";
-import { type Args, type Bank, FATES, PARTS, type Read, type Tool, type Write } from "../bank.js";
+import { accountOf, type Args, type Bank, PARTS, type Read, type Tool, type Write } from "../bank.js";
 import type { Books } from "../books.js";
-import type { Budget } from "../terms.js";
+import { FATES } from "../faults.js";
+import type { Exchange } from "../proxy.js";
+import { type Budget, SETTLE_MS } from "../terms.js";
 
 /** What a promise assumes. docs/guarantees.md explains each. */
 export type Assumption =
   | "reads are current"
   | "nobody else makes the same change"
-  | "an unreadable refusal is true"
+  | "a refusal that the adapter vouches for is true"
+  | "a refused write does not land after settle"
   | "a wrong value is the write's own";
 
 export interface Breach {
-  promise: "P1" | "P2" | "P3" | "P4" | "budget" | "settled" | "recheck" | "progress";
+  promise: "P1" | "P2" | "P3" | "P4" | "rule" | "budget" | "run" | "settled" | "recheck" | "progress";
   what: string;
   /** Set if the bank's ledger shows that this assumption was broken for this very call. Such breaches are counted apart. */
   assuming?: Assumption | undefined;
 }
 
 /** A stored call, with the requests that the bank received for it. */
-export type Sending = { call: Call; tool: Tool; args: Args; writes: Write[] };
+export type Sending = { call: Call; tool: Tool; args: Args; account: string; writes: Write[] };
 
 export const IDEMPOTENT: readonly Tool[] = ["set_status", "delete_card"];
 /** With no reply that says it worked, the proxy has nothing to read for these. */
@@ -41,9 +44,18 @@ export class History {
     readonly diary: Diary,
     readonly books: Books,
     readonly budget: Budget,
+    /** Empty where the processes cannot be looked into. */
+    readonly wire: Exchange[] = [],
   ) {
     for (const call of books.calls) {
-      this.sendings.set(call.id, { call, tool: call.exposedAs as Tool, args: call.args as Args, writes: [] });
+      const args = call.args as Args;
+      this.sendings.set(call.id, {
+        call,
+        tool: call.exposedAs as Tool,
+        args,
+        account: accountOf(args.account),
+        writes: [],
+      });
     }
     const byNote = groups([...this.sendings.values()], ({ args }) => args.note);
     for (const write of bank.writes) {
@@ -80,6 +92,19 @@ export class History {
     return this.diary.resolutions.some((resolution) => resolution.call === call.id && resolution.at <= by);
   }
 
+  /** Whether another write of the same amount changed its record. */
+  hasTwin(sending: Sending): boolean {
+    const { args, writes } = sending;
+    const { versions } = this.recordOf(sending);
+    return versions.some(({ by }) => typeof by === "object" && !writes.includes(by) && by.args.amount === args.amount);
+  }
+
+  /** Whether the bank refused each request in a way that may be believed. Wording will do only if a read can test it. */
+  wasRefused({ writes }: Sending): boolean {
+    const fates = writes.map(({ fault }) => FATES[fault]);
+    return fates.every(({ says }) => says === "refused");
+  }
+
   /** A stale "before" makes an earlier change look like this call's. */
   staleBefore(sending: Sending): Assumption | undefined {
     const { judgedAt = 0, sentAt = 0 } = sending.call;
@@ -89,9 +114,11 @@ export class History {
   /** Why the proxy could not know that a write which the bank refused had landed, if it could not. */
   falseRefusal(sending: Sending): Assumption | undefined {
     const { call, tool, writes } = sending;
-    if (!writes.some(landed) || writes.some(({ fault }) => FATES[fault].says !== "refused")) return undefined;
-    if (UNREADABLE.includes(tool)) return "an unreadable refusal is true";
+    if (!writes.some(landed) || !this.wasRefused(sending)) return undefined;
+    if (UNREADABLE.includes(tool)) return "a refusal that the adapter vouches for is true";
     const after = this.readsOf(sending, writes[0]!.at, call.rechecks.at(-1)?.at ?? call.answeredAt ?? Infinity);
+    if (writes.some(({ at, landedAt = 0 }) => landedAt >= at + SETTLE_MS))
+      return "a refused write does not land after settle";
     const hidden = after.some(({ stale, version }) => stale && version < this.versionOf(sending));
     return hidden ? "reads are current" : this.staleBefore(sending);
   }

@@ -1,4 +1,6 @@
+import { DAY_MS } from "../terms.js";
 import { type Breach, type History, IDEMPOTENT, name, type Sending } from "./history.js";
+import { isAbout } from "./memory.js";
 
 /** P4: every request, every answer that tells of an effect or a hold, and every vote is in the store. */
 export function* lostRecords(history: History): Generator<Breach> {
@@ -34,14 +36,19 @@ export function* looseEnds(history: History): Generator<Breach> {
   const spending = new Set(books.spenders);
   const locking = new Set(books.lockHolders);
   for (const sending of sendings.values()) {
-    const { id, state, outcome, unsettled, rechecks, dueAt } = sending.call;
+    const { id, state, outcome, unsettled, rechecks, dueAt, sentAt = 0 } = sending.call;
     const doubtful = outcome === "unknown" || outcome === "mismatch";
     if (state !== "answered") yield loose(`${name(sending)} is still ${state}`);
     else if (doubtful && !open.has(id) && !history.isResolved(sending) && !isMended(history, sending))
       yield loose(`${name(sending)} has no open incident`);
     else if (locking.has(id) && !(unsettled && open.has(id)))
       yield loose(`${name(sending)} keeps its lock, and nobody knows`);
-    else if (unsettled && sending.tool !== "send_email" && dueAt === null)
+    else if (
+      unsettled &&
+      sending.tool !== "send_email" &&
+      dueAt === null &&
+      !rechecks.some(({ at }) => at >= sentAt + DAY_MS)
+    )
       yield loose(`${name(sending)} is not rechecked`);
     else if (outcome === "failed" && spending.has(id)) yield loose(`${name(sending)} keeps its share of a limit`);
     else if (open.has(id) && !doubtful && rechecks.every(({ result }) => result === "agreed")) {
@@ -52,18 +59,25 @@ export function* looseEnds(history: History): Generator<Breach> {
 }
 
 /** Only what sets values outright can be put right, by a later verified write to its record. */
-function isMended({ sendings }: History, { call, tool, args }: Sending): boolean {
+function isMended({ sendings }: History, { call, tool, account }: Sending): boolean {
   const later = sendings.get(call.supersededBy ?? "");
-  const sameRecord = later?.tool === tool && later.args.account === args.account;
+  const sameRecord = later?.tool === tool && later.account === account;
   return IDEMPOTENT.includes(tool) && sameRecord && later.call.outcome !== "unknown";
 }
 
 /** A proxy that refused everything would keep every promise. With no fault at all, nothing may go wrong. */
-export function* falseAlarms({ books, sendings }: History): Generator<Breach> {
+export function* falseAlarms({ books, sendings, wire }: History): Generator<Breach> {
+  const unheard = wire.filter(({ reply }) => !reply?.connected);
   for (const sending of sendings.values()) {
     const { outcome, dropped, rules } = sending.call;
-    const overBudget = rules.some(({ id }) => id === "refunds");
-    const wrong = outcome === "denied" ? !overBudget : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
+    const byPolicy = rules.some(({ id, error }) => ["refunds", "blocked"].includes(id) && error === undefined);
+    // Each answer that went unheard is good for one denial.
+    const excused = (): boolean => {
+      const index = unheard.findIndex((exchange) => isAbout(exchange, sending));
+      return index >= 0 && unheard.splice(index, 1).length > 0;
+    };
+    const wrong =
+      outcome === "denied" ? !byPolicy && !excused() : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
     if (wrong) yield { promise: "progress", what: `${name(sending)} met no fault` };
   }
   for (const { summary } of books.incidents)

@@ -1,6 +1,6 @@
 import type { Json } from "../../../src/base/json.js";
 import type { Outcome } from "../../../src/model/receipt.js";
-import { FATES } from "../bank.js";
+import { FATES } from "../faults.js";
 import { type Assumption, type Breach, type History, IDEMPOTENT, landed, name, type Sending } from "./history.js";
 
 /** P1: whatever was called `verified`, to an agent or in the store, had been shown by a read made after it was sent. */
@@ -28,6 +28,8 @@ export function* falseSuccesses(history: History): Generator<Breach> {
 export function* falseAcceptances(history: History): Generator<Breach> {
   for (const { sending, outcome, at } of statements(history)) {
     if (outcome !== "unverified" || history.isResolved(sending, at)) continue;
+    // A repeat of a write that was verified, and that a read can no longer show.
+    if (at < Infinity && sending.call.outcome === "verified") continue;
     if (sending.tool === "send_email" && sending.writes.some(({ fault }) => FATES[fault].says === "accepted")) continue;
     yield { promise: "P1", what: `${name(sending)} was passed as unverified` };
   }
@@ -58,7 +60,7 @@ export function* missedReverts(history: History): Generator<Breach> {
       (other) =>
         other !== sending &&
         other.tool === sending.tool &&
-        other.args.account === sending.args.account &&
+        other.account === sending.account &&
         (other.call.sentAt ?? 0) >= (call.sentAt ?? 0),
     );
     if (later || call.incident !== undefined || call.dueAt !== null) continue;
@@ -81,7 +83,7 @@ function statements({ diary, sendings }: History): { sending: Sending; outcome: 
   ];
 }
 
-function isAsAsked({ tool, args }: Sending, value: Json): boolean {
+export function isAsAsked({ tool, args }: Sending, value: Json): boolean {
   const profile = value as { status: string; limit: number };
   return tool === "delete_card" ? value === null : profile.status === args.status && profile.limit === args.amount;
 }
