@@ -6,6 +6,7 @@ import { cut, visible } from "../base/visible.js";
 import type { Paging } from "../client/filters.js";
 import type { Section } from "../notifications/sections.js";
 import { type Collection, listOf, oneOf } from "../server/routes/reading.js";
+import type { StoreSource } from "../store/records.js";
 import { withInbox } from "./inbox.js";
 import { configOption, countUpTo, jsonOption, report } from "./options.js";
 
@@ -23,7 +24,7 @@ interface Layout<Shown extends Item> {
 /** Gives `parent` the subcommands `list`, which is the default, and `show`. */
 export function defineBrowsing<Stored, Shown extends Item>(
   parent: Command,
-  collection: Collection<Stored, Shown, Paging & { status?: Shown["status"] }>,
+  collection: Collection<Stored, Shown, Paging & { status?: Shown["status"] }, StoreSource>,
   layout: Layout<Shown>,
 ): void {
   const { noun } = collection;
@@ -40,9 +41,10 @@ export function defineBrowsing<Stored, Shown extends Item>(
     .allowExcessArguments()
     .action((flags: { status: string; limit: number; cursor?: string }, command: Command) => {
       refuseStrayWord(parent, command.args[0]);
-      return withInbox(command.optsWithGlobals(), async ({ store, base, json }) => {
+      return withInbox(command.optsWithGlobals(), async (inbox) => {
+        const { store, base, json } = inbox;
         const status = layout.statuses.find((each) => each === flags.status);
-        const page = await listOf(collection, { db: store.db, base }, { ...flags, status });
+        const page = await listOf(collection, { source: inbox, base }, { ...flags, status });
         const age = (item: Shown): string =>
           formatDuration(1000 * Math.max(1, Math.round((store.now() - Date.parse(item.created_at)) / 1000)));
         const row = (item: Shown): string[] => [
@@ -63,8 +65,9 @@ export function defineBrowsing<Stored, Shown extends Item>(
     .command("show <id>")
     .description(`show one ${noun} in full`)
     .action((id: string, _flags, command: Command) =>
-      withInbox(command.optsWithGlobals(), async ({ store, base, json }) => {
-        report(await oneOf(collection, { db: store.db, base }, id), json, (item) => {
+      withInbox(command.optsWithGlobals(), async (inbox) => {
+        const { base, json } = inbox;
+        report(await oneOf(collection, { source: inbox, base }, id), json, (item) => {
           const blocks = layout.sections(item).map(({ title, lines }) => [title, ...lines].join("\n  "));
           return [`${item.id} is ${item.status}`, ...blocks].join("\n\n");
         });

@@ -2,7 +2,7 @@ import { listedAgents } from "../config/agents.js";
 import type { Guard } from "../guard/guard.js";
 import type { Identity } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
-import { listCalls } from "../store/queries.js";
+import { listCalls } from "../store/records.js";
 import { namesInCalls } from "./figures.js";
 
 /** How much of what a tool can write is read back. A tool that does several things may have checks for only some. */
@@ -21,10 +21,10 @@ export function toolsOf(guard: Guard, agent: Identity): CatalogTool[] {
 }
 
 /** One that readback.yaml does not list, such as the holder of a JWT, has the roles of its latest call. */
-export async function agentNamed({ settings, store }: Guard, id: string): Promise<Identity | undefined> {
-  const listed = settings.identities.get(id);
+export async function agentNamed(guard: Guard, id: string): Promise<Identity | undefined> {
+  const listed = guard.settings.identities.get(id);
   if (listed?.roles.includes("agent")) return { id, roles: listed.roles };
-  return (await listCalls(store.db, { agent: id, limit: 1 })).items[0]?.agent;
+  return (await listCalls(guard, { agent: id, limit: 1 })).items[0]?.agent;
 }
 
 export async function agentIds({ settings, store }: Guard): Promise<string[]> {

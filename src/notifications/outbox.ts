@@ -3,6 +3,7 @@ import { messageOf } from "../base/problem.js";
 import { newId } from "../base/random.js";
 import type { WebhookEvent } from "../client/shapes.js";
 import type { Settings } from "../config/settings.js";
+import { maskRecord } from "../redaction/record.js";
 import type { Tx } from "../store/transaction.js";
 import type { Announcement, Announcer } from "./announcer.js";
 import { DeliveryWorker, type DeliveryDeps } from "./delivery-worker.js";
@@ -15,7 +16,8 @@ import { webhookChannel } from "./webhook.js";
 /** Bounds what no courier will ever settle: the rows of a channel that has been removed. */
 const KEEP_MS = 90 * 86_400_000;
 
-type OutboxSettings = Pick<Settings, "channels" | "identities" | "publicUrl" | "listen">;
+type OutboxSettings = Pick<Settings, "channels" | "identities" | "publicUrl" | "listen"> &
+  Partial<Pick<Settings, "secrets">>;
 
 /** Writes each message in the commit that it tells of. Any started outbox on the store delivers it, at least once. */
 export class Outbox implements Announcer {
@@ -28,7 +30,7 @@ export class Outbox implements Announcer {
     const { settings, random } = this.deps;
     for (const channel of settings.channels.values()) {
       if (!hears(channel, announcement, settings.identities)) continue;
-      const event = eventOf(announcement, instant(tx.now), baseUrl(settings));
+      const event = maskRecord(eventOf(announcement, instant(tx.now), baseUrl(settings)), settings.secrets ?? []);
       await enqueue(tx, channel.name, { id: newId("msg", tx.now, random), event });
       tx.afterCommit(() => this.couriers.get(channel.name)?.wake());
     }

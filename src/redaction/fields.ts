@@ -22,8 +22,19 @@ export function isRedacted(path: readonly string[], fields: Fields): boolean {
 
 /** What `fields` are called once an expression has picked a part: after `result.card`, `card.number` is `number`. */
 export function fieldsBelow(fields: readonly string[], expression: string): string[] {
-  const named = new Set(expression.toLowerCase().split(/[^\p{L}\p{N}_@$-]+/u));
+  const named = wordsIn(expression);
   return parseFields(fields).flatMap((steps) =>
     steps.slice(0, -1).flatMap((step, index) => (named.has(step) ? [steps.slice(index + 1).join(".")] : [])),
   );
 }
+
+/** Whether an expression names one of the fields, so that its value may be that field's with no name on it. */
+export function picksField(fields: readonly string[], expression: string): boolean {
+  const named = wordsIn(expression);
+  return parseFields(fields).some((steps) => steps.every((step) => named.has(step)));
+}
+
+/** Stands in a list of fields for all that a lookup answers. No field has such a name. */
+export const wholeAnswerOf = (lookup: string): string => `${lookup}()`;
+
+const wordsIn = (expression: string): Set<string> => new Set(expression.toLowerCase().split(/[^\p{L}\p{N}_@$-]+/u));

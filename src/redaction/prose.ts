@@ -7,8 +7,8 @@ const MIN_VALUE_CHARS = 3;
 const MAX_WORK_PER_CHAR = 200;
 
 const WORD = /[\p{L}\p{N}]/u;
-/** What stands between a name and its value: `a: `, `a=`, `"a": `, `\"a\":` or `**a**: `. */
-const SEPARATOR = String.raw`(?:(?<quote>\\*["'])|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=))[ \t]*`;
+/** What stands between a name and its value: `a: `, `a=`, `"a": `, `\"a\":`, `**a**: ` or `a == ` before a literal. */
+const SEPARATOR = String.raw`(?:(?<quote>\\*["'])|[*\x60]{1,2})?[ \t]*(?::\*{0,2}|=>?(?!=)|[=!]=(?=[ \t]*(?:\\*["']|\d)))[ \t]*`;
 const NEXT_PAIR = /[\r\n]|[,;|&][ \t]*[\w .-]{1,40}[:=]/g;
 const END_OF_LITERAL = /[\r\n,}\]]/g;
 
@@ -96,15 +96,17 @@ function indentedBlock(text: string, from: number, labelAt: number): [number, nu
 }
 
 /** Redacts each of `values` wherever it is not just a part of a longer word or number. Past its bound, all the rest. */
-export function redactValues(text: string, values: ReadonlySet<string>): string {
+export function valueRedactor(values: ReadonlySet<string>): (text: string) => string {
   // Looked up by their first characters, so that a list of ten thousand records costs one pass.
   const lengths = new Map<string, Set<number>>();
   for (const value of [...values].sort((a, b) => b.length - a.length)) {
     const head = value.slice(0, MIN_VALUE_CHARS);
     if (value.length >= MIN_VALUE_CHARS) lengths.set(head, (lengths.get(head) ?? new Set()).add(value.length));
   }
-  if (lengths.size === 0) return text;
+  return (text) => (lengths.size === 0 ? text : redactValues(text, values, lengths));
+}
 
+function redactValues(text: string, values: ReadonlySet<string>, lengths: ReadonlyMap<string, Set<number>>): string {
   const insideWord = (at: number): boolean => WORD.test(text[at - 1] ?? "") && WORD.test(text[at] ?? "");
   let [redacted, done, work] = ["", 0, 0];
   const standsAt = (at: number, size: number): boolean => {

@@ -12,10 +12,11 @@ const PROSE = ["text", "title", "description"];
 
 /** `path` is where the value stands in its record, if it is not the whole. */
 export function redactValue(value: Json, fields: readonly string[], path = ""): Json {
-  return fields.length === 0 ? value : new Redactor(fields).value(value, stepsOf(path));
+  const redactor = new Redactor(fields);
+  return redactor.untilClear(value, (whole) => redactor.value(whole, stepsOf(path)));
 }
 
-/** Strikes `field: value` pairs, and the values that those fields have in `sources`. */
+/** Redacts `field: value` pairs, and the values that those fields have in `sources`. */
 export function redactText(text: string, fields: readonly string[], sources: readonly Json[]): string {
   if (fields.length === 0) return text;
   const redactor = new Redactor(fields);
@@ -24,15 +25,18 @@ export function redactText(text: string, fields: readonly string[], sources: rea
 }
 
 export function redactResult(result: ToolResult, fields: readonly string[]): ToolResult {
-  if (fields.length === 0) return result;
-  const redactor = new Redactor(fields);
-  // The data goes first, so that its values are known when the text is read.
-  const cleared = mapValues(result, (value, key) => (key === "content" ? value : redactor.value(value)));
-  const { content } = result;
-  if (content === undefined) return cleared;
-  const clear = (blocks: Json): Json => redactBlock(blocks, redactor);
-  // A second pass lets a later block give away a value that an earlier one repeats.
-  return { ...cleared, content: (content.length > 1 ? content.map(clear) : content).map(clear) };
+  return redactResultWith(result, new Redactor(fields));
+}
+
+export function redactResultWith(result: ToolResult, redactor: Redactor): ToolResult {
+  if (redactor.isEmpty) return result;
+  return redactor.untilClear(result, (whole) =>
+    mapValues(whole, (value, key) =>
+      key === "content" && Array.isArray(value)
+        ? value.map((block) => redactBlock(block, redactor))
+        : redactor.value(value),
+    ),
+  );
 }
 
 /** `sources` are the records whose values the findings' words may quote. */

@@ -1,4 +1,5 @@
 import { isObject, type Json } from "../base/json.js";
+import type { ToolResult } from "../base/mcp.js";
 import type { Call } from "../model/call.js";
 
 const MASK = "[secret]";
@@ -20,7 +21,9 @@ const VALUE_BEARING = [
 /** A key is masked only for a secret this long. A shorter one may be a field's name by chance, and the shape must hold. */
 const MIN_LENGTH_IN_KEYS = 16;
 
-const spellingsBySecrets = new WeakMap<readonly Json[], string[]>();
+type Spelling = { text: string; escaped: string };
+
+const spellingsBySecrets = new WeakMap<readonly Json[], Spelling[]>();
 
 /**
  * Replaces each secret with "[secret]", inside text too. A value that holds none is returned as it is.
@@ -29,7 +32,9 @@ const spellingsBySecrets = new WeakMap<readonly Json[], string[]>();
 export function maskSecrets<T>(value: T, secrets: readonly Json[] | undefined): T {
   if (!secrets?.length || value === undefined) return value;
   const json = typeof value === "string" ? undefined : JSON.stringify(value);
-  const found = spellingsOf(secrets).filter((each) => json?.includes(inJson(each)) ?? String(value).includes(each));
+  const found = spellingsOf(secrets)
+    .filter(({ text, escaped }) => json?.includes(escaped) ?? String(value).includes(text))
+    .map(({ text }) => text);
   if (found.length === 0) return value;
   const long = found.filter((spelling) => spelling.length >= MIN_LENGTH_IN_KEYS);
   const mask = (node: unknown): unknown => {
@@ -45,7 +50,7 @@ export function maskSecrets<T>(value: T, secrets: readonly Json[] | undefined): 
 }
 
 /** Upstreams quote a secret as it was sent, or as it stands in JSON, a URL or a form. Longest first. */
-function spellingsOf(secrets: readonly Json[]): string[] {
+function spellingsOf(secrets: readonly Json[]): Spelling[] {
   const cached = spellingsBySecrets.get(secrets);
   if (cached) return cached;
   const all = secrets
@@ -58,7 +63,10 @@ function spellingsOf(secrets: readonly Json[]): string[] {
       encodeURIComponent(text.toWellFormed()),
       new URLSearchParams({ "": text }).toString().slice(1),
     ]);
-  const spellings = [...new Set(all)].filter((text) => text !== "").sort((a, b) => b.length - a.length);
+  const spellings = [...new Set(all)]
+    .filter((text) => text !== "")
+    .sort((a, b) => b.length - a.length)
+    .map((text) => ({ text, escaped: inJson(text) }));
   spellingsBySecrets.set(secrets, spellings);
   return spellings;
 }
@@ -70,6 +78,21 @@ function between(text: string, secrets: readonly string[]): string[] {
   let pieces = [text];
   for (const secret of secrets) if (text.includes(secret)) pieces = pieces.flatMap((piece) => piece.split(secret));
   return pieces;
+}
+
+/** Masking a shorter one would garble a result, and the agent that gets the result sent the secret itself. */
+const MIN_LENGTH_IN_RESULTS = 4;
+
+/** Masks a call's secret arguments where the upstream echoes them to the agent. */
+export function maskInResult(result: ToolResult, secrets: readonly Json[] = []): ToolResult {
+  const maskable = secrets.flatMap(leaves).filter((secret) => secret.length >= MIN_LENGTH_IN_RESULTS);
+  const masked = maskSecrets(result, maskable);
+  if (masked === result || !masked.content) return masked;
+  const content = masked.content.map((block, index) => {
+    const sent = result.content?.[index];
+    return isObject(block) && isObject(sent) && sent.type !== undefined ? { ...block, type: sent.type } : block;
+  });
+  return { ...masked, content };
 }
 
 /** The copy of a call that routes, pages and the audit log may see. */

@@ -29,7 +29,7 @@ interface Job {
 
 export async function openStore(
   location: StoreLocation,
-  { clock, secretKey }: { clock: Clock; secretKey?: string | undefined },
+  { clock, secretKey, secrets }: { clock: Clock; secretKey?: string | undefined; secrets?: readonly string[] },
 ): Promise<Store> {
   let engine: Engine | undefined;
   try {
@@ -39,7 +39,7 @@ export async function openStore(
         : (await import("./postgres.js")).openPostgres(location.url);
     const { kind } = engine;
     await exclusively(engine, (db) => migrate(db, kind));
-    return new Store(engine, clock, new Vault(secretKey));
+    return new Store(engine, clock, new Vault(secretKey), secrets);
   } catch (error) {
     await engine?.db.destroy();
     const where = location.kind === "sqlite" ? location.path : "in PostgreSQL";
@@ -75,6 +75,7 @@ export class Store {
     private readonly engine: Engine,
     private readonly clock: Clock,
     readonly vault: Vault,
+    private readonly secrets: readonly string[] = [],
   ) {
     this.db = engine.db;
     this.kind = engine.kind;
@@ -138,7 +139,7 @@ export class Store {
     const [head] = (await readHead({ db, kind: this.kind }, {})).rows;
     if (!head) throw new Error("the store's head row is gone");
     const startedAtSeq = head.last_seq;
-    const tx = new Tx(db, this.kind, now, this.vault, head);
+    const tx = new Tx(db, this.kind, now, this.vault, head, this.secrets);
     const tell: (() => void)[] = [];
     for (const job of jobs) tell.push(await (jobs.length === 1 ? job.run(tx) : runApart(job, tx)));
     return [...tell, ...(await tx.finish(startedAtSeq))];

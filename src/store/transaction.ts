@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { maskRecord } from "../redaction/record.js";
 import { entryHash } from "./audit-chain.js";
 import type { Db, Engine, Tables } from "./schema.js";
 import { insertAll, statement } from "./statement.js";
@@ -32,15 +33,16 @@ export class Tx {
     readonly now: number,
     readonly vault: Vault,
     private readonly head: Tables["head"],
+    private readonly secrets: readonly string[] = [],
   ) {}
 
   nextSeq(): number {
     return (this.head.last_seq = Math.max(this.head.last_seq + 1, this.now * 1000));
   }
 
-  /** Adds an entry to the audit log, in the same commit as what it tells of. */
+  /** Adds an entry to the audit log, in the same commit as what it tells of. Credentials in it are masked. */
   audit(type: string, data: object): void {
-    this.entries.push({ type, data: JSON.stringify(data) });
+    this.entries.push({ type, data: JSON.stringify(maskRecord(data, this.secrets)) });
   }
 
   count(metric: string, key = ""): void {

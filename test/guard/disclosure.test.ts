@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { facts } from "../../src/console/parts/calls.js";
+import { getCall } from "../../src/store/records.js";
 import { ADAPTER } from "./backend.js";
 import { onEachStore } from "./rig.js";
 
@@ -9,7 +9,7 @@ const redacting = (tool: string, field: string) => [{ tools: [`desk.${tool}`], f
 
 onEachStore("a redacted field", (rig) => {
   it("stays out of a rule's message, a hold's summary and the console when only a lookup read it", async () => {
-    const { call, approval, guard, stored } = await rig({
+    const { call, approval, guard } = await rig({
       adapter: ADAPTER.replace("verify: none", "verify: none, summary: \"Mail ${ticket('18').ssn}\""),
       policy: {
         redact: redacting("get_ticket", "ssn"),
@@ -23,7 +23,7 @@ onEachStore("a redacted field", (rig) => {
     expect(answers[0].text).toContain("Not for [redacted].");
     expect((await approval((await call("send_email", { to: "a" })).approval)).summary).toBe("Mail [redacted]");
     const audited = await guard.store.db.selectFrom("audit").select("data").execute();
-    const page = JSON.stringify(facts(await stored(answers[0].id), guard));
+    const page = JSON.stringify((await getCall(guard, answers[0].id))?.facts);
     expect(page).toContain("[redacted]");
     expect(JSON.stringify([answers, audited, page])).not.toContain(SSN);
   });
@@ -61,7 +61,7 @@ onEachStore("a redacted field", (rig) => {
 
 onEachStore("a secret argument", (rig) => {
   it.each([["secret"], [Array.from({ length: 12 }, () => "e")]])(
-    "that is spelt like the mark that replaces it is struck once: %j",
+    "that is spelt like the mark that replaces it is masked once: %j",
     async (password) => {
       const { call, stored, guard } = await rig({
         adapter: withTools("  set_password: { effect: write, secret_args: [password], verify: none }"),

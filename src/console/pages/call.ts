@@ -1,9 +1,7 @@
 import { cut } from "../../base/visible.js";
 import type { Call } from "../../model/call.js";
 import type { Claims } from "../../model/receipt.js";
-import { redactCall } from "../../redaction/call.js";
-import { redactResult } from "../../redaction/redact.js";
-import { getCall } from "../../store/queries.js";
+import { getCall } from "../../store/records.js";
 import { resultValue } from "../../upstream/result.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
@@ -16,9 +14,8 @@ import { fields, value } from "../parts/values.js";
 import { ago, exactly, spaced, took } from "../parts/words.js";
 
 export const callPage: Page = async (visit) => {
-  const call = found(await getCall(visit.db, visit.id), "call");
+  const call = found(await getCall(visit.guard, visit.id), "call");
   const { nowMs } = visit;
-  const shown = redactCall(call);
   const top = recordHeading({
     back: ["calls", "Calls"],
     badges: [call.shadow && badge(status("shadow", "info", "dash")), call.repeatOf && REPEAT, badge(statusOf(call))],
@@ -26,11 +23,11 @@ export const callPage: Page = async (visit) => {
     about: [html`<strong>${call.agent.id}</strong>`, call.effect, ago(call.createdAt, nowMs)],
   });
   const main = [
-    card("Expected and actual", findings(shown.findings(call.findings))),
+    card("Expected and actual", findings(call.findings)),
     card("Before and after", changes(call)),
-    argumentsCard(call.id, shown.value(call.args)),
-    card("Rules", rules(call, visit)),
-    card("Result", call.reply && fields(resultValue(redactResult(call.reply, call.redact)))),
+    argumentsCard(call.id, call.args),
+    card("Rules", rules(call)),
+    card("Result", call.reply && fields(resultValue(call.reply))),
   ];
   const side = [
     card("Attempts", attemptSteps(call)),
@@ -46,10 +43,10 @@ export const callPage: Page = async (visit) => {
 };
 
 /** With nothing cut, however long they are. */
-export const argumentsPage: Page = async ({ db, id }) => {
-  const call = found(await getCall(db, id), "call");
+export const argumentsPage: Page = async ({ guard, id }) => {
+  const call = found(await getCall(guard, id), "call");
   const top = recordHeading({ back: [pathTo("calls", id), "The call"], badges: [], title: call.tool, about: [] });
-  const whole = html`<div class="padded">${value(redactCall(call).value(call.args), Infinity)}</div>`;
+  const whole = html`<div class="padded">${value(call.args, Infinity)}</div>`;
   return { title: "Arguments", body: [top, card("Arguments in full", whole)] };
 };
 
@@ -76,14 +73,13 @@ function claims(known: Claims): Content {
   </ul>`;
 }
 
-function rules(call: Call, { guard }: Visit): Content {
-  const shown = redactCall(call);
-  const hits = shown.rules(call.rules).map(({ id, then, message, error }) => ({
+function rules(call: Call): Content {
+  const hits = call.rules.map(({ id, then, message, error }) => ({
     look: RULE[then],
     title: [code(id), badge(RULE[then])],
     detail: cut(error === undefined ? (message ?? "") : `It could not be evaluated: ${error}`, 2000),
   }));
-  const known = facts(call, guard);
+  const known = facts(call);
   return [
     steps(hits, "listing") || note("No rule or limit matched."),
     known && [html`<h3 class="divider">The facts that it was judged on</h3>`, known],

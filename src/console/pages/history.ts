@@ -3,8 +3,7 @@ import { Refusal } from "../../base/refusal.js";
 import type { Call } from "../../model/call.js";
 import { OUTCOMES } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
-import { redactCall } from "../../redaction/call.js";
-import { listCalls, listRuns, type Paging } from "../../store/queries.js";
+import { listCalls, listRuns, type Paging } from "../../store/records.js";
 import { RUN_OUTCOMES, runOutcome } from "../../store/runs.js";
 import { namesInCalls } from "../figures.js";
 import { type Content, type Html, html } from "../html.js";
@@ -26,13 +25,13 @@ const PERIODS: Record<string, string> = {
 };
 
 export const callsPage: Page = async (visit) => {
-  const { db, query, nowMs } = visit;
+  const { guard, query, nowMs } = visit;
   const { agent, tool, run } = query;
   const outcome = choice(query, "outcome", OUTCOMES);
-  const { items, next } = await listCalls(db, { agent, tool, run, outcome, ...pagingOf(visit) });
+  const { items, next } = await listCalls(guard, { agent, tool, run, outcome, ...pagingOf(visit) });
   const filters = [
-    select(query, "agent", "Agent", await namesInCalls(db, "agent")),
-    select(query, "tool", "Tool", await namesInCalls(db, "tool")),
+    select(query, "agent", "Agent", await namesInCalls(guard.store.db, "agent")),
+    select(query, "tool", "Tool", await namesInCalls(guard.store.db, "tool")),
     select(query, "outcome", "Outcome", OUTCOMES),
     run && hidden("run", run),
   ];
@@ -42,11 +41,11 @@ export const callsPage: Page = async (visit) => {
 };
 
 export const runsPage: Page = async (visit) => {
-  const { db, query, nowMs } = visit;
+  const { guard, query, nowMs } = visit;
   const outcome = choice(query, "outcome", RUN_OUTCOMES);
-  const { items, next } = await listRuns(db, { agent: query.agent, outcome, ...pagingOf(visit) });
+  const { items, next } = await listRuns(guard, { agent: query.agent, outcome, ...pagingOf(visit) });
   const filters = [
-    select(query, "agent", "Agent", await namesInCalls(db, "agent")),
+    select(query, "agent", "Agent", await namesInCalls(guard.store.db, "agent")),
     select(query, "outcome", "Outcome", RUN_OUTCOMES),
   ];
   return historyView("Runs", query, { filters, list: items.map((run) => runRow(run, nowMs)), next });
@@ -103,7 +102,7 @@ function callRow(call: Call, nowMs: number): Row {
     path: pathTo("calls", call.id),
     status: statusOf(call),
     title: [code(call.tool), call.repeatOf && REPEAT],
-    about: [html`<span class="gist">${gist(redactCall(call).value(call.args))}</span>`],
+    about: [html`<span class="gist">${gist(call.args)}</span>`],
     beside: call.agent.id,
     when: ago(call.createdAt, nowMs),
   };

@@ -3,7 +3,7 @@ import { cut } from "../../base/visible.js";
 import { whyIneligible, counts } from "../../guard/approvals/quorum.js";
 import type { Approval } from "../../model/approval.js";
 import type { Call } from "../../model/call.js";
-import { listApprovals, listCalls, getApproval, getCall } from "../../store/queries.js";
+import { listApprovals, listCalls, getApproval, getCall } from "../../store/records.js";
 import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { type Action, choice, found, type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -39,9 +39,9 @@ export const decide: Action = async ({ guard, id, who }, form) => {
 };
 
 export const holdPage: Page = async (visit) => {
-  const { db, id, nowMs } = visit;
-  const approval = found(await getApproval(db, id), "hold");
-  const call = await getCall(db, approval.call);
+  const { guard, id, nowMs } = visit;
+  const approval = found(await getApproval(guard, id), "hold");
+  const call = await getCall(guard, approval.call);
   const { summary, agent, tool, status, createdAt, expiresAt } = approval;
   const pending = status === "pending";
   // A call can be held a second time, and is then no longer this approval's.
@@ -60,7 +60,7 @@ export const holdPage: Page = async (visit) => {
   const main = [
     effects(approval, ended),
     argumentsCard(approval.call, approval.args),
-    pending && call && card("What was read when it was held", readings(call, visit)),
+    pending && call && card("What was read when it was held", readings(call)),
     await runSoFar(visit, approval),
   ];
   return {
@@ -98,11 +98,11 @@ function effects(approval: Approval, ended: Call | undefined): Content {
 }
 
 /** The whole of each record that it bears on, and of each that a rule looked up. */
-function readings(call: Call, { guard }: Visit): Content {
+function readings(call: Call): Content {
   const read = call.evidence.flatMap(({ record, before }) =>
     record === undefined || before === undefined ? [] : [[record, { value: before }] as const],
   );
-  return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } }, guard);
+  return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } });
 }
 
 function reasons({ requirements, votes, status }: Approval, nowMs: number): Content {
@@ -128,8 +128,8 @@ function reasons({ requirements, votes, status }: Approval, nowMs: number): Cont
   ]);
 }
 
-async function runSoFar({ db }: Visit, { run, call, createdAt }: Approval): Promise<Content> {
-  const { items } = await listCalls(db, { run, limit: EARLIER_CALLS + 1, untilMs: createdAt + RECORDED_WITHIN_MS });
+async function runSoFar({ guard }: Visit, { run, call, createdAt }: Approval): Promise<Content> {
+  const { items } = await listCalls(guard, { run, limit: EARLIER_CALLS + 1, untilMs: createdAt + RECORDED_WITHIN_MS });
   const others = items.filter(({ id }) => id !== call).slice(0, EARLIER_CALLS);
   const timeline = steps(others.reverse().map((each) => callStep(each)));
   return card(
@@ -139,14 +139,14 @@ async function runSoFar({ db }: Visit, { run, call, createdAt }: Approval): Prom
   );
 }
 
-async function decisionBar({ db, who, csrf, nowMs }: Visit, approval: Approval): Promise<Content> {
+async function decisionBar({ guard, who, csrf, nowMs }: Visit, approval: Approval): Promise<Content> {
   const open = (each: Approval): boolean => each.status === "pending" && nowMs < each.expiresAt;
   const voted = ({ votes }: Approval): boolean => votes.some(({ by }) => by === who.id);
   const bar = whyIneligible(approval, who);
   if (open(approval) && bar) return banner({ tone: "plain", icon: "ban" }, "You cannot decide this.", bar);
   if (open(approval) && !voted(approval)) return buttons(approval, csrf, true);
 
-  const { items } = await listApprovals(db, { status: "pending", oldestFirst: true });
+  const { items } = await listApprovals(guard, { status: "pending", oldestFirst: true });
   const next = items.find((each) => open(each) && !voted(each) && !whyIneligible(each, who));
   return [
     open(approval) && [

@@ -2,7 +2,7 @@ import { cut } from "../../base/visible.js";
 import { whyIneligible } from "../../guard/approvals/quorum.js";
 import type { Approval } from "../../model/approval.js";
 import type { Incident } from "../../model/incident.js";
-import { listApprovals, listIncidents } from "../../store/queries.js";
+import { listApprovals, listIncidents } from "../../store/records.js";
 import type { Html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { choice, type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -26,11 +26,11 @@ function inboxTabs(path: string, first: string, all: boolean): Html {
 }
 
 export const approvalsPage: Page = async (visit) => {
-  const { db, query } = visit;
+  const { guard, query } = visit;
   const all = showsAll(visit);
   // Oldest first, so that a new hold never moves a row from under a finger.
   const filter = all ? {} : { status: "pending", oldestFirst: true };
-  const { items, next } = await listApprovals(db, { ...filter, cursor: query.cursor });
+  const { items, next } = await listApprovals(guard, { ...filter, cursor: query.cursor });
   const none = empty("check", "Nothing is waiting", "When a call needs a person, it appears here by itself.");
   const list = rows(
     items.map((each) => approvalRow(each, visit)),
@@ -67,9 +67,9 @@ function approvalRow(approval: Approval, { who, nowMs }: Visit): Row {
 }
 
 export const incidentsPage: Page = async (visit) => {
-  const { db, query, nowMs } = visit;
+  const { guard, query, nowMs } = visit;
   const all = showsAll(visit);
-  const { items, next } = await listIncidents(db, { status: all ? undefined : "open", cursor: query.cursor });
+  const { items, next } = await listIncidents(guard, { status: all ? undefined : "open", cursor: query.cursor });
   const none = empty("check", "No open incidents", "One opens when a record disagrees with a write, or a run fails.");
   const list = rows(
     items.map((each) => incidentRow(each, nowMs)),

@@ -2,8 +2,7 @@ import { Refusal } from "../../base/refusal.js";
 import type { Call } from "../../model/call.js";
 import type { Incident } from "../../model/incident.js";
 import type { Resolution } from "../../model/receipt.js";
-import { redactCall } from "../../redaction/call.js";
-import { getCall, getIncident } from "../../store/queries.js";
+import { getCall, getIncident } from "../../store/records.js";
 import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { type Action, choice, found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
@@ -24,9 +23,9 @@ export const resolve: Action = async ({ guard, id, who }, form) => {
 };
 
 export const incidentPage: Page = async (visit) => {
-  const { db, id, nowMs } = visit;
-  const incident = found(await getIncident(db, id), "incident");
-  const call = incident.call === undefined ? undefined : await getCall(db, incident.call);
+  const { guard, id, nowMs } = visit;
+  const incident = found(await getIncident(guard, id), "incident");
+  const call = incident.call === undefined ? undefined : await getCall(guard, incident.call);
   const { kind, agent, run, createdAt } = incident;
   const open = incident.status === "open";
   const [what, how] = splitSummary(incident);
@@ -52,7 +51,7 @@ export const incidentPage: Page = async (visit) => {
       : card("What is known", [note(how), call && sought(call)]),
     call && [
       card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
-      argumentsCard(call.id, redactCall(call).value(call.args)),
+      argumentsCard(call.id, call.args),
       card("Attempts", attemptSteps(call)),
     ],
   ];
@@ -72,7 +71,7 @@ export const incidentPage: Page = async (visit) => {
 /** Where a person should look for the effect of a write that no read has settled. */
 function sought(call: Call): Content {
   const records = call.evidence.slice(0, 10).flatMap(({ record }) => record ?? []);
-  return records.map((record) => note(html`Look for it in ${code(redactCall(call).text(record))}.`));
+  return records.map((record) => note(html`Look for it in ${code(record)}.`));
 }
 
 function closing({ resolution = "cleared", resolvedBy, resolvedAt, reason }: Incident, nowMs: number): Content {

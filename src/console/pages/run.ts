@@ -1,6 +1,6 @@
 import { isObject } from "../../base/json.js";
 import type { Run } from "../../model/run.js";
-import { listCalls, getRun } from "../../store/queries.js";
+import { listCalls, getRun } from "../../store/records.js";
 import { runOutcome } from "../../store/runs.js";
 import { idText } from "../../verify/items.js";
 import { html } from "../html.js";
@@ -21,9 +21,9 @@ export function runTitle({ agent, openedBy, terms }: Run): string {
   return subject ? `${agent.id} on ${shortened(subject)}` : `A run of ${agent.id}`;
 }
 
-export const runPage: Page = async ({ db, id, query, nowMs }) => {
-  const run = found(await getRun(db, id), "run");
-  const { items, next } = await listCalls(db, { run: id, oldestFirst: true, cursor: query.cursor });
+export const runPage: Page = async ({ guard, id, query, nowMs }) => {
+  const run = found(await getRun(guard, id), "run");
+  const { items, next } = await listCalls(guard, { run: id, oldestFirst: true, cursor: query.cursor });
   const { agent, openedBy, verdict, createdAt, finishedAt } = run;
   const { agent: _, ...terms } = run.terms;
 

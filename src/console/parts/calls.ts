@@ -1,10 +1,6 @@
 import type { JsonObject } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
-import { lookupOfFact } from "../../config/lookup-names.js";
-import { redactionsIn } from "../../guard/facts/redactions.js";
-import type { Guard } from "../../guard/guard.js";
 import type { Call } from "../../model/call.js";
-import { redactCall } from "../../redaction/call.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
@@ -57,11 +53,10 @@ const REJECTIONS = {
 
 /** The particular reason behind its outcome, if it has one. */
 function reasonFor(call: Call): string | undefined {
-  const shown = redactCall(call);
-  const [finding] = shown.findings(call.findings);
+  const [finding] = call.findings;
   const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
   const text = denial?.message ?? denial?.error ?? call.why ?? call.upstreamError;
-  const reason = finding ? describeFinding(finding) : text && shown.text(text);
+  const reason = finding ? describeFinding(finding) : text;
   return reason && cut(reason, 600);
 }
 
@@ -79,10 +74,7 @@ export function callStep(call: Call, withReason = false): Step {
   return {
     look: statusOf(call),
     title: [link(pathTo("calls", call.id), code(call.tool)), call.repeatOf ? REPEAT : badge(statusOf(call))],
-    detail: [
-      html`<div class="gist">${gist(redactCall(call).value(call.args))}</div>`,
-      reason && html`<p>${reason}</p>`,
-    ],
+    detail: [html`<div class="gist">${gist(call.args)}</div>`, reason && html`<p>${reason}</p>`],
     beside: timeOfDay(call.createdAt),
   };
 }
@@ -94,15 +86,11 @@ export function argumentsCard(call: string, args: JsonObject): Content {
 }
 
 /** The lookups' answers, each closed until it is asked for. */
-export function facts(call: Call, guard: Guard): Content {
-  const lookups = Object.keys(call.facts).map(lookupOfFact);
-  const redact = redactionsIn(lookups, call.redact, guard.access({ agent: call.agent }), guard.rulebook);
-  const shown = redactCall({ ...call, redact });
+export function facts(call: Call): Content {
   const all = Object.entries(call.facts);
   const answers = all.slice(0, MAX_ROWS).map(([key, fact]) => {
-    const answer =
-      "value" in fact ? fields(shown.value(fact.value)) : note(`It failed: ${cut(shown.text(fact.error), 2000)}`);
-    return folded(code(cut(shown.text(key), 300)), answer);
+    const answer = "value" in fact ? fields(fact.value) : note(`It failed: ${cut(fact.error, 2000)}`);
+    return folded(code(cut(key, 300)), answer);
   });
   return all.length > 0 && [answers, leftOut(all.length, "fact")];
 }
@@ -114,11 +102,10 @@ const RECHECKS = {
 };
 
 export function recheckSteps(call: Call, nowMs: number): Content {
-  const shown = redactCall(call);
   const streaks: { result: keyof typeof RECHECKS; detail: string | undefined; times: number; at: number }[] = [];
   for (const { at, result, findings, error } of call.rechecks) {
-    const [first] = shown.findings(findings);
-    const detail = first ? describeFinding(first) : error && shown.text(error);
+    const [first] = findings;
+    const detail = first ? describeFinding(first) : error;
     const same = streaks.at(-1)?.result === result && streaks.at(-1)?.detail === detail;
     streaks.push({ result, detail, at, times: 1 + ((same && streaks.pop()?.times) || 0) });
   }
@@ -138,12 +125,11 @@ export function recheckSteps(call: Call, nowMs: number): Content {
 }
 
 export function attemptSteps(call: Call): Content {
-  const shown = redactCall(call);
   return steps(
     call.attempts.map(({ at, tookMs, class: kind, detail }) => ({
       look: kind === "ok" || kind === "empty" ? { tone: "good", icon: "check" } : { tone: "wait", icon: "cross" },
       title: `${spaced(kind)} after ${took(tookMs)}`,
-      detail: detail && cut(shown.text(detail), 600),
+      detail: detail && cut(detail, 600),
       beside: timeOfDay(at),
     })),
   );

@@ -4,7 +4,6 @@ import type { Call } from "../../model/call.js";
 import type { Evidence, Preview } from "../../model/evidence.js";
 import type { Incident } from "../../model/incident.js";
 import type { RunFinding } from "../../model/run.js";
-import { redactCall } from "../../redaction/call.js";
 import { differences, same } from "../../verify/compare.js";
 import { listChange } from "../../verify/items.js";
 import { leaves, overlaps, valueAt } from "../../verify/paths.js";
@@ -78,16 +77,14 @@ export const wasReadBack = ({ evidence }: Call): boolean => evidence.some(({ aft
 
 /** What was read before a write and after it. */
 export function changes(call: Call): Content {
-  const shown = redactCall(call);
   return limited(call.evidence, "record", (each) => {
     if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
-    const name = shown.text(each.record);
-    const [before, after] = [each.before, each.after].map((json) => json && shown.value(json));
+    const { record: name, before, after } = each;
     if (after === undefined) return record(name, "was read only before", folded("As it was", fields(before ?? null)));
     if (before === undefined) return record(name, "was read only afterwards", fields(after));
     const whole = folded("The whole record afterwards", fields(after));
-    if (same(each.before ?? null, each.after ?? null)) return record(name, "did not change", whole);
-    if (same(before, after)) return record(name, "changed only in what is redacted", whole);
+    if (same(before, after))
+      return record(name, each.changed.length > 0 ? "changed only in what is redacted" : "did not change", whole);
     if (after === null) return record(name, "was deleted", item("removed", before));
     if (before === null && isObject(after)) return record(name, "was created", item("added", after));
     if (Array.isArray(before) && Array.isArray(after)) return listChanges(name, before, after, each, whole);

@@ -2,11 +2,12 @@ import { ApprovalFilter } from "../../client/filters.js";
 import { Approval, Decision } from "../../client/shapes.js";
 import type * as records from "../../model/approval.js";
 import { approvalView } from "../../notifications/views.js";
-import { listApprovals, getApproval } from "../../store/queries.js";
+import { maskRecord } from "../../redaction/record.js";
+import { listApprovals, getApproval, type StoreSource } from "../../store/records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
-export const approvals: Collection<records.Approval, Approval, ApprovalFilter> = {
+export const approvals: Collection<records.Approval, Approval, ApprovalFilter, StoreSource> = {
   noun: "approval",
   shape: Approval,
   filter: ApprovalFilter,
@@ -27,6 +28,6 @@ export const approvalRoutes = [
     reply: Approval,
     conflict: "It is no longer pending, or this identity has voted already.",
     handle: async ({ guard, id, by, body, base }) =>
-      approvalView(await guard.decide(id, by, body.decision, body.reason), base),
+      approvalView(maskRecord(await guard.decide(id, by, body.decision, body.reason), guard.settings.secrets), base),
   }),
 ];

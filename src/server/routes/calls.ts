@@ -5,7 +5,7 @@ import { storedReceipt } from "../../guard/response/receipt.js";
 import type * as records from "../../model/call.js";
 import { READERS } from "../../model/receipt.js";
 import { instantIfAny } from "../../notifications/views.js";
-import { listCalls, getCall } from "../../store/queries.js";
+import { listCalls, getCall } from "../../store/records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {

@@ -3,11 +3,12 @@ import { Incident, Resolution } from "../../client/shapes.js";
 import type * as records from "../../model/incident.js";
 import { READERS } from "../../model/receipt.js";
 import { incidentView } from "../../notifications/views.js";
-import { listIncidents, getIncident } from "../../store/queries.js";
+import { maskRecord } from "../../redaction/record.js";
+import { listIncidents, getIncident, type StoreSource } from "../../store/records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
-export const incidents: Collection<records.Incident, Incident, IncidentFilter> = {
+export const incidents: Collection<records.Incident, Incident, IncidentFilter, StoreSource> = {
   noun: "incident",
   shape: Incident,
   filter: IncidentFilter,
@@ -28,6 +29,6 @@ export const incidentRoutes = [
     reply: Incident,
     conflict: "It is already resolved.",
     handle: async ({ guard, id, by, body, base }) =>
-      incidentView(await guard.resolve(id, by, body.resolution, body.reason), base),
+      incidentView(maskRecord(await guard.resolve(id, by, body.resolution, body.reason), guard.settings.secrets), base),
   }),
 ];

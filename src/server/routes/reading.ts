@@ -2,36 +2,35 @@ import { z } from "zod";
 import { Refusal } from "../../base/refusal.js";
 import type { Paging } from "../../client/filters.js";
 import type { Page } from "../../client/shapes.js";
-import type { Paging as StorePaging } from "../../store/queries.js";
-import type { Db } from "../../store/schema.js";
+import type { RecordSource, Paging as StorePaging } from "../../store/records.js";
 import { type Route, route } from "./route.js";
 
 /** One kind of record, and how it gets from the store into its public shape. */
-export interface Collection<Stored, Shown, Filter> {
+export interface Collection<Stored, Shown, Filter, Source = RecordSource> {
   noun: "approval" | "call" | "incident" | "run";
   shape: z.ZodType<Shown>;
   filter: z.ZodType<Filter>;
-  list(db: Db, filter: NoInfer<Filter> & StorePaging): Promise<Page<Stored>>;
-  show(db: Db, id: string): Promise<Stored | undefined>;
+  list(source: Source, filter: NoInfer<Filter> & StorePaging): Promise<Page<Stored>>;
+  show(source: Source, id: string): Promise<Stored | undefined>;
   view(record: Stored, base: string): Shown;
 }
 
-export async function listOf<Stored, Shown, Filter extends Paging>(
-  collection: Collection<Stored, Shown, Filter>,
-  { db, base }: { db: Db; base: string },
+export async function listOf<Stored, Shown, Filter extends Paging, Source>(
+  collection: Collection<Stored, Shown, Filter, Source>,
+  { source, base }: { source: Source; base: string },
   filter: Filter,
 ): Promise<Page<Shown>> {
   const [sinceMs, untilMs] = [filter.since, filter.until].map((time) => (time ? Date.parse(time) : undefined));
-  const page = await collection.list(db, { ...filter, sinceMs, untilMs, oldestFirst: filter.order === "oldest" });
+  const page = await collection.list(source, { ...filter, sinceMs, untilMs, oldestFirst: filter.order === "oldest" });
   return { ...page, items: page.items.map((record) => collection.view(record, base)) };
 }
 
-export async function oneOf<Stored, Shown, Filter>(
-  collection: Collection<Stored, Shown, Filter>,
-  { db, base }: { db: Db; base: string },
+export async function oneOf<Stored, Shown, Filter, Source>(
+  collection: Collection<Stored, Shown, Filter, Source>,
+  { source, base }: { source: Source; base: string },
   id: string,
 ): Promise<Shown> {
-  const record = await collection.show(db, id);
+  const record = await collection.show(source, id);
   if (record === undefined) throw new Refusal("not_found", `There is no such ${collection.noun}.`);
   return collection.view(record, base);
 }
@@ -52,7 +51,7 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
       roles,
       query: filter,
       reply: z.object({ items: z.array(shape), next }),
-      handle: ({ guard, base, query }) => listOf(collection, { db: guard.store.db, base }, query),
+      handle: ({ guard, base, query }) => listOf(collection, { source: guard, base }, query),
     }),
     route({
       name: `get${name}`,
@@ -61,7 +60,7 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
       summary: `Show one ${noun} as it stands now`,
       roles,
       reply: shape,
-      handle: ({ guard, base, id }) => oneOf(collection, { db: guard.store.db, base }, id),
+      handle: ({ guard, base, id }) => oneOf(collection, { source: guard, base }, id),
     }),
   ];
 }

@@ -6,7 +6,7 @@ import { runTermsSchema } from "../../config/run-terms.js";
 import { READERS } from "../../model/receipt.js";
 import type * as records from "../../model/run.js";
 import { instantIfAny } from "../../notifications/views.js";
-import { listRuns, getRun } from "../../store/queries.js";
+import { listRuns, getRun } from "../../store/records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 import { route } from "./route.js";
 
@@ -28,7 +28,7 @@ const runs: Collection<records.Run, Run, RunFilter> = {
   noun: "run",
   shape: Run,
   filter: RunFilter,
-  list: (db, filter) => listRuns(db, { ...filter, state: filter.status }),
+  list: (source, filter) => listRuns(source, { ...filter, state: filter.status }),
   show: getRun,
   view: runView,
 };

@@ -1,0 +1,74 @@
+import { lookupOfFact } from "../config/lookup-names.js";
+import type { Rulebook } from "../config/rulebook.js";
+import type { Call } from "../model/call.js";
+import type { Identity } from "../model/receipt.js";
+import type { Run } from "../model/run.js";
+import { redactStoredCall } from "../redaction/call.js";
+import { allHiddenFields, type Redactions, redactionsIn } from "../redaction/lookups.js";
+import { maskRecord, redactTerms } from "../redaction/record.js";
+import * as queries from "./queries.js";
+import type { Db } from "./schema.js";
+
+export type { Page, Paging } from "./queries.js";
+
+/** Enough to read approvals and incidents. */
+export interface StoreSource {
+  store: { db: Db };
+  settings: { secrets: readonly string[] };
+}
+
+/** The store, and the policies that say which of its contents are hidden. A guard is one. */
+export interface RecordSource extends StoreSource {
+  rulebook: Rulebook;
+  access(caller: { agent: Identity }): Redactions;
+}
+
+// Pages and routes read the store through this file alone, and all that it returns is already redacted.
+
+/** What was redacted when the call was made, and what today's policies redact from it and from its lookups. */
+export function hiddenFieldsOf(call: Call, access: Redactions, rulebook: Rulebook): string[] {
+  const lookups = [...Object.keys(call.facts).map(lookupOfFact), ...call.evidence.flatMap((each) => each.lookups)];
+  return redactionsIn(lookups, [...call.redact, ...access.redactions(call.tool)], access, rulebook);
+}
+
+type Redact<T, Source = RecordSource> = (record: T, source: Source) => T;
+
+const call: Redact<Call> = (stored, source) => {
+  const fields = hiddenFieldsOf(stored, source.access({ agent: stored.agent }), source.rulebook);
+  return redactStoredCall(stored, fields, source.settings.secrets);
+};
+
+const run: Redact<Run> = (stored, source) => {
+  const fields = allHiddenFields(source.access({ agent: stored.agent }), source.rulebook);
+  return masked({ ...stored, terms: redactTerms(stored.terms, fields) }, source);
+};
+
+/** Approvals, incidents and verdicts lose their redacted fields before they are stored. */
+const masked = <T extends object>(stored: T, { settings }: StoreSource): T => maskRecord(stored, settings.secrets);
+
+const one =
+  <T, Source extends StoreSource>(get: (db: Db, id: string) => Promise<T | undefined>, redact: Redact<T, Source>) =>
+  async (source: Source, id: string): Promise<T | undefined> => {
+    const stored = await get(source.store.db, id);
+    return stored && redact(stored, source);
+  };
+
+const many =
+  <T, Filter, Source extends StoreSource>(
+    list: (db: Db, filter?: Filter) => Promise<queries.Page<T>>,
+    redact: Redact<T, Source>,
+  ) =>
+  async (source: Source, filter?: Filter): Promise<queries.Page<T>> => {
+    const page = await list(source.store.db, filter);
+    return { ...page, items: page.items.map((stored) => redact(stored, source)) };
+  };
+
+export const getCall = one(queries.getCall, call);
+export const getRun = one(queries.getRun, run);
+export const getApproval = one(queries.getApproval, masked);
+export const getIncident = one(queries.getIncident, masked);
+
+export const listCalls = many(queries.listCalls, call);
+export const listRuns = many(queries.listRuns, run);
+export const listApprovals = many(queries.listApprovals, masked);
+export const listIncidents = many(queries.listIncidents, masked);
