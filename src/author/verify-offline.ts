@@ -34,8 +34,8 @@ export function judgeReply(
   { nowMs, maxSteps }: Context,
 ): Sent {
   const attempt = attemptOf(reply ?? { result: "" });
-  const kind = classify(attempt, { adapter, call: { tool: id, args }, kind: "mcp", nowMs, maxSteps });
-  return withAttempt(undefined, attempt, { at: nowMs, tookMs: 0, class: kind }, []);
+  const classified = classify(attempt, { adapter, call: { tool: id, args }, kind: "mcp", nowMs, maxSteps });
+  return withAttempt(undefined, attempt, { at: nowMs, tookMs: 0, ...classified }, []);
 }
 
 /** Reads before on the context's facts, takes `reply` as the upstream's answer, and reads back on `after`. */

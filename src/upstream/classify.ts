@@ -7,6 +7,7 @@ import { wordsOf } from "./attempt.js";
 import type { Attempt, Connection } from "./connection.js";
 import { classOfRpcCode, classOfStatus } from "./errors/codes.js";
 import { isEmpty } from "./errors/empty.js";
+import { provesRefusal } from "./errors/proof-of-refusal.js";
 import { classOfText } from "./errors/text.js";
 import { jsonOrText, resultValue } from "./result.js";
 
@@ -19,11 +20,23 @@ export interface ClassifyContext {
   maxSteps: number;
 }
 
+export interface Classified {
+  class: ErrorClass;
+  /** An entry of the adapter's `errors` gave the class, so it is no guess. */
+  byAdapter: boolean;
+  /** If the class is a refusal's, the tool is known to have done nothing. */
+  provesRefusal: boolean;
+}
+
 /** The adapter's `errors` decide first, then the structure of the reply, then its words. */
-export function classify(attempt: Attempt, circumstances: ClassifyContext): ErrorClass {
+export function classify(attempt: Attempt, circumstances: ClassifyContext): Classified {
+  const { kind } = circumstances;
   // An HTTP failure of the MCP link may come from a gateway, after the write: no adapter may call that a refusal.
-  if (attempt.end === "http_error" && circumstances.kind === "mcp") return builtInClass(attempt);
-  return adapterClass(attempt, circumstances) ?? builtInClass(attempt, circumstances.kind);
+  const stated = attempt.end === "http_error" && kind === "mcp" ? undefined : adapterClass(attempt, circumstances);
+  const found = stated ?? builtInClass(attempt, kind);
+  const byAdapter = stated !== undefined;
+  const failed = found !== "ok" && found !== "empty";
+  return { class: found, byAdapter, provesRefusal: failed && provesRefusal(attempt, kind, byAdapter) };
 }
 
 export function builtInClass(attempt: Attempt, kind: Connection["kind"] = "mcp"): ErrorClass {

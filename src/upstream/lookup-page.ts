@@ -1,13 +1,11 @@
-import { isObject, type Json } from "../base/json.js";
+import type { Json } from "../base/json.js";
 import type { Lookup } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
+import { nextPageMark } from "./next-page.js";
 
 /** `next` is the cursor of the following page, if there is one. */
 export type Page = { selected: Json; next: Json | undefined };
-
-const MORE_FLAGS = ["has_more", "hasMore", "hasNextPage", "incomplete_results", "IsTruncated"];
-const MORE_CURSORS = ["next_cursor", "nextCursor", "next_page_token", "nextPageToken", "@odata.nextLink"];
 
 /** What one answer contributes to a lookup. `context.vars.result` is the answer; `linked` says that a header named a next page. */
 export function readPage(lookup: Lookup, names: Names, context: Context, linked: boolean): Evaluated<Page> {
@@ -24,19 +22,13 @@ export function readPage(lookup: Lookup, names: Names, context: Context, linked:
   const cursor = pages ? evaluate(pages.next, names, context) : { value: null };
   if ("error" in cursor) return cursor;
   const next = cursor.value === null || cursor.value === "" || cursor.value === false ? undefined : cursor.value;
-  // Some APIs give a cursor with the last page too, so where pages are followed only a flag counts.
-  if (next === undefined && !truncated && (linked || saysMore(result, !pages))) {
-    return {
-      error: "its answer says that there is more; follow it with `pages`, or say when it is cut off with `truncated`",
-    };
+  if (next === undefined && !truncated) {
+    const mark = linked ? "its Link header" : nextPageMark(result, selected.value, pages !== undefined);
+    if (mark) {
+      return {
+        error: `its answer says that there is more (${mark}); follow it with \`pages\`, or say when it is cut off with \`truncated\``,
+      };
+    }
   }
   return { value: { selected: selected.value, next } };
-}
-
-function saysMore(result: Json, byCursor: boolean): boolean {
-  if (!isObject(result)) return false;
-  if (MORE_FLAGS.some((flag) => result[flag] === true)) return true;
-  return (
-    byCursor && !MORE_FLAGS.some((flag) => result[flag] === false) && MORE_CURSORS.some((key) => Boolean(result[key]))
-  );
 }

@@ -2,12 +2,17 @@ import { LRUCache } from "lru-cache";
 import type { Clock } from "../base/clock.js";
 import { extended } from "../base/extended.js";
 import { canonical, type Json } from "../base/json.js";
+import type { Log } from "../base/log.js";
 import { messageOf } from "../base/problem.js";
+import { cut } from "../base/visible.js";
 import type { Adapter, Lookup, Rulebook } from "../config/rulebook.js";
 import type { Bounds } from "../config/settings.js";
 import { type Fact, factKey, Facts, type LookupCall, type Need, withFacts } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
 import type { Identity } from "../model/receipt.js";
+import { maskSecrets } from "../redaction/secrets.js";
+import type { Asked } from "./errors/absence.js";
+import { errorsLineFor, graphqlFailure, isAbsent } from "./lookup-failure.js";
 import { readPage } from "./lookup-page.js";
 import { type LookupRequest, lookupRequest } from "./lookup-request.js";
 import { type Purpose, toolsOf } from "./provider.js";
@@ -33,16 +38,18 @@ type Source = { upstream: Upstream; adapter: Adapter; lookup: Lookup };
 type Cache = LRUCache<string, { value: Json; untilMs: number }>;
 
 const MAX_DEPTH = 8;
+const QUOTED_LENGTH = 500;
 const CACHE_ENTRIES = 10_000;
 const CACHE_LENGTH = 32 * 1024 * 1024;
 
 /** Fetches the answers of lookups from the systems of record. */
 export class Lookups {
   private readonly caches = new WeakMap<Rulebook, Cache>();
+  private readonly warned = new WeakSet<Lookup>();
 
   constructor(
     private readonly upstreams: Upstreams,
-    private readonly deps: { clock: Clock; bounds: Bounds },
+    private readonly deps: { clock: Clock; bounds: Bounds; log?: Log },
   ) {}
 
   /** Never rejects. */
@@ -102,11 +109,16 @@ export class Lookups {
       const request = await compute(params, (context) => lookupRequest(lookup, adapter, context, cursor, schemaOf));
       if ("error" in request) return request;
       const sent = await send(source, request.value, budget);
+      const asked: Asked = { lookup: lookup.name, params, ...("tool" in request.value && request.value) };
       // A query finds nothing by giving no rows; what it cannot find is a table. A missing page is a list with a hole.
-      if (sent.class === "not_found" && lookup.source.kind !== "sql" && cursor === undefined) return { value: null };
+      if (sent.class === "not_found" && lookup.source.kind !== "sql" && cursor === undefined)
+        return isAbsent(sent, asked) ? { value: null } : this.unprovedAbsence(source, sent, asked);
       if (sent.delivery !== "accepted" || !sent.reply) return { error: `${sent.class}: ${sent.words}` };
 
       const result = "tool" in request.value ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);
+      const failure = sent.byAdapter ? undefined : graphqlFailure(result, asked);
+      if (failure !== undefined)
+        return { error: `its answer has a GraphQL error: ${maskSecrets(failure, upstream.secrets)}` };
       const linked = lookup.source.kind === "get" && sent.reply.hasNextPage === true;
       const page = await compute(extended(params, { result }), (context) =>
         readPage(lookup, adapter.names, context, linked),
@@ -121,6 +133,20 @@ export class Lookups {
       if (lists.length >= lookup.pages.max) return { error: `it has more than ${lookup.pages.max} pages (pages.max)` };
       cursors.add(canonical(cursor));
     }
+  }
+
+  private unprovedAbsence({ upstream, lookup }: Source, sent: Sent, asked: Asked): Fact {
+    const line = errorsLineFor(`${upstream.name}.${asked.tool ?? lookup.name}`, sent, asked);
+    const advice = `This error does not prove that the record is absent. If it always means that, add this line to \`errors\` in the adapter of ${upstream.name}: ${line}`;
+    // The line may quote a value, so the log only says where to find it.
+    if (!this.warned.has(lookup)) {
+      this.deps.log?.warn(
+        { lookup: `${upstream.name}.${lookup.name}` },
+        "a lookup failed on a not-found error that does not prove absence; the call's record has the line to add to the adapter's `errors`",
+      );
+    }
+    this.warned.add(lookup);
+    return { error: `not_found: ${cut(sent.words, QUOTED_LENGTH)} (${advice})` };
   }
 }
 

@@ -62,6 +62,10 @@ export class Upstream {
     this.name = connection.name;
   }
 
+  get secrets(): readonly string[] {
+    return this.deps.secrets;
+  }
+
   health(): Health {
     const link = this.connection.health();
     return link.up ? this.breaker.health(this.deps.clock.now()) : link;
@@ -101,8 +105,9 @@ export class Upstream {
       const options = { timeoutMs: Math.min(timeoutMs, terms.untilMs() - at), purpose, signal, peer };
       const attempt = await send(options).catch((error: unknown) => lost(messageOf(error)));
       const nowMs = clock.now();
-      const kind = classify(attempt, { adapter, call, kind: this.connection.kind, nowMs, maxSteps });
-      sent = withAttempt(sent, attempt, { at, tookMs: nowMs - at, class: kind }, secrets);
+      const classified = classify(attempt, { adapter, call, kind: this.connection.kind, nowMs, maxSteps });
+      const kind = classified.class;
+      sent = withAttempt(sent, attempt, { at, tookMs: nowMs - at, ...classified }, secrets);
       this.note(terms, attempt, kind);
       if (isAccepted(kind) || !(await this.readyToRetry(terms, attempt, sent))) return sent;
     }

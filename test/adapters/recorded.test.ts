@@ -32,7 +32,7 @@ describe.skipIf(lacksShared())("against what real servers were recorded to say",
     const adapter = adapterOf("notion");
     const classes = rows.map(({ tool, reply }) => {
       const attempt: Attempt = { end: "answered", result: reply.result };
-      return classify(attempt, { adapter, kind: "mcp", call: { tool, args: {} }, nowMs: 0, maxSteps: 10_000 });
+      return classify(attempt, { adapter, kind: "mcp", call: { tool, args: {} }, nowMs: 0, maxSteps: 10_000 }).class;
     });
     expect(rows.length).toBeGreaterThan(20);
     expect(classes).toEqual(rows.map((row) => row.class));

@@ -97,18 +97,20 @@ describe("an adapter's errors", () => {
   const given: ClassifyContext = { adapter, kind: "mcp", call: { tool: "up.work", args: {} }, nowMs: 0, maxSteps: 100 };
 
   it("catch a failure dressed as a success, past one that cannot be evaluated", () => {
-    expect(classify(answer(text({ error: "no" })), given)).toBe("precondition_failed");
-    expect(classify(answer(text({ id: 1 })), given)).toBe("ok");
+    expect(classify(answer(text({ error: "no" })), given).class).toBe("precondition_failed");
+    expect(classify(answer(text({ id: 1 })), given).class).toBe("ok");
   });
 
   it("see JSON-RPC errors, and the HTTP errors of an http: upstream", () => {
-    expect(classify({ end: "rpc_error", error: { code: -32603, message: "no" } }, given)).toBe("precondition_failed");
-    expect(classify(http(503), { ...given, kind: "http" })).toBe("precondition_failed");
+    expect(classify({ end: "rpc_error", error: { code: -32603, message: "no" } }, given).class).toBe(
+      "precondition_failed",
+    );
+    expect(classify(http(503), { ...given, kind: "http" }).class).toBe("precondition_failed");
   });
 
   it("cannot turn a failure of the MCP link into a refusal", () => {
-    expect(classify(http(503), given)).toBe("unavailable");
-    expect(classify({ end: "timed_out", detail: "" }, given)).toBe("timeout");
+    expect(classify(http(503), given).class).toBe("unavailable");
+    expect(classify({ end: "timed_out", detail: "" }, given).class).toBe("timeout");
   });
 });
 

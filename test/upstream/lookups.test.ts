@@ -26,8 +26,10 @@ describe("a lookup through a tool", () => {
   });
 
   it("gives null for what is not found, and fails closed on any other error", async () => {
-    const { fetch } = await desk({ "ticket(id)": { ...echo, select: "result.ticket" } }, ({ id }) => refusal(id));
-    expect(await fetch("ticket", ["Ticket not found"])).toEqual({ value: null });
+    const { fetch } = await desk({ "ticket(id)": { ...echo, select: "result.ticket" } }, ({ id }) =>
+      refusal(id === 17 ? "Ticket 17 not found" : id),
+    );
+    expect(await fetch("ticket", [17])).toEqual({ value: null });
     expect(await fetch("ticket", ["Tool work not found"])).toEqual(failsWith("up.ticket failed: invalid_arguments"));
     expect(await fetch("ticket", ["Access denied"])).toEqual(failsWith("unauthorized: Access denied"));
   });

@@ -94,6 +94,14 @@ export function statusIn(text: string): number | undefined {
   return status === undefined ? undefined : Number(status);
 }
 
+/** A status that `text` quotes as a number. One of `values`, which the request held, must be called a status. */
+export function quotedStatusIn(text: string, values: readonly string[]): number | undefined {
+  const called = STATUS.exec(text)?.slice(1).find(Boolean) ?? /(?:^|[:"] ?)(404) \w+ not found/i.exec(text)?.[1];
+  if (called !== undefined) return Number(called);
+  const bare = bareStatusIn(text);
+  return values.includes(String(bare)) ? undefined : bare;
+}
+
 /** A bare number at the end of a clause, as in "Request failed: 401". It may be an id, so words outrank it. */
 export function bareStatusIn(text: string): number | undefined {
   const [, status = ""] = /(?:: |\(|\b(?:returned|received|got) )([45]\d\d)(?=$|\n| - | ?[{<,)])/.exec(text) ?? [];
