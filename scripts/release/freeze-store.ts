@@ -7,14 +7,14 @@ import { signingKey } from "../../src/audit/signing.js";
 import { systemClock as clock } from "../../src/base/clock.js";
 import type { JsonObject } from "../../src/base/json.js";
 import { ReadbackClient } from "../../src/client/index.js";
-import { withStage } from "../../src/demo/stage.js";
+import { withDemoEnvironment } from "../../src/demo/stage.js";
 import type { Caller } from "../../src/guard/request.js";
 import { RECEIPT_KEY, type Receipt } from "../../src/model/receipt.js";
 import { copyStore } from "../../src/store/copy.js";
 import { openStore } from "../../src/store/store.js";
 import { ROOT, scratch } from "../local.js";
 
-await withStage(async ({ guard, guarded: { backend }, url, approver }) => {
+await withDemoEnvironment(async ({ guard, guarded: { backend }, url, approver }) => {
   const { version } = await guard.store.db.selectFrom("head").select("version").executeTakeFirstOrThrow();
   const stem = join(ROOT, `test/store/released/format-${version}`);
   if (existsSync(`${stem}.sqlite`)) throw new Error(`${stem}.sqlite is there already, and must not change.`);

@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import type { Store } from "../store/store.js";
 import { type Checkpoint, signHead } from "./signing.js";
 
-/** Signs the log's head. `fresh` is false if that head had been signed already. */
+/** Signs the latest entry. `fresh` is false if it was already signed. */
 export function checkpoint(store: Store, key: KeyObject): Promise<{ signed: Checkpoint; fresh: boolean }> {
   return store.write(async (tx) => {
     const head = await tx.db.selectFrom("head").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();

@@ -5,7 +5,7 @@ export type Entry = Tables["audit"];
 
 const PAGE = 1000;
 
-/** The log in order, from after one entry, a page at a time. */
+/** Pages through the log in order, starting after one entry. */
 export async function* entryPages(db: Db, afterSeq: number): AsyncGenerator<Entry[]> {
   for (let after = afterSeq; ;) {
     const page = await db.selectFrom("audit").selectAll().where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
@@ -16,7 +16,7 @@ export async function* entryPages(db: Db, afterSeq: number): AsyncGenerator<Entr
   }
 }
 
-/** One line of JSON. `data` is its last key and is the very text that was hashed, so the line can be checked alone. */
+/** One line of JSON. `data` comes last and is exactly the hashed text, so the line can be verified alone. */
 export function exportLine({ seq, at, type, data, prev, hash }: Entry): string {
   const envelope = JSON.stringify({ seq, time: instant(at), type, prev, hash });
   return `${envelope.slice(0, -1)},"data":${data}}\n`;

@@ -21,7 +21,7 @@ export interface MaintenanceDeps {
   stopping: AbortSignal;
 }
 
-/** Removes what is older than `retainMs`, but no call that a limit or an idempotency key still counts on. */
+/** Removes what is older than `retainMs`, except calls that a limit or an idempotency key still needs. */
 export async function prune(
   store: Store,
   retainMs: number,
@@ -55,7 +55,7 @@ export class Maintenance {
   async stop(): Promise<void> {
     this.cancel?.();
     await this.running;
-    await this.sign().catch((error: unknown) => this.complain(error));
+    await this.sign().catch((error: unknown) => this.logFailure(error));
   }
 
   private wait(): void {
@@ -63,7 +63,7 @@ export class Maintenance {
     if (stopping.aborted) return;
     this.cancel = clock.after(settings.audit.checkpointEveryMs, () => {
       this.running = this.round()
-        .catch((error: unknown) => this.complain(error))
+        .catch((error: unknown) => this.logFailure(error))
         .finally(() => this.wait());
     });
   }
@@ -85,7 +85,7 @@ export class Maintenance {
     if (fresh) this.deps.log.info({ checkpoint: signed }, "audit checkpoint");
   }
 
-  private complain(error: unknown): void {
+  private logFailure(error: unknown): void {
     this.deps.log.error({ error: messageOf(error) }, "could not sign or prune the audit log");
   }
 }

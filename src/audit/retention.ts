@@ -8,8 +8,8 @@ export type Pruned = { through: number; hash: string };
 const ROWS_PER_STEP = 2000;
 
 /**
- * Removes the entries from before `beforeMs` and returns how many. The log first says, under a signature, where it will
- * start: that is what tells pruning from tampering.
+ * Removes the entries before `beforeMs` and returns their count. It first writes a signed entry that says where
+ * the log will start, which distinguishes pruning from tampering.
  */
 export async function pruneLog(store: Store, beforeMs: number, key: KeyObject | undefined): Promise<number> {
   const entries = store.db.selectFrom("audit").select(["seq", "hash"]).limit(1);

@@ -22,7 +22,7 @@ export function keyFileOf({ audit, store }: Settings): string | undefined {
   );
 }
 
-/** Makes the key if there is none yet. */
+/** Creates the key if it does not exist. */
 export function signingKey(file: string): KeyObject {
   return keyFrom(file, () => {
     if (!existsSync(file)) createKeyFile(file);
@@ -30,26 +30,26 @@ export function signingKey(file: string): KeyObject {
   });
 }
 
-/** From a PEM file with either half of the key. */
-export function publicKeyIn(file: string): string {
+/** Reads a PEM file that holds either the private or the public key. */
+export function readPublicKey(file: string): string {
   return rawPublicKey(keyFrom(file, () => createPublicKey(readFileSync(file))));
 }
 
 export function signHead(head: Pick<Checkpoint, "seq" | "at" | "hash">, key: KeyObject): Checkpoint {
-  const signature = sign(null, statement(head), key).toString("base64url");
+  const signature = sign(null, signedPayload(head), key).toString("base64url");
   return { ...head, public_key: rawPublicKey(createPublicKey(key)), signature };
 }
 
 export function isSigned(checkpoint: Checkpoint): boolean {
   try {
     const key = createPublicKey({ format: "jwk", key: { kty: "OKP", crv: "Ed25519", x: checkpoint.public_key } });
-    return verify(null, statement(checkpoint), key, Buffer.from(checkpoint.signature, "base64url"));
+    return verify(null, signedPayload(checkpoint), key, Buffer.from(checkpoint.signature, "base64url"));
   } catch {
     return false;
   }
 }
 
-function statement({ seq, at, hash }: Pick<Checkpoint, "seq" | "at" | "hash">): Buffer {
+function signedPayload({ seq, at, hash }: Pick<Checkpoint, "seq" | "at" | "hash">): Buffer {
   return Buffer.from(`readback-checkpoint\n${seq}\n${at}\n${hash}`);
 }
 
@@ -67,7 +67,7 @@ function keyFrom(file: string, read: () => KeyObject): KeyObject {
   }
 }
 
-/** Linked into place whole, so that of two processes that start together both end up with the same key. */
+/** Hard-linked into place atomically, so that two processes that start together get the same key. */
 function createKeyFile(file: string): void {
   const draft = `${file}.${randomUUID()}`;
   const pem = generateKeyPairSync("ed25519").privateKey.export({ format: "pem", type: "pkcs8" });

@@ -4,7 +4,7 @@ import { type Entry, entryPages } from "./entries.js";
 import { PRUNED, type Pruned } from "./retention.js";
 import { type Checkpoint, isSigned } from "./signing.js";
 
-export type Breach = {
+export type IntegrityError = {
   seq: number;
   kind: "changed" | "removed" | "reordered" | "cut" | "bad_checkpoint";
   message: string;
@@ -17,9 +17,9 @@ export interface Verification {
   last: number | null;
   /** The last entry under a valid signature. Whoever can write the store could have rewritten those after it. */
   signed_through: number | null;
-  /** False if no key was given, so that the checkpoints only agree with the key that they name. */
+  /** False if no key was given, so each checkpoint was only checked against the key that it names. */
   key_trusted: boolean;
-  breach?: Breach;
+  breach?: IntegrityError;
 }
 
 export interface Trust {
@@ -29,7 +29,7 @@ export interface Trust {
   kept: readonly Checkpoint[];
 }
 
-/** Walks the chain and names the first entry at which it is not what was written. `db` should be a snapshot. */
+/** Walks the chain and reports the first entry that was tampered with. `db` should be a snapshot. */
 export async function verifyLog(db: Db, { keys, kept }: Trust): Promise<Verification> {
   const trusted = new Set([...keys, ...(keys.length === 0 ? kept.map((each) => each.public_key) : [])]);
   const result: Verification = {
@@ -40,7 +40,7 @@ export async function verifyLog(db: Db, { keys, kept }: Trust): Promise<Verifica
     signed_through: null,
     key_trusted: trusted.size > 0,
   };
-  const broken = (breach: Breach): Verification => ({ ...result, ok: false, breach });
+  const broken = (breach: IntegrityError): Verification => ({ ...result, ok: false, breach });
 
   const checkpoints = [...(await db.selectFrom("checkpoints").selectAll().execute()), ...kept].sort(
     (a, b) => a.seq - b.seq,
@@ -59,7 +59,7 @@ export async function verifyLog(db: Db, { keys, kept }: Trust): Promise<Verifica
     for (const entry of page) {
       previous ??= await start(db, entry, result.key_trusted ? lastSigned : Infinity);
       const breach =
-        (await breachAt(db, entry, previous)) ??
+        (await integrityErrorAt(db, entry, previous)) ??
         against(signed.get(entry.seq), entry, result.signed_through ?? (result.first ?? entry.seq) - 1);
       if (breach) return broken(breach);
       if (signed.has(entry.seq)) result.signed_through = entry.seq;
@@ -82,7 +82,7 @@ export async function verifyLog(db: Db, { keys, kept }: Trust): Promise<Verifica
   return (previous?.hash ?? GENESIS) === head.audit_hash ? result : broken(changed(last));
 }
 
-/** What the first entry has to follow: the beginning, or the end of what a signed entry says was pruned. */
+/** What the first entry must follow: the genesis hash, or the last pruned entry that a signed entry names. */
 async function start(db: Db, first: Entry, signedThrough: number): Promise<Pick<Entry, "seq" | "hash">> {
   const prunings = db
     .selectFrom("audit")
@@ -92,7 +92,7 @@ async function start(db: Db, first: Entry, signedThrough: number): Promise<Pick<
   const said = first.seq === 1 ? [] : (await prunings.execute()).flatMap(({ data }) => prunedIn(data) ?? []);
   const [pruned] = said.sort((a, b) => b.through - a.through);
   if (!pruned) return { seq: 0, hash: GENESIS };
-  // Pruning goes in steps, so it may not have got as far as it said it would.
+  // Pruning runs in batches, so it may have stopped before the entry that it announced.
   return first.seq <= pruned.through
     ? { seq: first.seq - 1, hash: first.prev }
     : { seq: pruned.through, hash: pruned.hash };
@@ -106,30 +106,34 @@ function prunedIn(data: string): Pruned | undefined {
   }
 }
 
-async function breachAt(db: Db, entry: Entry, previous: Pick<Entry, "seq" | "hash">): Promise<Breach | undefined> {
+async function integrityErrorAt(
+  db: Db,
+  entry: Entry,
+  previous: Pick<Entry, "seq" | "hash">,
+): Promise<IntegrityError | undefined> {
   const expected = previous.seq + 1;
   const intact = entryHash(entry) === entry.hash;
   if (entry.seq === expected && intact && entry.prev === previous.hash) return undefined;
   const successor = await db.selectFrom("audit").select("seq").where("prev", "=", previous.hash).executeTakeFirst();
   if (successor && successor.seq !== expected) {
-    const message = `Entry ${expected} is out of order: what was written there now stands at ${successor.seq}.`;
+    const message = `Entry ${expected} is out of order: the entry that was written there is now at ${successor.seq}.`;
     return { seq: expected, kind: "reordered", message };
   }
-  const removed: Breach = { seq: expected, kind: "removed", message: `Entry ${expected} was removed.` };
+  const removed: IntegrityError = { seq: expected, kind: "removed", message: `Entry ${expected} was removed.` };
   if (entry.seq !== expected) return removed;
-  // Numbers that were closed up over a gap no longer fit their hashes.
+  // Entries that were renumbered to hide a gap no longer match their hashes.
   if (!intact)
     return successor || entryHash({ ...entry, prev: previous.hash }) === entry.hash ? changed(entry.seq) : removed;
-  // An entry that was changed and hashed anew looks whole; the next one gives it away.
+  // A changed and rehashed entry looks valid alone. The next entry's `prev` exposes it.
   return changed(Math.max(previous.seq, 1));
 }
 
-function against(checkpoints: Checkpoint[] | undefined, entry: Entry, goodThrough: number): Breach | undefined {
+function against(checkpoints: Checkpoint[] | undefined, entry: Entry, goodThrough: number): IntegrityError | undefined {
   if (!checkpoints?.some(({ hash }) => hash !== entry.hash)) return undefined;
   const message = `The chain was rewritten at or after entry ${goodThrough + 1}: entry ${entry.seq} is not the one that was signed.`;
   return { seq: goodThrough + 1, kind: "changed", message };
 }
 
-function changed(seq: number, how = "was changed"): Breach {
+function changed(seq: number, how = "was changed"): IntegrityError {
   return { seq, kind: "changed", message: `Entry ${seq} ${how}.` };
 }

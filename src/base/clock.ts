@@ -1,7 +1,7 @@
-/** Time comes in from outside, so that the simulator can run the real code on a clock of its own. */
+/** Injected, so that the simulator can run the real code on a fake clock. */
 export interface Clock {
   now(): number;
-  /** Runs `action` after `delayMs`; with 0, once the work that is ready now is done. Returns a way to call it off. */
+  /** Runs `action` after `delayMs`; with 0, after the work that is already queued. Returns a cancel function. */
   after(delayMs: number, action: () => void): () => void;
 }
 

@@ -8,7 +8,7 @@ export function parseDuration(text: string): number | undefined {
   return unit === undefined ? undefined : Math.round(Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]);
 }
 
-/** Rounded, in the largest unit that still says it well. */
+/** Rounded, in the largest unit that keeps it readable. */
 export function formatDuration(ms: number): string {
   const fits = ([, size]: [string, number]): boolean => ms >= 2 * size || ms === size;
   const [unit, size] = Object.entries(UNIT_MS).find(fits) ?? ["ms", 1];

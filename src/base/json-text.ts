@@ -1,9 +1,9 @@
 import type { Json } from "./json.js";
 
-/** Where a number stands in a JSON text. */
+/** The position of a number in a JSON text. */
 export type Span = { start: number; end: number };
 
-/** What `JSON.parse` would get wrong without saying so, or hand on to overflow a stack later. */
+/** What `JSON.parse` would silently round, or accept although it could overflow the stack later. */
 export type JsonFlaw = { kind: "too_deep" } | { kind: "inexact"; first: string; spans: Span[] };
 
 const QUOTE = 0x22;
@@ -45,7 +45,7 @@ export function parseExact(text: string, maxDepth: number, isInexact = losesWhol
   const flaw = inspectJson(text, maxDepth, isInexact);
   if (flaw === undefined) return JSON.parse(text) as Json;
   if (flaw.kind === "too_deep") throw new TooDeep(maxDepth);
-  // Quotes could make JSON of a text that is none, such as a number in the place of a key.
+  // Adding quotes could turn invalid JSON into valid JSON, as with a number in the place of a key.
   JSON.parse(text);
   let [quoted, from] = ["", 0];
   for (const { start, end } of flaw.spans) {
@@ -64,7 +64,7 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** Whoever writes a fraction or an exponent expects a double; only whole digits can name a record. */
+/** A fraction or an exponent is meant as a double. Only an integer can be a record's id. */
 function losesWholeDigits(literal: string): boolean {
   if (literal.includes("e") || literal.includes("E")) return !Number.isFinite(Number(literal));
   if (literal.length < UNSAFE_DIGITS) return false;

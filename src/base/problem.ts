@@ -9,7 +9,7 @@ export interface Position {
   text?: string;
 }
 
-/** Something that a person has to mend: where, what and how. */
+/** An error that the user has to fix: where it is, what is wrong, and a hint. */
 export interface Problem {
   severity: "error" | "warning";
   message: string;
@@ -17,7 +17,7 @@ export interface Problem {
   at?: Position;
 }
 
-/** Wrong use or a bad setting. Commands print the message with no stack trace and exit 2. */
+/** A usage or configuration error. Commands print the message with no stack trace and exit 2. */
 export class UserError extends Error {}
 
 export class ProblemsError extends UserError {

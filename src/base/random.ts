@@ -12,7 +12,7 @@ export const systemRandom: Random = {
   hex: () => randomUUID().replaceAll("-", ""),
 };
 
-/** Ids start with the time, so that new rows land at the end of an index and not all over it. */
+/** Ids start with the time, so that new rows are appended to an index instead of scattered through it. */
 export function newId(prefix: string, nowMs: number, random: Random): string {
   const hex = random.hex();
   return `${prefix}_${Math.floor(nowMs).toString(36).padStart(9, "0")}${hex.slice(0, 8)}${hex.slice(-8)}`;

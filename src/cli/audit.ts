@@ -5,7 +5,7 @@ import { z } from "zod";
 import { checkpoint } from "../audit/checkpoint.js";
 import { entryPages, exportLine } from "../audit/entries.js";
 import { prune } from "../audit/maintenance.js";
-import { type Checkpoint, keyFileOf, publicKeyIn, signingKey } from "../audit/signing.js";
+import { type Checkpoint, keyFileOf, readPublicKey, signingKey } from "../audit/signing.js";
 import { type Verification, verifyLog } from "../audit/verify.js";
 import { parseDuration } from "../base/duration.js";
 import { UserError } from "../base/problem.js";
@@ -15,19 +15,19 @@ import { type Flags, subcommand, withInbox } from "./inbox.js";
 import { report, wholeNumber } from "./options.js";
 
 const signed = z.object({ seq: z.int(), at: z.int(), hash: z.string(), public_key: z.string(), signature: z.string() });
-/** As `audit checkpoint` prints it, or as a line of the proxy's log has it. */
-const keptLine = z.union([signed, z.object({ checkpoint: signed }).transform((line) => line.checkpoint)]);
+/** A checkpoint as `audit checkpoint` prints it, or as the proxy logs it. */
+const savedCheckpointLine = z.union([signed, z.object({ checkpoint: signed }).transform((line) => line.checkpoint)]);
 
 export function define(command: Command): void {
-  subcommand(command, "verify", "check that the log is as it was written (the default)", true)
+  subcommand(command, "verify", "check that the log has not been tampered with (the default)", true)
     .option("--checkpoint <file...>", "checkpoints that were kept elsewhere")
     .option("--public-key <file...>", "the signing keys in PEM form; by default that of audit.key_file")
     .action(verify);
-  subcommand(command, "checkpoint", "sign the log's head and print that, to be kept elsewhere").action(sign);
+  subcommand(command, "checkpoint", "sign the latest entry and print the checkpoint, to store elsewhere").action(sign);
   subcommand(command, "export", "print the log as JSON Lines")
     .option("--after <seq>", "only the entries after this one", wholeNumber, 0)
     .action(exportLog);
-  subcommand(command, "prune", "remove old entries and the calls that they tell of")
+  subcommand(command, "prune", "remove old entries and their calls")
     .option("--older-than <duration>", "such as 90d; by default audit.retain", duration)
     .action(pruneOld);
 }
@@ -36,8 +36,8 @@ function verify(flags: Flags & { checkpoint?: string[]; publicKey?: string[] }):
   return withInbox(flags, async ({ settings, store }) => {
     const own = [keyFileOf(settings) ?? []].flat().filter((file) => existsSync(file));
     const trust = {
-      keys: (flags.publicKey ?? own).map(publicKeyIn),
-      kept: (flags.checkpoint ?? []).flatMap(checkpointsIn),
+      keys: (flags.publicKey ?? own).map(readPublicKey),
+      kept: (flags.checkpoint ?? []).flatMap(readCheckpoints),
     };
     const verification = await store.snapshot((db) => verifyLog(db, trust));
     report(verification, flags.json, verificationText);
@@ -57,7 +57,7 @@ function exportLog(flags: Flags & { after: number }): Promise<void> {
   return withInbox(flags, async ({ store }) => {
     for await (const page of entryPages(store.db, flags.after)) {
       if (process.stdout.write(page.map(exportLine).join(""))) continue;
-      // The reader has gone if this fails.
+      // This fails only if the reader closed the pipe.
       if (!(await once(process.stdout, "drain").catch(() => undefined))) return;
     }
   });
@@ -86,10 +86,10 @@ function verificationText({ breach, entries, first, last, signed_through, key_tr
   return `The audit log verifies: ${entries} entries, ${first} to ${last}. ${signature}`;
 }
 
-function checkpointsIn(file: string): Checkpoint[] {
+function readCheckpoints(file: string): Checkpoint[] {
   const parse = (text: string): Checkpoint[] => {
     try {
-      return [keptLine.parse(JSON.parse(text))];
+      return [savedCheckpointLine.parse(JSON.parse(text))];
     } catch {
       return [];
     }

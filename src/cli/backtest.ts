@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { backtestText } from "../author/backtest-report.js";
 import { backtest } from "../author/backtest.js";
+import { backtestText } from "../author/backtest-report.js";
 import { loadStoreSettings } from "../author/stand-ins.js";
 import { withStore } from "../author/with-store.js";
 import { parseDuration } from "../base/duration.js";
@@ -28,9 +28,9 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .option("--since <when>", "only calls since a time, or from the last 24h, 7d…", since)
     .option("--agent <id>", "only this agent's calls")
-    .option("--tool <name>", "only calls to this upstream.tool; * stands for any text")
+    .option("--tool <name>", "only calls to this upstream.tool; * is a wildcard")
     .option("--examples <count>", "how many calls to list for each kind of difference", wholeNumber, 5)
-    .option("--exit-code", "exit 1 if any call would differ or cannot be told")
+    .option("--exit-code", "exit 1 if any call would differ or cannot be evaluated")
     .action(async (paths: string[], options: Options) => {
       const { settings } = loadStoreSettings(options.config);
       const policyPaths = paths.length > 0 ? paths.map((path) => resolve(path)) : settings.policyPaths;

@@ -37,10 +37,10 @@ export function defineBrowsing<Stored, Shown extends Item>(
       new Option("--status <status>", "which").choices([...layout.statuses, "all"]).default(layout.statuses[0]),
     )
     .option("--limit <count>", "at most this many, newest first", countUpTo(999_999), 50)
-    .option("--cursor <cursor>", "go on from an earlier page")
+    .option("--cursor <cursor>", "continue from an earlier page")
     .allowExcessArguments()
     .action((flags: { status: string; limit: number; cursor?: string }, command: Command) => {
-      refuseStrayWord(parent, command.args[0]);
+      rejectUnknownSubcommand(parent, command.args[0]);
       return withInbox(command.optsWithGlobals(), async (inbox) => {
         const { store, base, json } = inbox;
         const status = layout.statuses.find((each) => each === flags.status);
@@ -76,7 +76,7 @@ export function defineBrowsing<Stored, Shown extends Item>(
 }
 
 /** Commander hands a misspelt subcommand to the default one, as an argument. */
-function refuseStrayWord(parent: Command, word: string | undefined): void {
+function rejectUnknownSubcommand(parent: Command, word: string | undefined): void {
   if (word === undefined) return;
   const names = parent.commands.map((each) => each.name());
   throw new UserError(`Unknown command "${word}"; ${didYouMean(word, names) ?? `use ${names.join(", ")}.`}`);

@@ -31,7 +31,7 @@ export function define(command: Command): void {
         result = await checkFiles(options);
         if (result.problems.some(({ severity }) => strict || severity === "error")) process.exitCode = 1;
       } catch (error) {
-        // A program that reads the output wants files that do not load reported in the same form.
+        // Machine-readable output reports load errors in the same format as other problems.
         if (!(error instanceof ProblemsError) || !(json || github)) throw error;
         result = { problems: [...error.problems], upstreams: [], identities: [], writes: [] };
         process.exitCode = 2;

@@ -29,7 +29,7 @@ export type Inbox = {
 export type Flags = { config: string; json?: boolean };
 export type Signed = { key?: string; reason?: string };
 
-/** Messages to the channels are only queued here. The proxy delivers them, as it runs what was approved. */
+/** Notifications are only queued here. The proxy delivers them, and runs approved calls. */
 export async function withInbox<T>({ config, json = false }: Flags, work: (inbox: Inbox) => Promise<T>): Promise<T> {
   const { settings, unsetKeys } = loadStoreSettings(config);
   return withStore(settings, (store) => {
@@ -48,7 +48,7 @@ export function signedCommand(parent: Command, usage: string, summary: string): 
 }
 
 export async function approver({ settings, unsetKeys }: Inbox, { key }: Signed): Promise<Identity> {
-  if (!key) throw new UserError("This takes an approver's key: set READBACK_KEY, or pass --key.");
+  if (!key) throw new UserError("This requires an approver's key: set READBACK_KEY, or pass --key.");
   const found = await new Credentials(settings, clock).check(key);
   if ("refused" in found) {
     const hint = unsetKeys.length > 0 ? ` If yours is one of ${unsetKeys.join(", ")}, set that variable too.` : "";

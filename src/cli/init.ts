@@ -20,13 +20,13 @@ interface Result {
   client: object;
 }
 
-const USUAL_PLACES = ["mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"];
+const DEFAULT_CLIENT_CONFIGS = ["mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"];
 
 export function define(command: Command): void {
   command
     .usage("[options] [-- <server's command line or URL>]")
     .argument("[server...]", "the command line or URL of one MCP server")
-    .option("--from <file>", `a client's config (default: the first of ${USUAL_PLACES.join(", ")})`)
+    .option("--from <file>", `a client's config (default: the first of ${DEFAULT_CLIENT_CONFIGS.join(", ")})`)
     .option("--name <name>", "what to call the server of a command line")
     .addOption(configOption())
     .addOption(jsonOption())
@@ -56,7 +56,7 @@ export function define(command: Command): void {
 function clientOf(words: string[], { from, name }: Options): ClientConfig {
   if (words.length > 0 && from !== undefined) throw new UserError("Give --from or a server's command line, not both.");
   if (words.length > 0) return serverOfCommand(words, name);
-  const file = from ?? USUAL_PLACES.find((place) => existsSync(place));
+  const file = from ?? DEFAULT_CLIENT_CONFIGS.find((place) => existsSync(place));
   if (file !== undefined) return readClientConfig(file);
   throw new UserError("Name the servers: `readback init --from mcp.json`, or `readback init -- npx -y some-server`.");
 }
@@ -65,7 +65,7 @@ function refuseToOverwrite(paths: string[]): void {
   const taken = paths.filter((path) => existsSync(path)).map(shownPath);
   if (taken.length === 0) return;
   throw new UserError(
-    `Nothing was written, because init overwrites nothing: ${taken.join(", ")}. Move that away, or give --config a path in another folder.`,
+    `Nothing was written, because init never overwrites a file: ${taken.join(", ")}. Move it, or give --config a path in another folder.`,
   );
 }
 
@@ -74,12 +74,12 @@ function makeFolder(path: string): void {
     mkdirSync(path, { recursive: true });
   } catch (error) {
     throw new UserError(
-      `Nothing was written, because the folder ${shownPath(path)} cannot be made: ${messageOf(error)}`,
+      `Nothing was written, because the folder ${shownPath(path)} could not be created: ${messageOf(error)}`,
     );
   }
 }
 
-/** Whole paths, because a desktop client starts in another folder and with another PATH. */
+/** Absolute paths, because a desktop client starts in another folder and with another PATH. */
 function clientEntry(config: string, variables: string[]): object {
   const isTemporary = PACKAGE_ROOT.includes("_npx");
   const start = isTemporary ? ["-y", "readback-mcp"] : [join(PACKAGE_ROOT, "dist/cli/main.js")];
@@ -113,7 +113,7 @@ function asText({ files, upstreams, skipped, variables, approver_key, client }: 
       .map(({ name, disabled }) => visible(`Not allowed in ${name}, as in your client: ${disabled.join(", ")}`)),
     Object.entries(skipped).map(([name, reason]) => visible(`Left out ${name}: ${reason}`)),
     variables.length > 0
-      ? [`No secret was written down. Set these wherever Readback runs: ${variables.join(", ")}`]
+      ? [`No secret was saved. Set these environment variables wherever Readback runs: ${variables.join(", ")}`]
       : [],
     ["The approver's key is shown only now. Keep it where the agent cannot read it:", `  READBACK_KEY=${approver_key}`],
     ["In your client's config, put this in place of the servers that it now guards:", JSON.stringify(client, null, 2)],

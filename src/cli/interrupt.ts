@@ -2,8 +2,8 @@ import { constants } from "node:os";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Aborts at the first signal, so that a command can clear up. A second one ends the process at once. */
-export function interruption(): AbortSignal {
+/** Aborts at the first signal, so that a command can clean up. A second signal exits at once. */
+export function abortOnSignal(): AbortSignal {
   const controller = new AbortController();
   for (const name of SIGNALS) {
     process.on(name, () => {

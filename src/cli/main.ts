@@ -4,19 +4,19 @@ import { messageOf, UserError } from "../base/problem.js";
 import { VERSION } from "../base/version.js";
 
 const COMMANDS = {
-  demo: "the whole story in a minute, with no set-up",
+  demo: "run a one-minute demo that needs no setup",
   serve: "run the proxy over HTTP",
   stdio: "run the proxy for one client over standard input and output",
   init: "draft the files from an mcp.json or a server's command line",
   check: "validate the files against the tools' real schemas",
   test: "run the policy tests",
   explain: "show why a call gets its verdict",
-  backtest: "show what the present policies would have done to stored calls",
+  backtest: "show what the current policies would have done to stored calls",
   pin: "record the tools' definitions in readback.lock",
   approvals: "list and decide holds",
   incidents: "list and resolve incidents",
   audit: "verify, export and prune the audit log",
-  store: "back the store up, or copy it to PostgreSQL",
+  store: "back up the store, or copy it to PostgreSQL",
   trial: "run a workflow many times and report how dependable it is",
 };
 
@@ -42,7 +42,7 @@ for (const [name, summary] of Object.entries(COMMANDS)) {
   if (name === wanted) ((await import(`./${name}.js`)) as { define(command: Command): void }).define(command);
 }
 
-// A reader that has seen enough, such as `head`, is no failure.
+// A reader that closes the pipe early, such as `head`, is not an error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });

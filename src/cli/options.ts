@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option } from "commander";
 import { visibleLines } from "../base/visible.js";
 
 export const configOption = (): Option =>
-  new Option("-c, --config <file>", "the operator's file").default("./readback.yaml");
+  new Option("-c, --config <file>", "the configuration file").default("./readback.yaml");
 
 export const jsonOption = (): Option => new Option("--json", "print JSON");
 

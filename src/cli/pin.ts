@@ -1,10 +1,10 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
+import { liveTools } from "../author/live-tools.js";
+import { changeLines, type PinChange, pinChanges } from "../author/pin.js";
 import { didYouMean } from "../base/nearest.js";
 import { UserError } from "../base/problem.js";
 import { visible } from "../base/visible.js";
-import { liveTools } from "../author/live-tools.js";
-import { changeLines, type PinChange, pinChanges } from "../author/pin.js";
 import { loadSettings } from "../config/load.js";
 import { lockPath, lockText, type Pins, readLock } from "../config/lock.js";
 import type { Settings } from "../config/settings.js";
@@ -51,7 +51,9 @@ async function listed(settings: Settings, names: string[]): Promise<Pins> {
   return new Map(
     [...listings].map(([name, listing]) => {
       if ("tools" in listing) return [name, listing.tools];
-      throw new UserError(`Nothing was pinned, because the upstream ${name} is out: ${visible(listing.reason)}`);
+      throw new UserError(
+        `Nothing was pinned, because the upstream ${name} is unavailable: ${visible(listing.reason)}`,
+      );
     }),
   );
 }

@@ -10,7 +10,7 @@ export function define(command: Command): void {
   subcommand(
     command,
     "copy <target>",
-    "copy the store as it is now into a new SQLite file or an empty postgres:// database",
+    "copy a snapshot of the store into a new SQLite file or an empty postgres:// database",
   )
     .alias("backup")
     .action(copy);

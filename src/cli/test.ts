@@ -16,7 +16,7 @@ export function define(command: Command): void {
     .addOption(configOption())
     .addOption(jsonOption())
     .option("-v, --verbose", "list every case and every rule")
-    .option("--min-coverage <percent>", "fail if less of the rules is seen both firing and not", percent)
+    .option("--min-coverage <percent>", "exit 1 if rule coverage is below this percentage", percent)
     .option("--junit <file>", "also write a JUnit report")
     .action((paths: string[], { config, json, verbose = false, minCoverage = 0, junit }: Options) => {
       const results = runTests(paths, config);

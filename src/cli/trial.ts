@@ -14,7 +14,7 @@ import type { Arm, AttemptResult } from "../trial/results.js";
 import { runTrial } from "../trial/run.js";
 import { reportTable } from "../trial/table.js";
 import { loadTrial, type Trial } from "../trial/trial-file.js";
-import { interruption } from "./interrupt.js";
+import { abortOnSignal } from "./interrupt.js";
 import { countUpTo, jsonOption, report } from "./options.js";
 
 interface Options {
@@ -32,7 +32,7 @@ interface Options {
 export function define(command: Command): void {
   command
     .argument("[file]", "the trial", "trial.yaml")
-    .option("-c, --config <file>", "the operator's file (default: the one that the trial names)")
+    .option("-c, --config <file>", "the configuration file (default: the one that the trial names)")
     .option("--baseline", "also run every attempt with the guard off")
     .option("--attempts <n>", "for each task (default: as the trial says)", countUpTo(99_999))
     .option("--min-pass-all <fraction>", "exit 1 if a smaller share of tasks passed every time", fraction)
@@ -75,7 +75,7 @@ async function trialCommand(file: string, options: Options): Promise<void> {
 
 /** Undefined if it was interrupted. */
 async function runAll(trial: Trial, arms: Arm[], journal: Journal): Promise<AttemptResult[] | undefined> {
-  const signal = interruption();
+  const signal = abortOnSignal();
   const bar = new ProgressBar(process.stderr);
   const kept = (): string => `Finished attempts kept: ${journal.results.length}. Run the same command to resume.`;
   if (journal.results.length > 0) tell(`Resuming. Attempts already finished: ${journal.results.length}.`);
@@ -102,7 +102,7 @@ function makeFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true });
   } catch (error) {
-    throw new UserError(`Cannot make the folder ${folder} for the results: ${messageOf(error)}`);
+    throw new UserError(`Cannot create the folder ${folder} for the results: ${messageOf(error)}`);
   }
 }
 

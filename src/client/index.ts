@@ -43,7 +43,7 @@ export interface ClientOptions {
   fetch?: typeof fetch;
 }
 
-/** The proxy answered, and not with success. If it cannot be reached, `fetch`'s own error is thrown. */
+/** An error response from the proxy. If the proxy is unreachable, `fetch`'s own error is thrown instead. */
 export class ReadbackError extends Error {
   override readonly name = "ReadbackError";
   /** Undefined if the answer came from something in front of the proxy. */
@@ -60,7 +60,7 @@ export class ReadbackError extends Error {
   }
 }
 
-/** For orchestrators and approval services. It sends nothing twice. */
+/** The HTTP API's client, for orchestrators and approval services. It never retries. */
 export class ReadbackClient {
   /** Where an agent connects, with its key or a run's token. */
   readonly mcpUrl: string;

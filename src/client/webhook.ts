@@ -3,7 +3,7 @@ import type { WebhookEvent } from "./shapes.js";
 
 export { WebhookVerificationError } from "standardwebhooks";
 
-/** The standard's secrets are base64, with or without `whsec_`. Any other text is the key as it stands. */
+/** Standard Webhooks secrets are base64, with or without `whsec_`. Any other text is used as the raw key. */
 export function signer(secret: string): Webhook {
   try {
     return new Webhook(secret);

@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "../base/version.js";
 
 export type Asset = { path: string; type: string; text: string };
 
-/** Its address holds a digest of its text, so that a browser can keep it for ever. */
+/** Its URL contains a content hash, so that a browser can cache it forever. */
 function asset(name: string, type: string, files = [name]): Asset {
   const text = files.map((file) => readFileSync(join(PACKAGE_ROOT, "src/console/assets", file), "utf8")).join("\n");
   return { path: `assets/${sha256(text).slice(0, 12)}/${name}`, type: `${type}; charset=utf-8`, text };

@@ -20,7 +20,7 @@ import { incidentPage, resolve } from "./pages/incident.js";
 import { overviewPage } from "./pages/overview.js";
 import { problemView } from "./pages/problem.js";
 import { runPage } from "./pages/run.js";
-import { framed } from "./parts/frame.js";
+import { withLayout } from "./parts/frame.js";
 import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
 
 const FORM_BYTES = 64 * 1024;
@@ -28,7 +28,7 @@ const STATUS_OF = { invalid: 400, forbidden: 403, not_found: 404, conflict: 409 
 
 type Route = { path: string; roles: readonly string[]; page: Page; action?: Action };
 
-/** A form posts to its own page. Who may act is the guard's to say, as it is for the API. */
+/** A form posts to its own page. The guard authorizes the action, as it does for the API. */
 const ROUTES: Route[] = [
   { path: "/", roles: READERS, page: overviewPage },
   { path: "/agents/:id", roles: READERS, page: agentPage },
@@ -57,14 +57,14 @@ export async function consoleRoutes(app: FastifyInstance, parts: ConsoleParts): 
   );
   app.addHook("onRequest", async ({ method, headers }, reply) => {
     reply.headers(SECURITY_HEADERS);
-    // The sign-in forms have no session to tie a token to.
+    // The sign-in forms have no session to bind a CSRF token to.
     if (method === "POST" && (headers["sec-fetch-site"] ?? "same-origin") !== "same-origin")
       throw new Refusal("forbidden", "This form was sent from another site, so nothing was done.");
   });
   app.setErrorHandler<FastifyError>((error, request, reply) => {
     const status = error instanceof Refusal ? STATUS_OF[error.kind] : (error.statusCode ?? 500);
     if (status < 500) return sendBare(reply.code(status), problemView(status, error.message));
-    log.error({ route: request.routeOptions.url, why: messageOf(error) }, "a page of the console failed");
+    log.error({ route: request.routeOptions.url, why: messageOf(error) }, "console page failed");
     return sendBare(reply.code(500), problemView(500, "The proxy could not complete this request. Its log says why."));
   });
   app.setNotFoundHandler(({ headers }, reply) => {
@@ -114,12 +114,12 @@ function mount(app: FastifyInstance, door: Door, { path, roles, page, action }: 
         const message = noteRefusal(reply, error);
         view = problemView(reply.statusCode, message);
       }
-      return sendPage(reply, await framed(view, visit, here, refused));
+      return sendPage(reply, await withLayout(view, visit, here, refused));
     },
   });
 }
 
-/** Sets a refusal's status and returns its words. Any other error is passed on. */
+/** Sets a refusal's HTTP status and returns its message. Any other error is rethrown. */
 function noteRefusal(reply: FastifyReply, error: unknown): string {
   if (!(error instanceof Refusal)) throw error;
   reply.code(STATUS_OF[error.kind]);

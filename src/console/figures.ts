@@ -3,7 +3,7 @@ import { OUTCOMES } from "../model/receipt.js";
 import { withNames } from "../store/distinct.js";
 import type { Db } from "../store/schema.js";
 
-// What pages read beside single records and lists. None of it takes longer as the calls grow.
+// Aggregate queries for the pages. None gets slower as the number of calls grows.
 
 /** Past this, the navigation says "99+". */
 export const MAX_COUNTED = 100;

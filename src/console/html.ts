@@ -19,7 +19,7 @@ function markupOf(content: Content): string {
 
 const compacted = new WeakMap<TemplateStringsArray, string[]>();
 
-/** Text that is put in stays text, between tags or in a quoted attribute, and nothing in it can hide or reorder. */
+/** Escapes every interpolated value, between tags or in a quoted attribute, including invisible characters. */
 export function html(literals: TemplateStringsArray, ...contents: Content[]): Html {
   let parts = compacted.get(literals);
   if (!parts) compacted.set(literals, (parts = literals.map((part) => part.replace(/\n\s+/g, "\n"))));

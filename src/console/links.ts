@@ -11,13 +11,13 @@ export function withQuery(path: string, query: Query): string {
   return (path || "./") + (given.length > 0 ? `?${new URLSearchParams(given).toString()}` : "");
 }
 
-/** The way from a request's address up to the root. */
+/** The relative path from a request's URL to the root. */
 export function rootFrom(url: string): string {
   const [path = ""] = url.split("?");
   return "../".repeat(Math.max(0, path.split("/").length - 2)) || "./";
 }
 
-/** Where to go after signing in: a page of the console, whatever the link asked for. */
+/** The redirect target after sign-in. It is always a console page, which prevents an open redirect. */
 export function ownPage(next: string | undefined): string {
   return /^((approvals|incidents|calls|runs|agents)(\/[\w%-][\w%.-]*)*)?(\?[\w%.=&*+:-]*)?$/.test(next ?? "") &&
     !/%2e/i.test(next ?? "")

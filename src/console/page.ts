@@ -11,7 +11,7 @@ export interface Visit {
   db: Db;
   nowMs: number;
   who: Identity;
-  /** Goes into every form. */
+  /** The CSRF token, for every form. */
   csrf: string;
   /** The path's `:id`. */
   id: string;

@@ -13,7 +13,7 @@ export const SECURITY_HEADERS = {
   ].join("; "),
   "x-content-type-options": "nosniff",
   "x-frame-options": "DENY",
-  // With none at all, a form sent over plain HTTP would give no Origin, and be refused.
+  // With `no-referrer`, a form sent over plain HTTP would have no Origin, and be refused.
   "referrer-policy": "same-origin",
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-resource-policy": "same-origin",

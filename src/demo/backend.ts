@@ -5,7 +5,7 @@ import { PACKAGE_ROOT } from "../base/version.js";
 
 export const HELPDESK = join(PACKAGE_ROOT, "examples", "helpdesk");
 
-/** A help desk's database, reached past its server and past the proxy: what really happened. */
+/** Direct access to a help desk's database, bypassing its server and the proxy. */
 export interface Backend {
   file: string;
   spoilNext(tool: string, fault: "drop_write" | "lose_reply"): void;

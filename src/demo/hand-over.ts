@@ -2,15 +2,18 @@ import { sleep, systemClock } from "../base/clock.js";
 import { Sessions } from "../console/access/sessions.js";
 import { pathTo, withQuery } from "../console/links.js";
 import { getCall } from "../store/queries.js";
-import type { Narrator } from "./narrator.js";
+import type { Printer } from "./narrator.js";
 import { refundsOn } from "./scenes.js";
-import type { Stage } from "./stage.js";
+import type { DemoEnvironment } from "./stage.js";
 
 const REFUND = { order_id: "ORD-1042", amount: 149, reason: "Fifteen days late" };
 const POLL_MS = 250;
 
 /** Leaves a hold for the user to decide, and prints the link to it. Returns the id of its call. */
-export async function handOver({ guard, guarded, url, approver }: Stage, narrator: Narrator): Promise<string> {
+export async function createDemoHold(
+  { guard, guarded, url, approver }: DemoEnvironment,
+  narrator: Printer,
+): Promise<string> {
   const { paint } = narrator;
   await guarded.agent.call("get_order", { order_id: REFUND.order_id });
   const held = await guarded.agent.call("refund", REFUND);
@@ -26,8 +29,13 @@ export async function handOver({ guard, guarded, url, approver }: Stage, narrato
   return id;
 }
 
-/** Shows what comes of that call, and stays until it is interrupted. */
-export async function stayUp(stage: Stage, id: string, narrator: Narrator, signal: AbortSignal): Promise<void> {
+/** Prints that call's outcome, and keeps running until interrupted. */
+export async function watchUntilInterrupted(
+  stage: DemoEnvironment,
+  id: string,
+  narrator: Printer,
+  signal: AbortSignal,
+): Promise<void> {
   const { guard, guarded, approver } = stage;
   narrator.say("The link works once, for ten minutes. After that, sign in with this key,");
   narrator.say(`which ends with the demo: ${approver.key}`);

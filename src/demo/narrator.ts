@@ -6,8 +6,8 @@ const WIDTH = 80;
 const MARGIN = 12;
 const CALL_WIDTH = 38;
 
-/** Lays the story out for a terminal of 80 columns, with the side's name in the margin. */
-export class Narrator {
+/** Formats the demo for an 80-column terminal, with "with" or "without" in the margin. */
+export class Printer {
   #side = "";
 
   constructor(
@@ -37,7 +37,7 @@ export class Narrator {
       `${[tool, ...values].join(" ").padEnd(CALL_WIDTH)} → ${this.paint(isError ? "yellow" : "bold", outcome)}`,
     );
     if (text === undefined || !(isError || receipt?.repeat_of)) return;
-    for (const part of wrap(gist(text), WIDTH - MARGIN - 2)) this.line(this.paint("dim", `  ${part}`));
+    for (const part of wrap(summarize(text), WIDTH - MARGIN - 2)) this.line(this.paint("dim", `  ${part}`));
   }
 
   observe(text: string, good: boolean): void {
@@ -46,7 +46,7 @@ export class Narrator {
 }
 
 /** The reason that an answer lists first, else its first sentence. */
-function gist(text: string): string {
+function summarize(text: string): string {
   return /^- (.*)/m.exec(text)?.[1] ?? /^.*?\.(?=\s|$)/.exec(text)?.[0] ?? text;
 }
 

@@ -2,10 +2,10 @@ import type { CallTool } from "./agent.js";
 import type { Backend } from "./backend.js";
 
 /** Many clients give up after a few seconds. This one is quicker, to keep the demo short. */
-const PATIENCE_MS = 700;
+const CLIENT_TIMEOUT_MS = 700;
 
 /** All that a scene can do. It cannot tell whether the proxy is there, except by the answers. */
-export interface Cast {
+export interface SceneContext {
   call: CallTool;
   backend: Backend;
   /** A person approves the hold. */
@@ -16,7 +16,7 @@ export interface Cast {
 
 export interface Scene {
   title: string;
-  play(cast: Cast): Promise<void>;
+  play(cast: SceneContext): Promise<void>;
 }
 
 export function refundsOn(backend: Backend, order: string): { text: string; count: number } {
@@ -65,7 +65,7 @@ export const SCENES: Scene[] = [
     async play({ call, backend, observe }) {
       backend.spoilNext("refund", "lose_reply");
       const refund = { order_id: "ORD-1045", amount: 12 };
-      if ((await call("refund", refund, PATIENCE_MS)).isError) await call("refund", refund);
+      if ((await call("refund", refund, CLIENT_TIMEOUT_MS)).isError) await call("refund", refund);
       const { text, count } = refundsOn(backend, refund.order_id);
       observe(text, count === 1);
     },

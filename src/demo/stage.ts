@@ -19,7 +19,7 @@ const BILLING_TIMEOUT_MS = 1500;
 export type Side = { agent: Agent; backend: Backend };
 
 /** Two copies of the help desk: one that an agent uses directly, and one behind the proxy. */
-export interface Stage {
+export interface DemoEnvironment {
   direct: Side;
   guarded: Side;
   guard: Guard;
@@ -27,8 +27,8 @@ export interface Stage {
   approver: { id: string; key: string };
 }
 
-/** Sets the stage in a scratch folder, and clears it away however `use` ends. */
-export async function withStage(use: (stage: Stage) => Promise<void>): Promise<void> {
+/** Starts both help desks in a temporary folder, and cleans up however `use` ends. */
+export async function withDemoEnvironment(use: (stage: DemoEnvironment) => Promise<void>): Promise<void> {
   const dir = mkdtempSync(join(tmpdir(), "readback-demo-"));
   const undo: (() => unknown)[] = [() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 })];
   try {

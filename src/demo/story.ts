@@ -1,21 +1,21 @@
 import { ReadbackClient } from "../client/index.js";
 import { shownPath } from "../config/source.js";
 import { HELPDESK } from "./backend.js";
-import type { Narrator } from "./narrator.js";
+import type { Printer } from "./narrator.js";
 import { type Scene, SCENES } from "./scenes.js";
-import type { Side, Stage } from "./stage.js";
+import type { Side, DemoEnvironment } from "./stage.js";
 
-/** Plays each scene without the proxy and then with it. Returns whether all went well with it. */
-export async function tellStory(stage: Stage, narrator: Narrator, signal: AbortSignal): Promise<boolean> {
+/** Runs each scene without the proxy and then with it. Returns whether every guarded scene ended correctly. */
+export async function runScenes(stage: DemoEnvironment, narrator: Printer, signal: AbortSignal): Promise<boolean> {
   const { paint } = narrator;
   let [without, withProxy] = [0, 0];
   for (const [index, scene] of SCENES.entries()) {
     signal.throwIfAborted();
     narrator.say(paint("bold", `\n${index + 1}. ${scene.title}`));
     narrator.side("without");
-    if (await play(scene, stage.direct, stage, narrator)) without++;
+    if (await runScene(scene, stage.direct, stage, narrator)) without++;
     narrator.side("with");
-    if (await play(scene, stage.guarded, stage, narrator)) withProxy++;
+    if (await runScene(scene, stage.guarded, stage, narrator)) withProxy++;
   }
   const of = (count: number): string => `${count} of ${SCENES.length}`;
   narrator.say(
@@ -25,11 +25,11 @@ export async function tellStory(stage: Stage, narrator: Narrator, signal: AbortS
   return withProxy === SCENES.length;
 }
 
-async function play(
+async function runScene(
   scene: Scene,
   { agent, backend }: Side,
-  { url, approver }: Stage,
-  narrator: Narrator,
+  { url, approver }: DemoEnvironment,
+  narrator: Printer,
 ): Promise<boolean> {
   let allGood = true;
   await scene.play({

@@ -6,7 +6,7 @@ export type Announcement =
   | { type: "approval.requested" | "approval.decided"; approval: Approval }
   | { type: "incident.opened" | "incident.resolved"; incident: Incident };
 
-/** Tells the channels of a hold or an incident, if and only if `tx` commits. */
+/** Notifies the channels of a hold or an incident, if and only if `tx` commits. */
 export interface Announcer {
   announce(tx: Tx, event: Announcement): Promise<void>;
 }

@@ -9,11 +9,11 @@ import { isClosing } from "./routing.js";
 
 /** How soon a message that another process wrote is seen. */
 const POLL_MS = 1000;
-const AT_ONCE = 4;
+const MAX_CONCURRENT = 4;
 const TIMEOUT_MS = 10_000;
 const LEASE_MS = TIMEOUT_MS + 5000;
-const FIRST_WAIT_MS = 1000;
-const MAX_WAIT_MS = 600_000;
+const INITIAL_BACKOFF_MS = 1000;
+const MAX_BACKOFF_MS = 600_000;
 const GIVE_UP_AFTER_MS = 3 * 86_400_000;
 const STOP_GRACE_MS = 2000;
 
@@ -24,9 +24,9 @@ export interface DeliveryDeps {
   log: Log;
 }
 
-/** Carries one channel's messages, so that a slow channel holds up no other. */
+/** Delivers one channel's messages, so that a slow channel blocks no other. */
 export class DeliveryWorker {
-  private readonly underWay = new Map<AbortController, Promise<void>>();
+  private readonly inFlight = new Map<AbortController, Promise<void>>();
   private readonly running: Promise<void>;
   private alarm = new AbortController();
   private pausedUntil = 0;
@@ -48,8 +48,8 @@ export class DeliveryWorker {
     this.stopping = true;
     this.wake();
     await this.running;
-    const cancel = this.deps.clock.after(STOP_GRACE_MS, () => this.underWay.forEach((_, each) => each.abort()));
-    await Promise.all(this.underWay.values());
+    const cancel = this.deps.clock.after(STOP_GRACE_MS, () => this.inFlight.forEach((_, each) => each.abort()));
+    await Promise.all(this.inFlight.values());
     cancel();
   }
 
@@ -61,10 +61,10 @@ export class DeliveryWorker {
     }
   }
 
-  /** Starts what is due, and says how long until more will be, if it knows. */
+  /** Starts the deliveries that are due. Returns the time until the next one, if known. */
   private async dispatch(): Promise<number | undefined> {
     const { store } = this.deps;
-    const room = AT_ONCE - this.underWay.size;
+    const room = MAX_CONCURRENT - this.inFlight.size;
     const dueAt = room === 0 ? undefined : await nextDueAt(store.db, this.name);
     if (dueAt === undefined) return undefined;
     const waitMs = Math.max(dueAt, this.pausedUntil) - store.now();
@@ -75,10 +75,10 @@ export class DeliveryWorker {
       const delivery = this.deliver(claim, controller)
         .catch((error: unknown) => this.storeFailed(error))
         .finally(() => {
-          this.underWay.delete(controller);
+          this.inFlight.delete(controller);
           this.wake();
         });
-      this.underWay.set(controller, delivery);
+      this.inFlight.set(controller, delivery);
     }
     return 0;
   }
@@ -101,21 +101,21 @@ export class DeliveryWorker {
     const facts = { channel: this.name, event: type, subject: data.id, tries: claim.tries + 1, why: messageOf(error) };
 
     if (giveUp || store.now() - Date.parse(timestamp) >= GIVE_UP_AFTER_MS) {
-      log.error(facts, "gave up on a message to a channel");
+      log.error(facts, "notification delivery abandoned");
       return store.write((tx) => {
         tx.audit("delivery.abandoned", facts);
         return settle(tx, claim);
       });
     }
-    log.warn(facts, "a channel did not take a message; it will be tried again");
-    // Retry-After speaks for the receiver as a whole, not for one message.
-    const pauseMs = Math.min(retryAfterMs, MAX_WAIT_MS);
+    log.warn(facts, "notification delivery failed; will retry");
+    // Retry-After applies to the whole receiver, not to one message.
+    const pauseMs = Math.min(retryAfterMs, MAX_BACKOFF_MS);
     this.pausedUntil = Math.max(this.pausedUntil, store.now() + pauseMs);
-    const backoffMs = Math.min(FIRST_WAIT_MS * 2 ** claim.tries, MAX_WAIT_MS) * (1 - random.fraction() / 2);
+    const backoffMs = Math.min(INITIAL_BACKOFF_MS * 2 ** claim.tries, MAX_BACKOFF_MS) * (1 - random.fraction() / 2);
     await store.write((tx) => postpone(tx, claim, Math.ceil(Math.max(backoffMs, pauseMs))));
   }
 
   private storeFailed(error: unknown): undefined {
-    this.deps.log.warn({ channel: this.name, why: messageOf(error) }, "the outbox could not use the store");
+    this.deps.log.warn({ channel: this.name, why: messageOf(error) }, "outbox store operation failed");
   }
 }

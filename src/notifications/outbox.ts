@@ -8,20 +8,20 @@ import type { Tx } from "../store/transaction.js";
 import type { Announcement, Announcer } from "./announcer.js";
 import { DeliveryWorker, type DeliveryDeps } from "./delivery-worker.js";
 import { dropOlderThan, enqueue } from "./queue.js";
-import { hears } from "./routing.js";
+import { isSubscribed } from "./routing.js";
 import { slackChannel } from "./slack.js";
 import { approvalView, baseUrl, incidentView } from "./views.js";
 import { webhookChannel } from "./webhook.js";
 
-/** Bounds what no courier will ever settle: the rows of a channel that has been removed. */
+/** Limits how long the rows of a removed channel are kept, since no worker will deliver them. */
 const KEEP_MS = 90 * 86_400_000;
 
 type OutboxSettings = Pick<Settings, "channels" | "identities" | "publicUrl" | "listen"> &
   Partial<Pick<Settings, "secrets">>;
 
-/** Writes each message in the commit that it tells of. Any started outbox on the store delivers it, at least once. */
+/** A transactional outbox. Any started outbox on the same store delivers each message, at least once. */
 export class Outbox implements Announcer {
-  private readonly couriers = new Map<string, DeliveryWorker>();
+  private readonly workers = new Map<string, DeliveryWorker>();
   private sweeping: Promise<void> | undefined;
 
   constructor(private readonly deps: DeliveryDeps & { settings: OutboxSettings }) {}
@@ -29,10 +29,10 @@ export class Outbox implements Announcer {
   async announce(tx: Tx, announcement: Announcement): Promise<void> {
     const { settings, random } = this.deps;
     for (const channel of settings.channels.values()) {
-      if (!hears(channel, announcement, settings.identities)) continue;
+      if (!isSubscribed(channel, announcement, settings.identities)) continue;
       const event = maskRecord(eventOf(announcement, instant(tx.now), baseUrl(settings)), settings.secrets ?? []);
       await enqueue(tx, channel.name, { id: newId("msg", tx.now, random), event });
-      tx.afterCommit(() => this.couriers.get(channel.name)?.wake());
+      tx.afterCommit(() => this.workers.get(channel.name)?.wake());
     }
   }
 
@@ -44,13 +44,13 @@ export class Outbox implements Announcer {
       .catch((error: unknown) => log.warn({ why: messageOf(error) }, "could not drop old messages from the outbox"));
     for (const each of settings.channels.values()) {
       const channel = each.kind === "slack" ? slackChannel(each) : webhookChannel(each, clock);
-      this.couriers.set(each.name, new DeliveryWorker(each.name, channel, this.deps));
+      this.workers.set(each.name, new DeliveryWorker(each.name, channel, this.deps));
     }
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.sweeping, ...[...this.couriers.values()].map((courier) => courier.stop())]);
-    this.couriers.clear();
+    await Promise.all([this.sweeping, ...[...this.workers.values()].map((courier) => courier.stop())]);
+    this.workers.clear();
   }
 }
 

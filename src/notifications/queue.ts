@@ -15,8 +15,8 @@ export async function enqueue(tx: Tx, channel: string, { id, event }: Message): 
   await tx.db.insertInto("outbox").values(row).execute();
 }
 
-/** A channel's waiting rows, soonest first, but for those behind an earlier one on their subject. */
-function heads(db: Db, channel: string) {
+/** A channel's waiting rows, soonest first, except those queued behind an earlier one on the same subject. */
+function nextPerSubject(db: Db, channel: string) {
   const waiting = db.selectFrom("outbox as o").where("o.channel", "=", channel).where("o.due_at", "is not", null);
   return waiting.orderBy("o.due_at").where((where) => {
     const ahead = where
@@ -31,11 +31,11 @@ function heads(db: Db, channel: string) {
 }
 
 export async function nextDueAt(db: Db, channel: string): Promise<number | undefined> {
-  return (await heads(db, channel).select("o.due_at").limit(1).executeTakeFirst())?.due_at ?? undefined;
+  return (await nextPerSubject(db, channel).select("o.due_at").limit(1).executeTakeFirst())?.due_at ?? undefined;
 }
 
 export async function claimDue(tx: Tx, channel: string, count: number, leaseMs: number): Promise<Claim[]> {
-  const due = heads(tx.db, channel).where("o.due_at", "<=", tx.now).orderBy("o.seq").limit(count);
+  const due = nextPerSubject(tx.db, channel).where("o.due_at", "<=", tx.now).orderBy("o.seq").limit(count);
   const leaseEndsAt = tx.now + leaseMs;
   const claims: Claim[] = [];
   for (const { seq, subject, doc } of await due.selectAll("o").execute()) {
@@ -51,7 +51,7 @@ export async function claimDue(tx: Tx, channel: string, count: number, leaseMs: 
   return claims;
 }
 
-/** Does nothing if the lease ran out and another process has the row. */
+/** Does nothing if the lease expired and another process claimed the row. */
 export async function postpone(tx: Tx, { seq, leaseEndsAt, id, event, tries }: Claim, delayMs: number): Promise<void> {
   await tx.db
     .updateTable("outbox")

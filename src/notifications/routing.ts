@@ -9,8 +9,12 @@ const OPENED_BY: Partial<Record<EventType, EventType>> = {
 
 export const isClosing = (type: EventType): boolean => type in OPENED_BY;
 
-export function hears(channel: ChannelSettings, event: Announcement, identities: Settings["identities"]): boolean {
-  // A message that Slack shows must not keep its buttons, or its alarm, once the matter is closed.
+export function isSubscribed(
+  channel: ChannelSettings,
+  event: Announcement,
+  identities: Settings["identities"],
+): boolean {
+  // A Slack message must lose its buttons or its alert once the hold or incident is closed.
   const updates = channel.kind === "slack" && channel.events.some((type) => type === OPENED_BY[event.type]);
   if (!updates && !channel.events.includes(event.type)) return false;
 

@@ -2,7 +2,7 @@ import type { Json } from "../base/json.js";
 import { visible, visibleJson } from "../base/visible.js";
 import type { Approval, Finding, Incident } from "../client/shapes.js";
 
-/** What a person reads of a hold or an incident, in Slack or a terminal. No line holds a line break or anything unseen. */
+/** A hold or an incident as text for Slack or a terminal. No line has a line break or an invisible character. */
 export type Section = { title: string; lines: string[] };
 
 function sections(linesByTitle: Record<string, string[]>): Section[] {
@@ -18,7 +18,7 @@ export function approvalSections(approval: Approval): Section[] {
   const expiry = status === "pending" ? `; the hold expires at ${expires_at}` : "";
   return sections({
     Call: [`${agent} calls ${tool}${expiry}`, summary],
-    // The agent may choose names too, and an unquoted one could pass for a name and a value.
+    // The agent may choose field names too, and an unquoted one could look like a name and a value.
     Arguments: Object.entries(args).map(
       ([name, value]) => `${/^[\w-]+$/.test(name) ? name : visibleJson(name)}: ${visibleJson(value)}`,
     ),

@@ -3,14 +3,14 @@ import { z } from "zod";
 import type { Decision } from "../client/shapes.js";
 import type { SlackChannel } from "../config/settings.js";
 
-const OLDEST_REQUEST_MS = 300_000;
+const MAX_REQUEST_AGE_MS = 300_000;
 
 export type SignedRequest = { body: Buffer; timestamp: string; signature: string };
 
-/** Slack's `v0` scheme, on the bytes as they came. The age limit keeps a recorded request from being played again. */
+/** Verifies Slack's `v0` signature on the raw body. The age limit prevents replay attacks. */
 export function isSignedFor(channel: SlackChannel, request: SignedRequest, nowMs: number): boolean {
   const { body, timestamp, signature } = request;
-  if (!/^\d+$/.test(timestamp) || Math.abs(nowMs - Number(timestamp) * 1000) > OLDEST_REQUEST_MS) return false;
+  if (!/^\d+$/.test(timestamp) || Math.abs(nowMs - Number(timestamp) * 1000) > MAX_REQUEST_AGE_MS) return false;
   const digest = createHmac("sha256", channel.signingSecret).update(`v0:${timestamp}:`).update(body).digest("hex");
   const [expected, given] = [Buffer.from(`v0=${digest}`), Buffer.from(signature)];
   return expected.length === given.length && timingSafeEqual(expected, given);

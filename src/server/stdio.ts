@@ -6,7 +6,7 @@ import type { Caller } from "../guard/request.js";
 import { lineSplitter } from "../upstream/mcp/lines.js";
 import { within } from "../upstream/within.js";
 import { Endpoint } from "./mcp/endpoint.js";
-import { readIncoming, tooLarge, unread } from "./mcp/incoming.js";
+import { readIncoming, tooLarge, rejectUnparsed } from "./mcp/incoming.js";
 import type { Message } from "./mcp/rpc.js";
 import { mayDrop, type Outlet, Session } from "./mcp/session.js";
 
@@ -38,7 +38,7 @@ export function serveStdio(guard: Guard, log: Log, caller: Caller, input: Readab
 
   const receive = lineSplitter(bounds.messageBytes, (line, whole) => {
     if (whole && line.trim() === "") return;
-    const incoming = whole ? readIncoming(line, bounds) : unread(line, tooLarge(bounds.messageBytes));
+    const incoming = whole ? readIncoming(line, bounds) : rejectUnparsed(line, tooLarge(bounds.messageBytes));
     // A modern client never says this, and hears only what it listens for.
     const initialized = "method" in incoming && incoming.method === "notifications/initialized";
     if (initialized && !session.listener) {

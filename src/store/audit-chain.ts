@@ -1,7 +1,7 @@
 import { sha256 } from "../base/json.js";
 import type { Tables } from "./schema.js";
 
-/** What the first entry follows. */
+/** The `prev` hash of the first entry. */
 export const GENESIS = "0".repeat(64);
 
 /** `data` is hashed as the text that is stored, so verifying never depends on how JSON is written. */

@@ -6,7 +6,7 @@ import type { Store } from "./store.js";
 
 const PAGE = 512;
 
-/** Every table but the head, with the columns that tell its rows apart. */
+/** Every table but the head, with its primary key. */
 const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[] } = {
   calls: ["seq"],
   locks: ["key"],
@@ -23,7 +23,7 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
   tallies: ["metric", "key", "hour"],
 };
 
-/** Copies one moment of a store into an empty one, wholly or not at all. Returns the number of rows of each table. */
+/** Atomically copies a snapshot of a store into an empty one. Returns each table's row count. */
 export function copyStore(from: Store, to: Store): Promise<Record<string, number>> {
   return from.snapshot((source) =>
     to.write(async (tx) => {

@@ -1,8 +1,8 @@
 import { type RawBuilder, sql, type SqlBool } from "kysely";
 
 /**
- * A WITH clause whose table `names(name)` has each value of a column, then one null. It hops through an index that
- * leads with the column, one step for each value, where DISTINCT would read every row.
+ * A WITH clause whose table `names(name)` has each distinct value of a column, then one null. It is a loose index
+ * scan: one step for each value, where DISTINCT would read every row.
  */
 export function withNames(table: string, column: string, where = sql<SqlBool>`true`): RawBuilder<unknown> {
   const name = sql.ref(column);

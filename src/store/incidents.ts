@@ -15,7 +15,7 @@ export async function saveIncident(tx: Tx, incident: Incident): Promise<void> {
   await tx.db.updateTable("incidents").set(changes).where("id", "=", incident.id).execute();
 }
 
-/** Every incident about one thing, oldest first; or, with a `%` at the end, about anything that starts so. */
+/** Every incident on one subject, oldest first. A trailing `%` makes the subject a prefix. */
 export async function incidentsAbout(db: Db, about: string): Promise<Incident[]> {
   const query = db
     .selectFrom("incidents")

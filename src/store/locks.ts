@@ -6,7 +6,7 @@ const holderOf = statement((db, { key }: { key: string }) =>
 );
 const release = statement((db, { call }: { call: string }) => db.deleteFrom("locks").where("call", "=", call));
 
-/** Takes all of the keys or none, so that two calls never wait for each other. Returns the calls that are in the way. */
+/** Takes all of the keys or none, so that calls cannot deadlock. Returns the calls that hold any of them. */
 export async function takeLocks(tx: Tx, call: string, keys: readonly string[]): Promise<string[]> {
   const holders = new Set<string>();
   for (const key of keys) for (const lock of (await holderOf(tx, { key })).rows) holders.add(lock.call);

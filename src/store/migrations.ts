@@ -5,10 +5,10 @@ import type { Db, Engine } from "./schema.js";
 
 type Migration = (db: Db, engine: Engine["kind"]) => Promise<void>;
 
-/** Append only: a store's version is how many of these it has had. */
+/** Append only: a store's version is the number of these that have been applied. */
 const MIGRATIONS: Migration[] = [firstTables];
 
-/** Runs inside the store's exclusive transaction, so processes that start together migrate once, and wholly or not at all. */
+/** Runs in the store's exclusive transaction, so processes that start together migrate once, atomically. */
 export async function migrate(db: Db, engine: Engine["kind"]): Promise<void> {
   await db.schema
     .createTable("head")

@@ -25,7 +25,7 @@ export function openPostgres(url: string): Engine {
     query_timeout: 60_000,
     application_name: "readback",
   });
-  // A lost connection fails the query that uses it next. Unheard, its event would end the process.
+  // A lost connection fails the next query that uses it. Without a listener, its event would crash the process.
   const ignore = (): void => undefined;
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   return {

@@ -4,7 +4,7 @@ import type { Tx } from "./transaction.js";
 
 const ROWS_PER_STEP = 200;
 
-/** Removes the calls from before `beforeMs` that nothing rests on any more, and what belonged to them. Returns how many. */
+/** Removes the calls before `beforeMs` that nothing depends on, with their related rows. Returns their count. */
 export async function pruneRecords(store: Store, beforeMs: number): Promise<number> {
   const beforeSeq = beforeMs * 1000;
   let removed = 0;

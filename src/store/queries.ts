@@ -8,7 +8,7 @@ import { parseCall } from "./call-format.js";
 import { seqsMatching } from "./mixed-filters.js";
 import type { Db } from "./schema.js";
 
-// What routes, commands and pages read. Nothing here opens a sealed call, so no secret argument comes out.
+// Queries for routes, commands and pages. They never decrypt a call, so they expose no secret argument.
 
 interface Records {
   calls: Call;
@@ -42,7 +42,7 @@ const getById =
     const row = await db
       .selectFrom<keyof Records>(table)
       .select("doc")
-      .where("id", "=", storable(id))
+      .where("id", "=", withoutNul(id))
       .executeTakeFirst();
     return row && parse(table, row.doc);
   };
@@ -53,7 +53,7 @@ const lister =
     const { limit = 50, oldestFirst = false } = filter;
     const given = columns.flatMap((column) => {
       const value: string | undefined = filter[column];
-      return value === undefined ? [] : [[column, storable(value)] as const];
+      return value === undefined ? [] : [[column, withoutNul(value)] as const];
     });
     const [values, range] = [Object.fromEntries(given), rangeOf(filter)];
     let query = db.selectFrom<keyof Records>(table).select(["seq", "doc"]);
@@ -99,6 +99,6 @@ function seqOf(cursor: string): number {
 }
 
 /** PostgreSQL refuses text with a NUL in it; no stored name has one, so it should just match nothing. */
-function storable(text: string): string {
+function withoutNul(text: string): string {
   return text.replaceAll("\0", "\uFFFD");
 }

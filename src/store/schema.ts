@@ -24,7 +24,7 @@ export interface Tables {
   };
   locks: { key: string; call: string };
   spends: { key: string; call: string; amount: number; at: number };
-  /** Which calls rest on which records, so that a later write finds the ones that it supersedes. */
+  /** Which calls depend on which records, so that a later write finds the ones that it supersedes. */
   marks: { subject: string; call: string };
   approvals: { seq: number; id: string; agent: string; run: string; status: string; doc: string };
   incidents: { seq: number; id: string; about: string; status: string; doc: string };

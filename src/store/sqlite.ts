@@ -12,12 +12,12 @@ const BEGIN = CompiledQuery.raw("begin immediate");
 export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
   if (path !== ":memory:") {
     mkdirSync(dirname(path), { recursive: true });
-    // The store holds arguments and records, so it is the owner's alone. SQLite gives its other files the same mode.
+    // The store holds arguments and records, so only its owner may read it. SQLite's other files get the same mode.
     closeSync(openSync(path, "a", 0o600));
   }
-  // SQLite's own waiting blocks the whole process, so it is kept short and `whenFree` waits instead.
+  // SQLite's busy timeout blocks the whole process, so it is kept short and `retryWhileBusy` waits instead.
   const database = new Database(path, { timeout: 5 });
-  await whenFree(clock, () => {
+  await retryWhileBusy(clock, () => {
     database.pragma("journal_mode = WAL");
     database.pragma("synchronous = FULL");
     // Each job's savepoint copies the pages that it changes, which would otherwise go through a file.
@@ -31,13 +31,13 @@ export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
     kind: "sqlite",
     db: new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) }),
     async begin(connection) {
-      await whenFree(clock, () => connection.executeQuery(BEGIN));
+      await retryWhileBusy(clock, () => connection.executeQuery(BEGIN));
       return clock.now();
     },
   };
 }
 
-async function whenFree(clock: Clock, action: () => unknown): Promise<void> {
+async function retryWhileBusy(clock: Clock, action: () => unknown): Promise<void> {
   for (const until = clock.now() + BUSY_WAIT_MS; ; await sleep(clock, 5)) {
     try {
       await action();

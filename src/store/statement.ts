@@ -9,14 +9,14 @@ export type Queryable = Pick<Engine, "db" | "kind">;
 /** Few enough that statements repeat, and so stay prepared. */
 const ROWS_PER_INSERT = 32;
 
-/** Stands for a value while a query is built. */
+/** A placeholder for a value while a query is built. */
 class Slot {
   constructor(readonly name: string) {}
 }
 
 const SLOTS = new Proxy({}, { get: (_, name) => new Slot(String(name)) });
 
-/** `build` runs once for each kind of database, on stand-ins: it may put `values` into the query but never look at them. */
+/** `build` runs once per dialect, on placeholders. It may put `values` into the query, but must not inspect them. */
 export function statement<Values extends Record<string, unknown>, Row>(
   build: (db: Db, values: Values) => Compilable<Row>,
 ): (on: Queryable, values: Values) => Promise<QueryResult<Row>> {
@@ -28,7 +28,7 @@ export function statement<Values extends Record<string, unknown>, Row>(
   };
 }
 
-/** For a limit. SQLite would plan the query again each time that a bare one is bound. */
+/** For a LIMIT. With a bare parameter there, SQLite would plan the query again on every bind. */
 export function unplanned(limit: number): RawBuilder<number> {
   return sql`0 + ${limit}`;
 }

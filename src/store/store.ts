@@ -101,7 +101,7 @@ export class Store {
     });
   }
 
-  /** Runs reads that must agree with each other, however long they take. It keeps no writer waiting in another process. */
+  /** Runs reads on one consistent snapshot, however long they take. It blocks no writer in another process. */
   snapshot<T>(work: (db: Db) => Promise<T>): Promise<T> {
     const transaction = this.db.transaction();
     return (this.kind === "postgres" ? transaction.setIsolationLevel("repeatable read") : transaction).execute(work);
@@ -126,7 +126,7 @@ export class Store {
     this.draining = undefined;
   }
 
-  /** Lets the calls that are under way add their jobs first, since a sync costs much the same for one job as for many. */
+  /** Group commit: lets calls in progress add their jobs first, since a sync costs about the same for many jobs. */
   private async gather(): Promise<void> {
     const untilMs = this.clock.now() + GATHER_MS;
     let turns = this.contended ? GATHER_TURNS : 1;
@@ -137,16 +137,16 @@ export class Store {
   private async runAll(jobs: Job[], db: Db, now: number): Promise<(() => void)[]> {
     if (this.kind === "postgres") this.clockOffsetMs = now - this.clock.now();
     const [head] = (await readHead({ db, kind: this.kind }, {})).rows;
-    if (!head) throw new Error("the store's head row is gone");
+    if (!head) throw new Error("the store's head row is missing");
     const startedAtSeq = head.last_seq;
     const tx = new Tx(db, this.kind, now, this.vault, head, this.secrets);
     const tell: (() => void)[] = [];
-    for (const job of jobs) tell.push(await (jobs.length === 1 ? job.run(tx) : runApart(job, tx)));
+    for (const job of jobs) tell.push(await (jobs.length === 1 ? job.run(tx) : runInSavepoint(job, tx)));
     return [...tell, ...(await tx.finish(startedAtSeq))];
   }
 }
 
-async function runApart(job: Job, tx: Tx): Promise<() => void> {
+async function runInSavepoint(job: Job, tx: Tx): Promise<() => void> {
   const forget = tx.mark();
   await tx.db.executeQuery(SAVEPOINT);
   const tell = await job.run(tx).catch(async (error: unknown) => {

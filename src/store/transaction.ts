@@ -40,7 +40,7 @@ export class Tx {
     return (this.head.last_seq = Math.max(this.head.last_seq + 1, this.now * 1000));
   }
 
-  /** Adds an entry to the audit log, in the same commit as what it tells of. Credentials in it are masked. */
+  /** Adds an entry to the audit log, in the same commit as the event that it records. */
   audit(type: string, data: object): void {
     this.entries.push({ type, data: JSON.stringify(maskRecord(data, this.secrets)) });
   }
@@ -53,13 +53,13 @@ export class Tx {
     this.callbacks.push(callback);
   }
 
-  /** Returns a way to forget what is noted from here on, for a job that is rolled back. */
+  /** Returns a function that discards everything buffered after this point, for a job that is rolled back. */
   mark(): () => void {
     const lengths = [this.entries.length, this.counts.length, this.callbacks.length] as const;
     return () => ([this.entries.length, this.counts.length, this.callbacks.length] = lengths);
   }
 
-  /** Writes what was noted, and returns what to run once it is committed. */
+  /** Writes what was buffered, and returns the callbacks to run after the commit. */
   async finish(startedAtSeq: number): Promise<(() => void)[]> {
     const { head } = this;
     const rows = this.entries.map(({ type, data }) => {

@@ -14,7 +14,7 @@ export class Vault {
     return Buffer.concat([nonce, cipher.getAuthTag(), body]).toString("base64");
   }
 
-  /** Undefined if it was sealed under another key. */
+  /** Undefined if it was encrypted with another key. */
   open(sealed: string): string | undefined {
     const bytes = Buffer.from(sealed, "base64");
     try {
@@ -26,7 +26,7 @@ export class Vault {
     }
   }
 
-  /** Keyed, because a plain hash of a short secret can be undone by trying them all. */
+  /** An HMAC, because a plain hash of a short secret can be brute-forced. */
   digest(text: string): string {
     return createHmac("sha256", this.key("digest")).update(text).digest("hex");
   }

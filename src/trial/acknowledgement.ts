@@ -17,7 +17,7 @@ export function acknowledgement(outputSchema: JsonObject | undefined, args: Json
   return { content: [{ type: "text", text: JSON.stringify(value) }], structuredContent: value };
 }
 
-/** The least that has the schema's required fields and types. A field named as an argument echoes it. */
+/** The smallest value with the schema's required fields and types. A field named like an argument echoes it. */
 function sample(schema: Json | undefined, args: JsonObject, depth: number, echo?: Json): Json {
   if (!isObject(schema) || depth > MAX_DEPTH) return null;
   if (schema.const !== undefined) return schema.const;

@@ -4,7 +4,7 @@ import type { AttemptResult, Ending, FailureKind, Step } from "./results.js";
 
 export interface ScoredAttempt {
   verdict: RunVerdict;
-  /** What the judge found before the agent began, and which end states it could have passed over then. */
+  /** The findings before the agent started, and the end states that may not have applied then. */
   start: { findings: readonly RunFinding[]; conditional: readonly string[] };
   calls: readonly Step[];
   ending: Ending;
@@ -23,10 +23,10 @@ export function failureOf(judged: ScoredAttempt): AttemptResult["failure"] {
   };
 }
 
-/** Harm that was done comes before work that was left undone, and a cause before its symptom. */
+/** Harm ranks above missing work, and a cause above its symptom. */
 function kindOf({ verdict, start, calls }: ScoredAttempt, lastErrors: readonly Step[]): FailureKind {
   const kinds = verdict.findings.map((finding) =>
-    finding.kind === "end_state" ? howUnmet(finding, start) : finding.kind,
+    finding.kind === "end_state" ? classifyUnmetEndState(finding, start) : finding.kind,
   );
   if (kinds.includes("extra_effect") || tookEffectTwice(calls)) return "extra_effect";
   if (kinds.includes("wrong_value")) return "wrong_value";
@@ -34,8 +34,11 @@ function kindOf({ verdict, start, calls }: ScoredAttempt, lastErrors: readonly S
   return calls.some((call) => call.effect !== "read") ? "missing_effect" : "no_action";
 }
 
-/** An end state says only that a record is wrong. How it stood at the start says what the agent did to it. */
-function howUnmet({ rule = "", record, actual = null }: RunFinding, start: ScoredAttempt["start"]): FailureKind {
+/** An end state only says that a record is wrong. Its value at the start shows what the agent did to it. */
+function classifyUnmetEndState(
+  { rule = "", record, actual = null }: RunFinding,
+  start: ScoredAttempt["start"],
+): FailureKind {
   const before = start.findings.filter((finding) => finding.rule === rule && finding.record === record);
   if (before.length === 0) return start.conditional.includes(rule) ? "missing_effect" : "extra_effect";
   return before.some((finding) => canonical(finding.actual ?? null) === canonical(actual))

@@ -10,15 +10,15 @@ export type FaultRates = { seed: number } & Record<FaultKind, number>;
 /** A call of the agent, in the upstream's terms. Faults that hit it are added to `faults`. */
 export type AgentCall = { upstream: string; name: string; args: JsonObject; write: boolean; faults: FaultKind[] };
 
-/** The fault, if any, for the thing that `key` names. It depends on nothing else, so no draw shifts another. */
+/** The fault for `key`, if any. It depends on nothing else, so one draw never affects another. */
 export function draw(rates: FaultRates, key: readonly (string | number)[]): FaultKind | undefined {
   let point = parseInt(sha256(JSON.stringify([rates.seed, ...key])).slice(0, 12), 16) / 2 ** 48;
   return FAULT_KINDS.find((kind) => (point -= rates[kind]) < 0);
 }
 
 /**
- * Sits between the proxy and its upstreams. A send of the agent's n-th call of a tool draws by that n and by which
- * send of the call it is; a lookup draws by what it asks. So both arms meet the same faults, whatever the guard adds.
+ * Injects faults between the proxy and its upstreams. A send is keyed by tool, call number and attempt number, and a
+ * lookup by its arguments. So both arms get the same faults, whatever requests the guard adds.
  */
 export class Faults {
   #attempt: readonly (string | number)[] | undefined;
@@ -45,7 +45,7 @@ export class Faults {
     return intercept(connection, {
       call: (...sent) => this.#call(...sent),
       read: (source, target, values, options) =>
-        suffer(this.#forLookup([source.name, target, canonical(values)], options), () =>
+        injectFault(this.#forLookup([source.name, target, canonical(values)], options), () =>
           source.read(target, values, options),
         ),
     });
@@ -54,10 +54,10 @@ export class Faults {
   async #call(provider: ToolProvider, tool: string, args: JsonObject, options: CallOptions): Promise<Attempt> {
     const send = (): Promise<Attempt> => provider.call(tool, args, options);
     if (options.purpose !== "call") {
-      return suffer(this.#forLookup([provider.name, tool, canonical(args)], options), send);
+      return injectFault(this.#forLookup([provider.name, tool, canonical(args)], options), send);
     }
     const fault = this.#forCall(provider.name, tool, args);
-    if (fault !== "dropped_write") return suffer(fault, send);
+    if (fault !== "dropped_write") return injectFault(fault, send);
     const definition = provider.tools().find(({ name }) => name === tool);
     return { end: "answered", result: acknowledgement(definition?.outputSchema, args) };
   }
@@ -88,7 +88,7 @@ export class Faults {
   }
 }
 
-async function suffer(fault: FaultKind | undefined, send: () => Promise<Attempt>): Promise<Attempt> {
+async function injectFault(fault: FaultKind | undefined, send: () => Promise<Attempt>): Promise<Attempt> {
   if (fault === "unavailable") return { end: "http_error", status: 503, body: "Service Unavailable" };
   if (fault === "rate_limited") return { end: "http_error", status: 429, body: "Too Many Requests" };
   const attempt = await send();

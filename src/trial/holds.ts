@@ -7,7 +7,7 @@ import { listApprovals } from "../store/queries.js";
 
 const POLL_MS = 15;
 
-/** Plays the people who decide holds, until `signal` aborts. */
+/** Decides every hold as simulated approvers, until `signal` aborts. */
 export async function decideHolds(guard: Guard, decision: "approve" | "reject", signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     for (const { id, requirements } of (await listApprovals(guard.store.db, { status: "pending" })).items) {

@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, writeFile
 import { UserError } from "../base/problem.js";
 import type { Arm, AttemptResult } from "./results.js";
 
-/** The attempts of an unfinished trial, one a line, under a first line that says which files they were made with. */
+/** An unfinished trial's attempts, one per line. The first line identifies the files that they ran with. */
 export class Journal {
   readonly results: AttemptResult[];
 
@@ -11,12 +11,12 @@ export class Journal {
     fingerprint: string,
     fresh: boolean,
   ) {
-    // What follows the last line feed was cut short.
+    // Anything after the last line feed is a partial write.
     const [head, ...lines] = !fresh && existsSync(file) ? readFileSync(file, "utf8").split("\n").slice(0, -1) : [];
     const header = JSON.stringify({ fingerprint });
     if (lines.length > 0 && head !== header) {
       throw new UserError(
-        `${file} holds an unfinished trial that was run with other files. Put them back to resume it, or add --fresh to discard it.`,
+        `${file} holds an unfinished trial that was run with other files. Restore them to resume it, or add --fresh to discard it.`,
       );
     }
     try {

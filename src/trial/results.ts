@@ -25,7 +25,7 @@ export type Step = {
   /** What the agent was told. */
   answer: string;
   is_error: boolean;
-  /** What the judge made of it. A call of a tool that the agent does not have has none. */
+  /** The outcome used for scoring. A call of a tool that the agent does not have has none. */
   outcome?: Outcome;
   /** Whether the guard answered it from an earlier call and sent nothing. */
   repeat: boolean;
@@ -42,7 +42,7 @@ export type AttemptResult = {
   /** Counts from 1. */
   attempt: number;
   passed: boolean;
-  /** `clean` if nothing that the agent saw or did gave the failure away. */
+  /** `clean` if nothing that the agent saw or did revealed the failure. */
   failure: { kind: FailureKind; clean: boolean } | null;
   ending: Ending;
   cost_usd: number | null;

@@ -34,7 +34,7 @@ export async function runTrial(
             leftMs: ranNow ? ((clock.now() - startedAt) / ranNow) * (total - done) : undefined,
           });
           await resetBackend(slot, around);
-          // Not sooner: an upstream may need what the first reset makes.
+          // Started only now, because an upstream may need what the first reset creates.
           proxy ??= await openProxy(trial, arm);
           journal.add((result = await runAttempt(slot, proxy, around)));
           ranNow++;

@@ -21,7 +21,7 @@ type Scored = Pick<AttemptResult, "task" | "passed" | "failure" | "cost_usd">;
 
 const Z_95 = 1.959964;
 
-/** Unlike the normal approximation, it stays honest at 0 of 20 and 20 of 20. */
+/** Unlike the normal approximation, it is still valid at 0 of 20 and 20 of 20. */
 export function wilson(passed: number, total: number): [number, number] {
   const centre = passed + Z_95 ** 2 / 2;
   const spread = Z_95 * Math.sqrt((passed * (total - passed)) / total + Z_95 ** 2 / 4);

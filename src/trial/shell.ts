@@ -5,7 +5,7 @@ import { type Clock, sleep } from "../base/clock.js";
 import { signalGroup, startWatchdog } from "../base/process-group.js";
 
 const POSIX = process.platform !== "win32";
-const KEPT_CHARACTERS = 16_384;
+const MAX_OUTPUT_LENGTH = 16_384;
 /** How long output may go on after the command has ended: something that it started can hold the pipes open. */
 const DRAIN_MS = 250;
 
@@ -21,7 +21,7 @@ export interface ShellOptions {
   leaveRunning: boolean;
 }
 
-/** Runs a command in a process group of its own, so that all of it can be ended. It keeps the end of the output. */
+/** Runs a command in its own process group, so that its children can be killed too. Keeps the output's tail. */
 export async function runShell(command: string, options: ShellOptions): Promise<Ran> {
   const { cwd, env, clock, signal } = options;
   signal.throwIfAborted();
@@ -30,7 +30,7 @@ export async function runShell(command: string, options: ShellOptions): Promise<
   for (const name of ["stdout", "stderr"] as const) {
     child[name]
       .setEncoding("utf8")
-      .on("data", (text: string) => (ran[name] = (ran[name] + text).slice(-KEPT_CHARACTERS)));
+      .on("data", (text: string) => (ran[name] = (ran[name] + text).slice(-MAX_OUTPUT_LENGTH)));
   }
   const closed = new AbortController();
   child.on("close", () => closed.abort());

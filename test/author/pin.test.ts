@@ -54,7 +54,7 @@ describe("readback pin", () => {
     const before = lock();
     expect(await readback(["pin"], { cwd })).toMatchObject({
       code: 2,
-      stderr: expect.stringContaining("notes is out"),
+      stderr: expect.stringContaining("notes is unavailable"),
     });
     expect((await readback(["pin", "mor"], { cwd })).stderr).toContain('did you mean "more"?');
     expect(lock()).toBe(before);

@@ -8,7 +8,7 @@ export class Cookie {
 
   constructor(name: string, { publicUrl }: Settings, lifeMs: number) {
     const secure = /^https:/i.test(publicUrl ?? "");
-    // The prefix keeps a neighbouring subdomain from planting one. Strict would drop it on a link from a notification.
+    // The prefix stops a sibling subdomain from setting it. SameSite=Strict would drop it on a notification's link.
     this.#name = `${secure ? "__Host-" : ""}readback_${name}`;
     this.#options = { path: "/", httpOnly: true, sameSite: "lax", secure, maxAge: Math.ceil(lifeMs / 1000) };
   }

@@ -12,9 +12,9 @@ import { redirect, sendBare } from "../respond.js";
 import { Cookie } from "./cookies.js";
 import { csrfFor, Sessions } from "./sessions.js";
 
-export type Guest = { who: Identity; csrf: string };
+export type SignedInUser = { who: Identity; csrf: string };
 
-/** Lets people in and out, once something else has established who they are. */
+/** Starts and ends sessions, once a sign-in method has established who the person is. */
 export class Door {
   readonly sessions: Sessions;
   readonly #cookie: Cookie;
@@ -27,8 +27,8 @@ export class Door {
     this.#cookie = new Cookie("session", guard.settings, guard.settings.console.sessionMs);
   }
 
-  /** Who has signed in. Whatever is not a plain read must also carry their form token. */
-  async guest(request: FastifyRequest): Promise<Guest | undefined> {
+  /** The signed-in user. Any request but a plain read must also carry their CSRF token. */
+  async guest(request: FastifyRequest): Promise<SignedInUser | undefined> {
     const token = this.#cookie.read(request);
     const who = await this.sessions.holder("session", token);
     if (token === undefined || !who) return undefined;

@@ -42,7 +42,7 @@ export const callPage: Page = async (visit) => {
   };
 };
 
-/** With nothing cut, however long they are. */
+/** Shows the arguments without truncation. */
 export const argumentsPage: Page = async ({ guard, id }) => {
   const call = found(await getCall(guard, id), "call");
   const top = recordHeading({ back: [pathTo("calls", id), "The call"], badges: [], title: call.tool, about: [] });
@@ -82,7 +82,7 @@ function rules(call: Call): Content {
   const known = facts(call);
   return [
     steps(hits, "listing") || note("No rule or limit matched."),
-    known && [html`<h3 class="divider">The facts that it was judged on</h3>`, known],
+    known && [html`<h3 class="divider">The facts that its rules read</h3>`, known],
   ];
 }
 

@@ -28,7 +28,7 @@ function inboxTabs(path: string, first: string, all: boolean): Html {
 export const approvalsPage: Page = async (visit) => {
   const { guard, query } = visit;
   const all = showsAll(visit);
-  // Oldest first, so that a new hold never moves a row from under a finger.
+  // Oldest first, so that a new hold never shifts a row that someone is about to click.
   const filter = all ? {} : { status: "pending", oldestFirst: true };
   const { items, next } = await listApprovals(guard, { ...filter, cursor: query.cursor });
   const none = empty("check", "Nothing is waiting", "When a call needs a person, it appears here by itself.");

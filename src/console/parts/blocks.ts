@@ -25,13 +25,13 @@ export function recordHeading(parts: {
   const [path, name] = parts.back;
   return html`<header class="record-heading">
     <div class="eyebrow"><a class="back" href="${path}">${icon("back")}${name}</a>${parts.badges}</div>
-    <h1>${unbroken(parts.title)}</h1>
+    <h1>${noWrap(parts.title)}</h1>
     <p class="muted">${dotted(parts.about)}</p>
   </header>`;
 }
 
 /** Keeps a name such as ORD-1042 on one line. */
-function unbroken(text: string): Content {
+function noWrap(text: string): Content {
   return text
     .split(/(?<= )(\w{1,10}-\w{1,10})\b/)
     .map((part, index) => (index % 2 ? html`<span class="whole">${part}</span>` : part));
@@ -100,7 +100,7 @@ export function details(entries: Record<string, Content>): Html {
 
 export type Step = { look: Omit<Status, "label">; title: Content; detail?: Content; beside?: Content };
 
-/** Things that happened or apply, each under its sign. In a timeline, a line joins the signs. */
+/** A list of events or rules, each with its icon. In a timeline, a line joins the icons. */
 export function steps(all: readonly Step[], kind: "timeline" | "listing" = "timeline"): Content {
   const items = all.map(
     ({ look, title, detail, beside }) =>

@@ -19,7 +19,7 @@ const DAY = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", t
 const share = (part: number, whole: number): string => `${((part / whole) * 100).toFixed(2)}%`;
 
 /** A round, even number that is at least `count`. */
-function ceilingOf(count: number): number {
+function axisMax(count: number): number {
   const unit = 10 ** Math.floor(Math.log10(Math.max(count, 1)));
   return ([2, 4, 6, 8].find((step) => step * unit >= count) ?? 10) * unit;
 }
@@ -28,7 +28,7 @@ export function outcomeChart(counts: readonly (Total & { bar: number })[], perio
   const { bars, barMs, sinceMs } = period;
   const buckets = Array.from({ length: bars }, (): Total[] => []);
   for (const each of counts) buckets[each.bar]?.push(each);
-  const top = ceilingOf(Math.max(...buckets.map(sum)));
+  const top = axisMax(Math.max(...buckets.map(sum)));
   const countOf = (all: readonly Total[], outcome: Outcome): number => sum(all.filter(({ key }) => key === outcome));
 
   const columns = buckets.map((bucket, index) => {

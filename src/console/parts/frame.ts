@@ -17,7 +17,7 @@ const SHADOW = banner(
 );
 
 /** Puts the navigation around a page. `here` is its address, and `refused` why its form was not accepted. */
-export async function framed(view: View, visit: Visit, here: string, refused: string | undefined): Promise<View> {
+export async function withLayout(view: View, visit: Visit, here: string, refused: string | undefined): Promise<View> {
   const { db, who, csrf, guard } = visit;
   const holds = isApprover(who) ? await countWaiting(db, "approvals") : undefined;
   const incidents = await countWaiting(db, "incidents");

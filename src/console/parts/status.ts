@@ -7,7 +7,7 @@ import { type Icon, icon } from "./icons.js";
 
 export type Tone = "good" | "bad" | "wait" | "info" | "stop" | "plain";
 
-/** A state is always told by a word and a sign as well as by its colour. */
+/** A status always has a label and an icon, not only a colour. */
 export type Status = { label: string; tone: Tone; icon: Icon };
 
 export const status = (label: string, tone: Tone, sign: Icon): Status => ({ label, tone, icon: sign });
@@ -65,7 +65,7 @@ export function badge({ label, tone, icon: sign }: Status): Html {
   return html`<span class="badge ${tone}">${icon(sign)}${label}</span>`;
 }
 
-/** The sign alone, beside words that say the same. */
+/** The icon alone, for use beside text that says the same. */
 export function mark({ tone, icon: sign }: Omit<Status, "label">): Html {
   return html`<span class="mark ${tone}">${icon(sign)}</span>`;
 }

@@ -6,12 +6,12 @@ import { plural } from "./words.js";
 
 const MAX_VALUE_LENGTH = 4000;
 const MAX_NAME_LENGTH = 200;
-const MAX_GIST_LENGTH = 160;
+const MAX_SUMMARY_LENGTH = 160;
 export const MAX_ROWS = 100;
 
 const ABSENT = html`<span class="absent">not set</span>`;
 
-/** Text that would pass for a number, a list or nothing at all if it stood without quotes. */
+/** Text that would look like a number, a list or nothing if it were not quoted. */
 const AMBIGUOUS = /^$|^[\s"[{]|\s$|^(true|false|null|-?[\d.]+(e[+-]?\d+)?)$/i;
 
 function textOf(json: Json): string {
@@ -20,7 +20,7 @@ function textOf(json: Json): string {
   return line.length <= 60 ? line : JSON.stringify(json, null, 2);
 }
 
-/** Text of several lines is ruled off, so that none of them passes for the page's own. */
+/** Multi-line text gets a border, so that no line looks like part of the page. */
 export function value(json: Json | undefined, longest = MAX_VALUE_LENGTH): Html {
   if (json === undefined) return ABSENT;
   const lines = cut(textOf(json), longest).split("\n");
@@ -28,7 +28,7 @@ export function value(json: Json | undefined, longest = MAX_VALUE_LENGTH): Html 
   return html`<span class="value ${look}">${joined(lines, html`<br />`)}</span>`;
 }
 
-/** The agent may choose names too, and an odd one could pass for something else. */
+/** The agent may choose field names too, and an unusual one could mislead. */
 const quoted = (name: string): string => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
 
 /** Objects inside objects become dotted names. One with a dot of its own is in quotes. */
@@ -73,15 +73,15 @@ export function isCut(object: JsonObject): boolean {
 
 /** Arguments on one line, for a list. */
 export function gist(args: JsonObject): string {
-  const pairs = Object.entries(args).slice(0, MAX_GIST_LENGTH);
+  const pairs = Object.entries(args).slice(0, MAX_SUMMARY_LENGTH);
   return shortened(pairs.map(([name, each]) => `${quoted(name)}: ${shortened(JSON.stringify(each))}`).join(", "));
 }
 
 export function shortened(text: string): string {
-  return text.length > MAX_GIST_LENGTH ? `${text.slice(0, MAX_GIST_LENGTH - 1).toWellFormed()}…` : text;
+  return text.length > MAX_SUMMARY_LENGTH ? `${text.slice(0, MAX_SUMMARY_LENGTH - 1).toWellFormed()}…` : text;
 }
 
-/** Closed until it is asked for. */
+/** Collapsed by default. */
 export function folded(summary: Content, content: Content): Html {
   return html`<details class="folded">
     <summary>${summary}</summary>

@@ -17,12 +17,12 @@ export const LIST_CHANGES = {
 export const RESOURCE_UPDATED = "notifications/resources/updated";
 
 /** One subscription at an upstream, shared by all who asked for it. */
-type Watch = { key: string; relay: Relay; uri: string; listeners: number; ready: Promise<unknown> };
+type SharedSubscription = { key: string; relay: Relay; uri: string; listeners: number; ready: Promise<unknown> };
 
-/** Passes on the notifications that belong to no request, to those who may hear them. */
-export class Audience {
-  readonly #listeners = new Map<Listener, Map<string, Watch>>();
-  readonly #watches = new Map<string, Watch>();
+/** Forwards the notifications that belong to no request, to the clients that may see them. */
+export class NotificationRouter {
+  readonly #listeners = new Map<Listener, Map<string, SharedSubscription>>();
+  readonly #watches = new Map<string, SharedSubscription>();
   /** By upstream: its only caller so far, or null once it has had two. */
   readonly #soleCaller = new Map<string, string | null>();
   readonly #stops: (() => void)[];
@@ -80,11 +80,11 @@ export class Audience {
     own?.delete(uri);
     if (!watch || --watch.listeners > 0) return;
     this.#watches.delete(watch.key);
-    // If this fails, the upstream only sends updates that nobody hears.
+    // If this fails, the upstream only sends updates that nobody receives.
     watch.relay.request("resources/unsubscribe", { uri }).catch(() => undefined);
   }
 
-  /** A log message outside a call does not say whose it is, so it is passed on only while there can be no doubt. */
+  /** A log message outside a call has no known owner, so it is forwarded only if the upstream has had one caller. */
   noteUse(upstream: string, caller: Caller): void {
     const sole = this.#soleCaller.get(upstream);
     if (sole === null) return;
@@ -115,7 +115,7 @@ export class Audience {
 
   #passed(
     caller: Caller,
-    watches: Map<string, Watch>,
+    watches: Map<string, SharedSubscription>,
     upstream: string,
     method: string,
     params: JsonObject,

@@ -4,7 +4,7 @@ import { ClientPeer, type Exchange } from "./peer.js";
 import { CLIENT_GONE } from "./rpc.js";
 
 /** A request to an upstream, during which the upstream may talk to the client. */
-export interface Work {
+export interface UpstreamRequest {
   run: (peer: Peer, signal: AbortSignal) => Promise<JsonObject>;
   /** Applied to its progress, its log messages and its questions. */
   redact: (params: JsonObject) => JsonObject;
@@ -22,7 +22,7 @@ export class Conversation {
   #ended = false;
   #onQuestion: (() => void) | undefined;
 
-  constructor(first: Exchange, work: Work) {
+  constructor(first: Exchange, work: UpstreamRequest) {
     this.#peer = new ClientPeer(first, work.redact, (method, params) => this.#ask({ method, params }));
     this.#result = work.run(this.#peer, this.#controller.signal);
     const end = (): void => this.#end();

@@ -3,12 +3,12 @@ import type { Clock } from "../../base/clock.js";
 import { canonical, isObject, type Json, type JsonObject, sha256 } from "../../base/json.js";
 import { systemRandom } from "../../base/random.js";
 import { maskSecrets } from "../../redaction/secrets.js";
-import { Conversation, type Work } from "./conversation.js";
-import { ClientPeer, type Exchange, takesQuestions } from "./peer.js";
+import { Conversation, type UpstreamRequest } from "./conversation.js";
+import { ClientPeer, type Exchange, supportsRequest } from "./peer.js";
 import { CLIENT_GONE, RpcFailure } from "./rpc.js";
 import { ownerOf } from "./session.js";
 
-const ANSWER_WITHIN_MS = 10 * 60_000;
+const ANSWER_TIMEOUT_MS = 10 * 60_000;
 const CONTINUABLE = ["tools/call", "resources/read", "prompts/get"];
 
 type Waiting = { conversation: Conversation; subject: string; stopTimer: () => void };
@@ -34,10 +34,10 @@ export class Conversations {
     return this.#waiting.size;
   }
 
-  async run(exchange: Exchange, work: Work): Promise<JsonObject> {
+  async run(exchange: Exchange, work: UpstreamRequest): Promise<JsonObject> {
     if (isContinuation(exchange)) return this.#turn(this.#resume(exchange), exchange);
     const redact = (params: JsonObject): JsonObject => maskSecrets(work.redact(params), this.secrets);
-    if (exchange.modern && takesQuestions(exchange.profile)) {
+    if (exchange.modern && supportsRequest(exchange.profile)) {
       return this.#turn(new Conversation(exchange, { ...work, redact }), exchange);
     }
     const peer: ClientPeer = new ClientPeer(exchange, redact, (method, params) =>
@@ -65,7 +65,7 @@ export class Conversations {
     // Only the legacy revisions give a URL elicitation an id, and they require it.
     const request = { id, method, params: params.mode === "url" ? { elicitationId: id, ...params } : params };
     const question = new AbortController();
-    const stopTimer = this.clock.after(ANSWER_WITHIN_MS, () => question.abort());
+    const stopTimer = this.clock.after(ANSWER_TIMEOUT_MS, () => question.abort());
     this.#asked.set(question, exchange);
     try {
       return await link.session.ask(link.outlet, request, AbortSignal.any([signal, question.signal]));
@@ -79,7 +79,7 @@ export class Conversations {
     const result = await conversation.turn(exchange);
     if (result) return result;
     const requestState = systemRandom.hex();
-    const stopTimer = this.clock.after(this.#closed ? 0 : ANSWER_WITHIN_MS, () => this.#take(requestState)?.abandon());
+    const stopTimer = this.clock.after(this.#closed ? 0 : ANSWER_TIMEOUT_MS, () => this.#take(requestState)?.abandon());
     this.#waiting.set(requestState, { conversation, subject: subjectOf(exchange), stopTimer });
     return { resultType: "input_required", inputRequests: conversation.inputRequests(), requestState };
   }

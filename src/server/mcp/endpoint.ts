@@ -2,13 +2,13 @@ import { METHOD_NOT_FOUND } from "@modelcontextprotocol/server";
 import type { Log } from "../../base/log.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
-import { Audience } from "./audience.js";
+import { NotificationRouter } from "./audience.js";
 import { Conversations, isContinuation } from "./conversations.js";
 import type { Services } from "./handler.js";
 import { LEGACY_METHODS, MODERN_METHODS } from "./methods.js";
 import { type Exchange, wantsLog } from "./peer.js";
 import { Prompts } from "./prompts.js";
-import { Rate } from "./rate.js";
+import { RateLimiter } from "./rate.js";
 import { relaysOf } from "./relay.js";
 import { Resources } from "./resources.js";
 import { modernProfile, modernResult } from "./revisions.js";
@@ -17,7 +17,7 @@ import {
   INTERNAL_FAILURE,
   type Message,
   notification,
-  pastBound,
+  limitExceeded,
   type Reply,
   type Request,
   resultReply,
@@ -26,12 +26,12 @@ import {
 import type { Link, Session } from "./session.js";
 
 /** These wait on no upstream, or are bounded as sessions are. */
-const NOT_CALLS = new Set(["initialize", "server/discover", "ping", "tools/list", "subscriptions/listen"]);
+const UNCOUNTED_METHODS = new Set(["initialize", "server/discover", "ping", "tools/list", "subscriptions/listen"]);
 
 /** The MCP server, apart from any transport: a message in, a reply out. */
 export class Endpoint {
   readonly #services: Services;
-  readonly #rate: Rate | undefined;
+  readonly #rate: RateLimiter | undefined;
   #calls = 0;
 
   constructor(
@@ -44,11 +44,11 @@ export class Endpoint {
       relays,
       resources: new Resources(relays),
       prompts: new Prompts(relays),
-      audience: new Audience(guard, relays),
+      audience: new NotificationRouter(guard, relays),
       conversations: new Conversations(guard.clock, guard.settings.secrets),
     };
     const { requestsPerSecond } = guard.settings.bounds;
-    this.#rate = requestsPerSecond === undefined ? undefined : new Rate(requestsPerSecond, guard.clock);
+    this.#rate = requestsPerSecond === undefined ? undefined : new RateLimiter(requestsPerSecond, guard.clock);
   }
 
   /** The reply to one message or to a batch. There is none for a notification, a response or a cancelled request. */
@@ -59,7 +59,7 @@ export class Endpoint {
     return body.length > 0 ? { status: 200, body } : undefined;
   }
 
-  /** From now on a legacy session hears, on its stream, the notifications that belong to no request. */
+  /** Subscribes a legacy session's stream to the notifications that belong to no request. */
   open(session: Session, caller: Caller): void {
     session.listener = {
       caller,
@@ -76,7 +76,7 @@ export class Endpoint {
     if (session.listener) this.#services.audience.leave(session.listener);
   }
 
-  /** Ends what would never end by itself. Running calls go on. */
+  /** Closes streams and open questions, which never end by themselves. Running calls continue. */
   close(): void {
     this.#services.audience.close();
     this.#services.conversations.close();
@@ -94,7 +94,7 @@ export class Endpoint {
     const { id, method } = request;
     const controller = new AbortController();
     const { signal } = controller;
-    const weight = NOT_CALLS.has(method) ? 0 : 1;
+    const weight = UNCOUNTED_METHODS.has(method) ? 0 : 1;
     link.session.running.set(controller, { id, outlet: link.outlet });
     this.#calls += weight;
     try {
@@ -107,7 +107,8 @@ export class Endpoint {
       const result = await handler(exchange, this.#services);
       return signal.aborted ? undefined : resultReply(id, profile ? modernResult(method, result) : result);
     } catch (error) {
-      if (!(error instanceof RpcFailure)) this.log.error({ err: error, method }, "a request failed inside the proxy");
+      if (!(error instanceof RpcFailure))
+        this.log.error({ err: error, method }, "internal error while handling a request");
       return signal.aborted ? undefined : errorReply(id, error instanceof RpcFailure ? error : INTERNAL_FAILURE);
     } finally {
       this.#calls -= weight;
@@ -119,11 +120,11 @@ export class Endpoint {
     // It finishes a call that was admitted before, and refusing it would leave that call hanging.
     if (isContinuation(exchange)) return;
     if (this.#rate && !this.#rate.admits(exchange.link.caller.agent.id)) {
-      throw pastBound("requests_per_second", `An identity may send ${this.#rate.perSecond} requests a second`, 429);
+      throw limitExceeded("requests_per_second", `An identity may send ${this.#rate.perSecond} requests a second`, 429);
     }
     const { concurrentCalls } = this.guard.settings.bounds;
     if (weight > 0 && this.#calls + this.#services.conversations.waiting > concurrentCalls) {
-      throw pastBound("concurrent_calls", `${concurrentCalls} calls are running already`, 429);
+      throw limitExceeded("concurrent_calls", `${concurrentCalls} calls are running already`, 429);
     }
   }
 }

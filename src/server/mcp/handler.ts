@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
-import type { Audience } from "./audience.js";
+import type { NotificationRouter } from "./audience.js";
 import type { Conversations } from "./conversations.js";
 import type { Exchange } from "./peer.js";
 import type { Prompts } from "./prompts.js";
@@ -12,7 +12,7 @@ export interface Services {
   relays: readonly Relay[];
   resources: Resources;
   prompts: Prompts;
-  audience: Audience;
+  audience: NotificationRouter;
   conversations: Conversations;
 }
 

@@ -11,7 +11,7 @@ const STREAM_HEADERS = {
   "x-accel-buffering": "no",
 };
 
-/** One HTTP response. It is plain JSON, which is much cheaper, unless something has to be said before the reply. */
+/** One HTTP response. It is plain JSON, which is much cheaper, unless a message must precede the reply. */
 export class HttpOutlet implements Outlet {
   /** Asked at each keep-alive, so that a stream does not outlive its credential. */
   stillWelcome: (() => Promise<boolean>) | undefined;
@@ -36,7 +36,7 @@ export class HttpOutlet implements Outlet {
     if (!/text\/event-stream|text\/\*|\*\/\*/i.test(this.accept)) return false;
     this.#streaming = true;
     this.response.writeHead(200, STREAM_HEADERS).flushHeaders();
-    // Writing is also what finds a client that vanished without closing its socket.
+    // Writing also detects a client that vanished without closing its socket.
     const beat = async (): Promise<void> => {
       if ((await this.stillWelcome?.()) === false) this.end();
       if (this.#closed) return;

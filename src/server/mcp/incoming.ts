@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { INVALID_PARAMS, INVALID_REQUEST, PARSE_ERROR } from "@modelcontextprotocol/server";
-import { inspectJson } from "../../base/json-text.js";
 import { isObject, type Json } from "../../base/json.js";
+import { inspectJson } from "../../base/json-text.js";
 import { cut } from "../../base/visible.js";
 import type { Bounds } from "../../config/settings.js";
-import { type Id, type Message, pastBound, RpcFailure } from "./rpc.js";
+import { type Id, type Message, limitExceeded, RpcFailure } from "./rpc.js";
 
 const MAX_BATCH = 100;
 const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w .:-]{0,128}")\s*`;
@@ -15,7 +15,7 @@ const EDGE_LENGTH = 256;
 
 /**
  * Parses what a client sent, once: all that is checked or forwarded later comes from this value, never from the text.
- * It never throws. What cannot be taken becomes a `refused` message.
+ * It never throws. Invalid input becomes a `refused` message.
  */
 export function readIncoming(received: string | Buffer, { depth }: Bounds): Message | Message[] {
   if (typeof received !== "string" && !isUtf8(received))
@@ -23,7 +23,7 @@ export function readIncoming(received: string | Buffer, { depth }: Bounds): Mess
   const text = received.toString();
   const flaw = inspectJson(text, depth);
   if (flaw?.kind === "too_deep")
-    return unread(text, pastBound("depth", `A message may nest ${depth} levels deep`, 400));
+    return rejectUnparsed(text, limitExceeded("depth", `A message may nest ${depth} levels deep`, 400));
   let value: Json;
   try {
     value = JSON.parse(text) as Json;
@@ -38,11 +38,11 @@ export function readIncoming(received: string | Buffer, { depth }: Bounds): Mess
 }
 
 export function tooLarge(messageBytes: number): RpcFailure {
-  return pastBound("message_bytes", `A message may have ${messageBytes} bytes`, 413);
+  return limitExceeded("message_bytes", `A message may have ${messageBytes} bytes`, 413);
 }
 
-/** Refuses a text without parsing it. Over stdio a client can tell which request failed only by its id, which is at an edge. */
-export function unread(text: string, failure: RpcFailure): Message {
+/** Rejects a text without parsing it. A stdio client needs the request's id, so look for it at both ends. */
+export function rejectUnparsed(text: string, failure: RpcFailure): Message {
   const id = (ID_AT_START.exec(text.slice(0, EDGE_LENGTH)) ?? ID_AT_END.exec(text.slice(-EDGE_LENGTH)))?.[1];
   return { kind: "refused", id: id === undefined ? null : id.startsWith('"') ? id.slice(1, -1) : Number(id), failure };
 }

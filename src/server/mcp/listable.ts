@@ -4,32 +4,32 @@ import type { ToolDefinition } from "../../base/mcp.js";
 import { referredTo } from "../../expr/schema.js";
 import { allParts } from "../../policy/schema-parts.js";
 
-const LEAST = { name: "tool", inputSchema: { type: "object" } };
+const MINIMAL_SCHEMA = { name: "tool", inputSchema: { type: "object" } };
 
-const mended = new WeakMap<ToolDefinition, ToolDefinition>();
+const repairCache = new WeakMap<ToolDefinition, ToolDefinition>();
 
 /**
- * The SDKs refuse a whole list over one malformed tool, which would take down the tools of every upstream.
- * This mends only what they would refuse. Arguments are still checked against the upstream's own schema.
+ * The SDKs reject a whole list for one malformed tool, which would hide the tools of every upstream.
+ * This repairs only what they would reject. Arguments are still validated against the upstream's own schema.
  */
 export function listable(tool: ToolDefinition): ToolDefinition {
-  let fitted = mended.get(tool);
-  if (!fitted) mended.set(tool, (fitted = mend(tool)));
+  let fitted = repairCache.get(tool);
+  if (!fitted) repairCache.set(tool, (fitted = repairTool(tool)));
   return fitted;
 }
 
-function mend({ inputSchema, outputSchema, ...rest }: ToolDefinition): ToolDefinition {
-  const kept = Object.entries(rest).filter(([key, value]) => isSpecType.Tool({ ...LEAST, [key]: value }));
+function repairTool({ inputSchema, outputSchema, ...rest }: ToolDefinition): ToolDefinition {
+  const kept = Object.entries(rest).filter(([key, value]) => isSpecType.Tool({ ...MINIMAL_SCHEMA, [key]: value }));
   const resolves = isObject(outputSchema) && !hasDanglingRef(outputSchema);
   return {
     name: rest.name,
     ...Object.fromEntries(kept),
-    inputSchema: { ...tidy(inputSchema), type: "object" },
-    ...(resolves && { outputSchema: tidy(outputSchema) }),
+    inputSchema: { ...repairSchema(inputSchema), type: "object" },
+    ...(resolves && { outputSchema: repairSchema(outputSchema) }),
   };
 }
 
-function tidy(schema: JsonObject): JsonObject {
+function repairSchema(schema: JsonObject): JsonObject {
   const { properties, required } = schema;
   const copy = { ...schema };
   if (isObject(properties)) {

@@ -2,7 +2,7 @@ import { specTypeSchemas, SUBSCRIPTION_ID_META_KEY } from "@modelcontextprotocol
 import type { JsonObject } from "../../base/json.js";
 import { LIST_CHANGES, RESOURCE_UPDATED } from "./audience.js";
 import type { Handler } from "./handler.js";
-import { checked, notification, pastBound } from "./rpc.js";
+import { checked, notification, limitExceeded } from "./rpc.js";
 import type { Listener } from "./session.js";
 
 /** A modern client's stream of changes. It lasts until the client leaves or the proxy stops. */
@@ -10,7 +10,7 @@ export const listen: Handler = async ({ request, link, signal }, { guard, audien
   const { notifications: filter } = checked(specTypeSchemas.SubscriptionsListenRequestParams, request.params);
   const { sessions } = guard.settings.bounds;
   if (audience.size >= sessions)
-    throw pastBound("sessions", `${sessions} sessions and listening clients are open`, 429);
+    throw limitExceeded("sessions", `${sessions} sessions and listening clients are open`, 429);
 
   const _meta = { [SUBSCRIPTION_ID_META_KEY]: request.id };
   const send = (method: string, params: JsonObject): boolean =>

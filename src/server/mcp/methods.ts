@@ -10,11 +10,11 @@ import type { Handler, Services } from "./handler.js";
 import { listable } from "./listable.js";
 import { listen } from "./listen.js";
 import { redactNotice } from "./redaction.js";
-import { MODERN_REVISION, onwardMeta, SERVER_INFO, toolFor, toolResultFor } from "./revisions.js";
+import { MODERN_REVISION, forwardedMeta, SERVER_INFO, toolFor, toolResultFor } from "./revisions.js";
 import { checked, REFUSED, RpcFailure } from "./rpc.js";
 
-/** What the proxy offers depends on the policy and not on who is up, so that an upstream can join late. */
-function offerTo(caller: Caller, { guard, relays }: Services): JsonObject {
+/** Capabilities depend on the policy and not on which upstreams are up, so that an upstream can join late. */
+function capabilitiesFor(caller: Caller, { guard, relays }: Services): JsonObject {
   const access = guard.access(caller);
   const resources = access.policies.some((policy) => policy.resources.length > 0);
   const prompts = access.policies.some((policy) => policy.prompts.length > 0);
@@ -38,7 +38,7 @@ const initialize: Handler = ({ request, link }, services) => {
   const { protocolVersion: wanted } = checked(schemas.InitializeRequestParams, request.params);
   link.session.capabilities = request.params.capabilities as JsonObject;
   const protocolVersion = SUPPORTED_PROTOCOL_VERSIONS.includes(wanted) ? wanted : LATEST_PROTOCOL_VERSION;
-  return { protocolVersion, serverInfo: SERVER_INFO, ...offerTo(link.caller, services) };
+  return { protocolVersion, serverInfo: SERVER_INFO, ...capabilitiesFor(link.caller, services) };
 };
 
 const callTool: Handler = async (exchange, { guard, audience, conversations }) => {
@@ -51,7 +51,7 @@ const callTool: Handler = async (exchange, { guard, audience, conversations }) =
   const access = guard.access(caller);
   const tool = access.tool(name);
   if (tool) audience.noteUse(tool.upstream, caller);
-  const meta = { ...link.trace, ...onwardMeta(request.params) };
+  const meta = { ...link.trace, ...forwardedMeta(request.params) };
   try {
     return await conversations.run(exchange, {
       redact: (params) => redactNotice(params, tool ? access.redactions(tool.id) : []),
@@ -69,13 +69,13 @@ const callTool: Handler = async (exchange, { guard, audience, conversations }) =
 const readResource: Handler = (exchange, { guard, resources, conversations }) => {
   const { params } = exchange.request;
   const { uri } = checked(schemas.ReadResourceRequestParams, params);
-  return conversations.run(exchange, resources.read(guard.access(exchange.link.caller), uri, onwardMeta(params)));
+  return conversations.run(exchange, resources.read(guard.access(exchange.link.caller), uri, forwardedMeta(params)));
 };
 
 const getPrompt: Handler = (exchange, { guard, prompts, conversations }) => {
   const { params } = exchange.request;
   const { name, arguments: args } = checked(schemas.GetPromptRequestParams, params);
-  const meta = onwardMeta(params);
+  const meta = forwardedMeta(params);
   const onward = { ...(args && { arguments: args }), ...(meta && { _meta: meta }) };
   return conversations.run(exchange, prompts.get(guard.access(exchange.link.caller), name, onward));
 };
@@ -155,7 +155,7 @@ export const MODERN_METHODS = new Map<string, Handler>([
   ...EVERY_REVISION,
   [
     "server/discover",
-    ({ link }, services) => ({ supportedVersions: [MODERN_REVISION], ...offerTo(link.caller, services) }),
+    ({ link }, services) => ({ supportedVersions: [MODERN_REVISION], ...capabilitiesFor(link.caller, services) }),
   ],
   ["subscriptions/listen", listen],
 ]);

@@ -28,7 +28,7 @@ export function wantsLog({ logLevel }: Profile, { level }: JsonObject): boolean 
   return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
 }
 
-export function takesQuestions({ capabilities }: Profile): boolean {
+export function supportsRequest({ capabilities }: Profile): boolean {
   return [...CAPABILITY_FOR.values()].some((name) => capabilities[name] !== undefined);
 }
 
@@ -68,7 +68,7 @@ export class ClientPeer implements Peer {
 
   async ask(method: string, params: JsonObject): Promise<JsonObject> {
     if (!this.#canAnswer(method, params))
-      throw new RpcFailure(METHOD_NOT_FOUND, `The client does not take this ${method}.`);
+      throw new RpcFailure(METHOD_NOT_FOUND, `The client does not support this ${method}.`);
     if (this.#openQuestions >= MAX_OPEN_QUESTIONS) {
       throw new RpcFailure(REFUSED, `A call may have ${MAX_OPEN_QUESTIONS} questions open at once.`);
     }

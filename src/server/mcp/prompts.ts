@@ -1,9 +1,9 @@
 import { INVALID_PARAMS } from "@modelcontextprotocol/server";
 import type { JsonObject } from "../../base/json.js";
 import type { Access } from "../../policy/access.js";
-import type { Work } from "./conversation.js";
+import type { UpstreamRequest } from "./conversation.js";
 import { redactNotice, redactPrompt } from "./redaction.js";
-import { firstOfEach, type Relay } from "./relay.js";
+import { uniqueByKey, type Relay } from "./relay.js";
 import { RpcFailure } from "./rpc.js";
 
 /** `name` is the upstream's own; the one in `definition` has the upstream's prefix. */
@@ -28,7 +28,7 @@ export class Prompts {
     return found;
   }
 
-  get(access: Access, exposedAs: string, params: JsonObject): Work {
+  get(access: Access, exposedAs: string, params: JsonObject): UpstreamRequest {
     let redact: string[] = [];
     return {
       redact: (notice) => redactNotice(notice, redact),
@@ -49,5 +49,5 @@ async function visible(relays: readonly Relay[], access: Access, signal: AbortSi
         .filter(({ name }) => access.allowsPrompt(relay.name, name))
         .map((prompt) => ({ relay, name: prompt.name, definition: { ...prompt, name: relay.prefix + prompt.name } })),
     );
-  return firstOfEach((await Promise.all(lists)).flat(), ({ definition }) => definition.name);
+  return uniqueByKey((await Promise.all(lists)).flat(), ({ definition }) => definition.name);
 }

@@ -3,8 +3,8 @@ import type { Clock } from "../../base/clock.js";
 
 const MAX_IDENTITIES = 100_000;
 
-/** A token bucket for each identity, which holds one second's requests. */
-export class Rate {
+/** A token bucket for each identity, with a burst of one second's requests. */
+export class RateLimiter {
   readonly #buckets = new LRUCache<string, { tokens: number; atMs: number }>({ max: MAX_IDENTITIES });
 
   constructor(

@@ -42,7 +42,7 @@ export class Relay {
       purpose: "call",
     });
     if (attempt.end === "answered") {
-      // The upstream cannot know who may cache what has passed a policy.
+      // The upstream's caching hints do not account for the policy, so they are dropped.
       const { ttlMs: _ttl, cacheScope: _scope, ...result } = attempt.result;
       return maskSecrets(result, this.secrets);
     }
@@ -56,7 +56,9 @@ export class Relay {
     throw new RpcFailure(INTERNAL_ERROR, `The upstream "${this.name}" did not answer ${method} (${why}).`);
   }
 
-  /** The items under `field` of every page that have a text under `key`. One upstream's failure does not spoil a joint list. */
+  /**
+   * The items under `field`, from every page, that have a string `key`. One failing upstream does not fail the list.
+   */
   async list<Key extends string>(
     method: string,
     field: string,
@@ -92,8 +94,8 @@ export function relaysOf({ upstreams, settings }: Guard, log: Log): Relay[] {
   });
 }
 
-/** Where two upstreams offer one name, the first in readback.yaml has it. */
-export function firstOfEach<T>(items: T[], nameOf: (item: T) => string): T[] {
+/** If two upstreams offer the same name, the first in readback.yaml wins. */
+export function uniqueByKey<T>(items: T[], nameOf: (item: T) => string): T[] {
   const byName = new Map<string, T>();
   for (const item of items) if (!byName.has(nameOf(item))) byName.set(nameOf(item), item);
   return [...byName.values()];

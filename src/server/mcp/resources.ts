@@ -3,9 +3,9 @@ import { LRUCache } from "lru-cache";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Access } from "../../policy/access.js";
 import { redactResult } from "../../redaction/redact.js";
-import type { Work } from "./conversation.js";
+import type { UpstreamRequest } from "./conversation.js";
 import { redactNotice } from "./redaction.js";
-import { firstOfEach, type Listed, type Relay } from "./relay.js";
+import { uniqueByKey, type Listed, type Relay } from "./relay.js";
 import { RpcFailure } from "./rpc.js";
 
 const LISTS = {
@@ -26,7 +26,7 @@ export class Resources {
     const lists = offering.map(async (relay) =>
       (await listed(relay, key, signal)).filter((item) => access.allowsResource(relay.name, item[key])),
     );
-    return { [LISTS[key][1]]: firstOfEach((await Promise.all(lists)).flat(), (item) => item[key]) };
+    return { [LISTS[key][1]]: uniqueByKey((await Promise.all(lists)).flat(), (item) => item[key]) };
   }
 
   /** The upstream for a URI or a template. It throws for one that the caller may not see. */
@@ -39,7 +39,7 @@ export class Resources {
     return found;
   }
 
-  read(access: Access, uri: string, meta: JsonObject | undefined): Work {
+  read(access: Access, uri: string, meta: JsonObject | undefined): UpstreamRequest {
     let redact: string[] = [];
     return {
       redact: (params) => redactNotice(params, redact),
@@ -48,7 +48,7 @@ export class Resources {
         redact = access.redactions(`${relay.name}.${uri}`);
         const { contents, ...rest } = await relay
           .request("resources/read", { uri, ...(meta && { _meta: meta }) }, { peer, signal, redact })
-          .catch((error: unknown) => Promise.reject(saysNotFound(error) ? notFound(uri) : error));
+          .catch((error: unknown) => Promise.reject(isNotFoundError(error) ? notFound(uri) : error));
         // A folder may answer with its files, each under its own URI.
         const parts = (Array.isArray(contents) ? contents : []).filter(isObject).flatMap((part) => {
           const own = typeof part.uri === "string" ? part.uri : uri;
@@ -80,7 +80,7 @@ export class Resources {
     const scheme = uri.slice(0, uri.indexOf(":") + 1);
     const whose = (test: (name: string) => boolean): Relay | undefined =>
       offers.find(({ names }) => names.some(test))?.relay;
-    const owner = whose((name) => name === uri) ?? whose((name) => fits(name, uri));
+    const owner = whose((name) => name === uri) ?? whose((name) => matchesTemplate(name, uri));
     if (owner) this.#owners.set(key, owner);
     return owner ?? whose((name) => name.startsWith(scheme)) ?? allowed[0];
   }
@@ -91,7 +91,7 @@ function listed<Key extends keyof typeof LISTS>(relay: Relay, key: Key, signal?:
   return relay.list(method, field, key, signal);
 }
 
-function fits(template: string, uri: string): boolean {
+function matchesTemplate(template: string, uri: string): boolean {
   try {
     return UriTemplate.isTemplate(template) && new UriTemplate(template).match(uri) !== null;
   } catch {
@@ -104,7 +104,7 @@ function notFound(uri: string): RpcFailure {
   return new RpcFailure(INVALID_PARAMS, `Resource not found: ${uri}`, { data: { uri } });
 }
 
-function saysNotFound(error: unknown): boolean {
+function isNotFoundError(error: unknown): boolean {
   if (!(error instanceof RpcFailure)) return false;
   const codes: number[] = [INVALID_PARAMS, ProtocolErrorCode.ResourceNotFound];
   return codes.includes(error.code) || /not found|unknown resource|no such/i.test(error.message);

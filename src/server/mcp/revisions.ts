@@ -26,7 +26,7 @@ const NAMED_BY = new Map([
   ["resources/read", "uri"],
 ]);
 
-/** What a client says of itself: in each modern request, or once for a legacy session. */
+/** What a client declares about itself: in each modern request, or once for a legacy session. */
 export interface Profile {
   capabilities: JsonObject;
   /** The least severe log message that it wants; none if it wants no logs. */
@@ -71,7 +71,7 @@ export function unsupportedRevision(requested: Json, supported: string[]): RpcFa
   });
 }
 
-// A gateway in front may have decided on these headers, so they have to say what the body says.
+// A gateway may have routed or authorized by these headers, so they must match the body.
 function checkHeaders(headers: StandardHeaders, name: Json | undefined): void {
   const mismatch = (message: string): RpcFailure => new RpcFailure(HEADER_MISMATCH, message, { status: 400 });
   if (headers.version === undefined) throw mismatch("The MCP-Protocol-Version header is missing.");
@@ -83,7 +83,7 @@ function checkHeaders(headers: StandardHeaders, name: Json | undefined): void {
 }
 
 /** The `_meta` that is meant for the upstream: all but what describes this hop. */
-export function onwardMeta(params: JsonObject): JsonObject | undefined {
+export function forwardedMeta(params: JsonObject): JsonObject | undefined {
   const onward = Object.entries(metaOf(params)).filter(
     ([key]) => key !== "progressToken" && !key.startsWith(PROTOCOL_KEY_PREFIX),
   );

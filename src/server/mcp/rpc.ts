@@ -27,16 +27,16 @@ export class RpcFailure extends Error {
 }
 
 /** A refusal that names the setting under `bounds` in readback.yaml. */
-export function pastBound(bound: string, what: string, status: number): RpcFailure {
+export function limitExceeded(bound: string, what: string, status: number): RpcFailure {
   return new RpcFailure(REFUSED, `${what} (bounds.${bound}). Nothing was sent.`, { data: { bound }, status });
 }
 
 export const INTERNAL_FAILURE = new RpcFailure(
   INTERNAL_ERROR,
-  "Readback met an error of its own, which is in its log. Repeat the same call to learn how it ended.",
+  "Internal proxy error; see the proxy's log. Repeat the same call to learn how it ended.",
 );
 
-export const CLIENT_GONE = new RpcFailure(REFUSED, "The client is no longer there to answer.");
+export const CLIENT_GONE = new RpcFailure(REFUSED, "The client disconnected before it answered.");
 
 export function resultReply(id: Id, result: JsonObject): Reply {
   return { status: 200, body: { jsonrpc: "2.0", id, result } };

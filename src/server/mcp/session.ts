@@ -4,7 +4,7 @@ import type { Caller } from "../../guard/request.js";
 import type { Profile, StandardHeaders } from "./revisions.js";
 import { CLIENT_GONE, type Id, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
 
-/** The way back to a client: the response to one POST, a GET stream, or standard output. */
+/** An output channel to a client: the response to one POST, a GET stream, or standard output. */
 export interface Outlet {
   /** Sends a message that is not the reply. False if it cannot be delivered. */
   send(message: JsonObject): boolean;
@@ -24,7 +24,7 @@ export interface Link {
   session: Session;
   outlet: Outlet;
   headers?: StandardHeaders;
-  /** W3C trace context that came in headers. What the request's `_meta` says goes first. */
+  /** W3C trace context from the headers. The request's `_meta` takes precedence. */
   trace?: JsonObject | undefined;
 }
 
@@ -55,7 +55,7 @@ export class Session implements Profile {
   readonly running = new InFlight<AbortController, Running>();
   readonly #questions = new Map<unknown, (response: Response) => void>();
 
-  /** With two requests under one id it cannot be told which is meant, so both go on. */
+  /** If two requests share the id, the cancellation is ambiguous, so both continue. */
   cancel(id: unknown): void {
     const meant = this.running.keys().filter((controller) => this.running.get(controller)?.id === id);
     if (meant.length === 1) meant[0]?.abort();

@@ -5,14 +5,14 @@ import { systemRandom } from "../../base/random.js";
 import type { Caller } from "../../guard/request.js";
 import type { Endpoint } from "./endpoint.js";
 import type { HttpOutlet } from "./http-outlet.js";
-import { pastBound, REFUSED, RpcFailure } from "./rpc.js";
+import { limitExceeded, REFUSED, RpcFailure } from "./rpc.js";
 import { ownerOf, Session } from "./session.js";
 
 const IDLE_MS = 10 * 60_000;
 const SWEEP_EVERY_MS = 60_000;
 const ID = /^([\da-f]{32}-([a-z]*))-([\da-f]{16})$/;
 /** The capabilities that decide what a client may be asked, each with its letter in a session's id. */
-const LETTERS = {
+const CAPABILITY_CODES = {
   e: ["elicitation"],
   f: ["elicitation", "form"],
   u: ["elicitation", "url"],
@@ -54,8 +54,8 @@ export class Sessions {
   }
 
   create(caller: Caller, capabilities: JsonObject): HttpSession {
-    const stem = `${systemRandom.hex()}-${lettersOf(capabilities)}`;
-    return this.find(`${stem}-${seal(stem, ownerOf(caller))}`, caller, false);
+    const stem = `${systemRandom.hex()}-${encodeCapabilities(capabilities)}`;
+    return this.find(`${stem}-${checksum(stem, ownerOf(caller))}`, caller, false);
   }
 
   /** Throws 404 for an id that is made up, deleted or someone else's, which tells the client to initialize again. */
@@ -81,12 +81,12 @@ export class Sessions {
 
   #takeUp(id: string, caller: Caller, adopted: boolean): HttpSession {
     const [, stem = "", letters = "", sealed] = ID.exec(id) ?? [];
-    if (sealed !== seal(stem, ownerOf(caller)) || this.#deleted.has(id)) {
+    if (sealed !== checksum(stem, ownerOf(caller)) || this.#deleted.has(id)) {
       throw new RpcFailure(REFUSED, "Session not found. Send initialize to open a new one.", { status: 404 });
     }
     if (this.#open.size >= this.max) this.#makeRoom();
     const session = new HttpSession(id, ownerOf(caller));
-    session.capabilities = capabilitiesOf(letters);
+    session.capabilities = decodeCapabilities(letters);
     session.adopted = adopted;
     this.endpoint.open(session, caller);
     return session;
@@ -94,7 +94,7 @@ export class Sessions {
 
   #makeRoom(): void {
     for (const session of this.#open.values()) if (isIdle(session)) return this.#forget(session);
-    throw pastBound("sessions", `${this.max} sessions are in use`, 429);
+    throw limitExceeded("sessions", `${this.max} sessions are in use`, 429);
   }
 
   #forget(session: HttpSession): void {
@@ -116,21 +116,21 @@ function isIdle({ stream, running }: HttpSession): boolean {
 }
 
 /** It needs no secret: whoever forges an id only opens one more session of their own. */
-function seal(stem: string, owner: string): string {
+function checksum(stem: string, owner: string): string {
   return sha256(`${stem} ${owner}`).slice(0, 16);
 }
 
-function lettersOf(capabilities: JsonObject): string {
-  const declared = Object.entries(LETTERS).filter(([, [name, part]]) => {
+function encodeCapabilities(capabilities: JsonObject): string {
+  const declared = Object.entries(CAPABILITY_CODES).filter(([, [name, part]]) => {
     const capability = capabilities[name];
     return isObject(capability) && (part === undefined || capability[part] !== undefined);
   });
   return declared.map(([letter]) => letter).join("");
 }
 
-function capabilitiesOf(letters: string): JsonObject {
+function decodeCapabilities(letters: string): JsonObject {
   const capabilities: Record<string, JsonObject> = {};
-  for (const [letter, [name, part]] of Object.entries(LETTERS)) {
+  for (const [letter, [name, part]] of Object.entries(CAPABILITY_CODES)) {
     if (letters.includes(letter)) capabilities[name] = { ...capabilities[name], ...(part && { [part]: {} }) };
   }
   return capabilities;
