@@ -1,12 +1,16 @@
 import type { JsonObject } from "../base/json.js";
 import type { Preview } from "./evidence.js";
-import type { RejectionReason } from "./receipt.js";
+import type { Identity, RejectionReason } from "./receipt.js";
 
 /** One reason for a hold, and who can lift it. */
 export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number };
 
+/** `namespace` says which issuer and claim gave the name. An identity with a key has none. */
+export type Voter = Identity & { namespace?: string | undefined };
+
 export type Vote = {
   by: string;
+  namespace?: string | undefined;
   roles: readonly string[];
   decision: "approve" | "reject";
   reason?: string;

@@ -17,10 +17,11 @@ import { openApiDocument } from "./routes/openapi.js";
 import type { Route } from "./routes/route.js";
 import { runRoutes } from "./routes/runs.js";
 import { registerSlack } from "./routes/slack.js";
+import type { WrongKeys } from "./wrong-keys.js";
 
 const ROUTES = [...runRoutes, ...approvalRoutes, ...callRoutes, ...incidentRoutes];
 
-type Deps = { guard: Guard; auth: Auth; log: Log };
+type Deps = { guard: Guard; auth: Auth; wrongKeys: WrongKeys; log: Log };
 
 /** /v1, its description, the OAuth metadata and Slack's callback, in a scope with its own bodies and errors. */
 export async function registerApi(app: FastifyInstance, deps: Deps): Promise<void> {
@@ -37,7 +38,8 @@ export async function registerApi(app: FastifyInstance, deps: Deps): Promise<voi
       if (failure.code === "internal")
         log.error({ route: request.routeOptions.url, why: messageOf(error) }, "a request failed");
       if (error instanceof HttpRefusal) reply.headers(error.headers);
-      return reply.code(STATUS_OF[failure.code]).send({ error: failure });
+      const status = error instanceof HttpRefusal ? error.status : STATUS_OF[failure.code];
+      return reply.code(status).send({ error: failure });
     });
 
     api.decorateRequest("by", null);
@@ -56,7 +58,7 @@ export async function registerApi(app: FastifyInstance, deps: Deps): Promise<voi
       });
       for (const suffix of ["", "/mcp"]) api.get(RESOURCE_METADATA_PATH + suffix, metadata);
     }
-    registerSlack(api, guard, log);
+    registerSlack(api, guard, log, deps.wrongKeys);
   });
 }
 
@@ -71,7 +73,10 @@ function mount(api: FastifyInstance, route: Route, { guard, auth }: Deps): void 
     // Before the body is read, so that a stranger cannot make us hold one.
     async onRequest(request, reply) {
       reply.header("cache-control", "no-store");
-      request.setDecorator("by", await auth.require(request.headers.authorization, route.roles));
+      request.setDecorator(
+        "by",
+        await auth.require(request.headers.authorization, route.roles, { endpoint: "api", address: request.ip }),
+      );
     },
     async handler(request, reply) {
       const { params, query } = request;

@@ -8,9 +8,11 @@ import { baseUrl } from "../notifications/views.js";
 import { registerApi } from "./api.js";
 import { Auth } from "./auth.js";
 import { identityFromClaims } from "./claims.js";
+import { HttpRefusal } from "./http-refusal.js";
 import { mcpRoutes } from "./mcp/http.js";
 import { serveMetrics } from "./metrics.js";
 import { originCheck } from "./origins.js";
+import { WrongKeys } from "./wrong-keys.js";
 
 const RECEIVE_WITHIN_MS = 120_000;
 const SWEEP_EVERY_MS = 50;
@@ -39,7 +41,6 @@ export async function startServer(
 ): Promise<Server> {
   const { settings, clock } = guard;
   const app = Fastify({ requestTimeout: RECEIVE_WITHIN_MS });
-  const auth = new Auth(guard);
   let waiting: (() => void)[] | undefined = [];
   const sockets = new Set<Socket>();
   app.server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
@@ -47,21 +48,31 @@ export async function startServer(
   app.addHook("onRequest", originCheck(settings));
   app.get("/healthz", () => ({ status: "ok" }));
   app.get("/readyz", (_request, reply) => (waiting ? reply.code(503).send({ status: "starting" }) : readiness(guard)));
-  serveMetrics(app, guard);
+  const wrongKeys = new WrongKeys(clock, log, serveMetrics(app, guard).countAuthFailure);
+  const auth = new Auth(guard, wrongKeys);
   await app.register(async (guarded) => {
     guarded.addHook("onRequest", (_request, _reply, done) => {
       if (waiting) waiting.push(done);
       else done();
     });
     await guarded.register(mcpRoutes, { guard, auth, log });
-    await registerApi(guarded, { guard, auth, log });
+    await registerApi(guarded, { guard, auth, wrongKeys, log });
     if (!settings.console.enabled) return;
     const { consoleRoutes } = await import("../console/console.js");
     await guarded.register(consoleRoutes, {
       guard,
       log,
-      byKey: (key) => auth.identify(`Bearer ${key}`),
-      byClaims: (claims, oidc) => identityFromClaims(claims, oidc, settings.identities),
+      async byKey(key, address) {
+        const identity = await auth.identify(`Bearer ${key}`);
+        // A JWT is no key: a session would outlive it.
+        if (identity && settings.identities.get(identity.id)?.keyHash) return { identity };
+        return wrongKeys.record({ endpoint: "console", address }, new HttpRefusal(401, "No identity has this key."));
+      },
+      byClaims(claims, oidc, address) {
+        const found = identityFromClaims(claims, oidc, settings.identities);
+        if ("refused" in found) wrongKeys.recordRefusedToken({ endpoint: "console", address }, found.refused);
+        return found;
+      },
     });
   });
 
@@ -104,7 +115,7 @@ async function listen(app: FastifyInstance, { listen: { host, port } }: Settings
   });
 }
 
-/** It needs no credential, so it names the upstreams that are out and leaves the reasons to the log. */
+/** It needs no credential, so it names the upstreams that are unavailable and leaves the reasons to the log. */
 function readiness({ upstreams }: Guard): object {
   const out = [...upstreams.values()].filter((upstream) => !upstream.health().up).map(({ name }) => name);
   return { status: out.length > 0 ? "degraded" : "ready", out };

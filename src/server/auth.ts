@@ -2,10 +2,11 @@ import type { Clock } from "../base/clock.js";
 import { listedAgents, LOCAL_AGENT } from "../config/agents.js";
 import type { Settings } from "../config/settings.js";
 import type { Caller } from "../guard/request.js";
-import type { Identity } from "../model/receipt.js";
+import type { Voter } from "../model/approval.js";
 import { baseUrl } from "../notifications/views.js";
 import { Credentials } from "./credentials.js";
 import { HttpRefusal } from "./http-refusal.js";
+import type { Source, WrongKeys } from "./wrong-keys.js";
 
 export const RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource";
 
@@ -27,25 +28,30 @@ export class Auth {
   readonly #credentials: Credentials;
   readonly #admitsLocal: boolean;
 
-  constructor(private readonly guard: Guarded) {
+  constructor(
+    private readonly guard: Guarded,
+    private readonly wrongKeys?: WrongKeys,
+  ) {
     this.#credentials = new Credentials(guard.settings, guard.clock);
     this.#admitsLocal = !guard.settings.jwt && listedAgents(guard.settings).length === 0;
   }
 
   /** The holder of an API key or a JWT. */
-  async identify(authorization: string | undefined): Promise<Identity | undefined> {
+  async identify(authorization: string | undefined): Promise<Voter | undefined> {
     const credential = bearer(authorization);
     const found = credential === undefined ? undefined : await this.#credentials.check(credential);
     return found && "identity" in found ? found.identity : undefined;
   }
 
-  /** The same, if they have one of `roles`; otherwise it throws HttpRefusal. */
-  async require(authorization: string | undefined, roles: readonly string[]): Promise<Identity> {
+  /** The same, if they have one of `roles`; otherwise it throws HttpRefusal. A failure counts against `source`. */
+  async require(authorization: string | undefined, roles: readonly string[], source?: Source): Promise<Voter> {
     const credential = bearer(authorization);
     if (credential === undefined) throw this.#refusal('Send a credential as "Authorization: Bearer <key>".');
     const found = await this.#credentials.check(credential);
     if ("refused" in found) {
       const why = credential.startsWith(RUN_TOKEN_PREFIX) ? "A run's token works only on /mcp." : found.refused;
+      if (found.wrongKey) throw await this.#wrongKey(why, source);
+      if (source) this.wrongKeys?.recordRefusedToken(source, why);
       throw this.#refusal(why, "invalid_token");
     }
     if (roles.some((role) => found.identity.roles.includes(role))) return found.identity;
@@ -53,13 +59,21 @@ export class Auth {
   }
 
   /** Who is calling /mcp. A bad credential never falls back to `local`, which may do more than a run's terms allow. */
-  async caller(authorization: string | undefined): Promise<Caller> {
+  async caller(authorization: string | undefined, source?: Source): Promise<Caller> {
     if (authorization === undefined && this.#admitsLocal) return LOCAL;
     const credential = bearer(authorization);
-    if (!credential?.startsWith(RUN_TOKEN_PREFIX)) return { agent: await this.require(authorization, ["agent"]) };
+    if (!credential?.startsWith(RUN_TOKEN_PREFIX)) {
+      const { id, roles } = await this.require(authorization, ["agent"], source);
+      return { agent: { id, roles } };
+    }
     const caller = await this.guard.callerForToken(credential);
-    if (!caller) throw this.#refusal("This token belongs to no open run.", "invalid_token");
-    return caller;
+    if (caller) return caller;
+    throw await this.#wrongKey("This token belongs to no open run.", source);
+  }
+
+  async #wrongKey(message: string, source: Source | undefined): Promise<HttpRefusal> {
+    const refusal = this.#refusal(message, "invalid_token");
+    return source && this.wrongKeys ? this.wrongKeys.record(source, refusal) : refusal;
   }
 
   #refusal(message: string, error?: "invalid_token" | "insufficient_scope"): HttpRefusal {

@@ -27,7 +27,7 @@ export class Credentials {
     if (match) return { identity: match.identity };
 
     const { jwt, identities } = this.settings;
-    if (!jwt || credential.split(".", 4).length !== 3) return { refused: "No identity has this key." };
+    if (!jwt || credential.split(".", 4).length !== 3) return { refused: "No identity has this key.", wrongKey: true };
     this.#checkJwt ??= import("./jwt.js").then(({ jwtCheck }) => jwtCheck(jwt, identities, this.clock));
     return (await this.#checkJwt)(credential);
   }

@@ -1,7 +1,7 @@
-/** A request whose credential is missing, is not valid, or lacks the role. */
+/** A request whose credential is missing, is not valid, lacks the role, or is one wrong key too many. */
 export class HttpRefusal extends Error {
   constructor(
-    readonly status: 401 | 403,
+    readonly status: 401 | 403 | 429,
     message: string,
     readonly headers: Record<string, string> = {},
   ) {

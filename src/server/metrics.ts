@@ -16,7 +16,7 @@ const BACKLOG = {
 };
 
 /** It needs no credential, so labels are only names from the files: never an agent, an argument or a record. */
-export function serveMetrics(app: FastifyInstance, guard: Guard): void {
+export function serveMetrics(app: FastifyInstance, guard: Guard): { countAuthFailure: (endpoint: string) => void } {
   const registry = new Registry();
   const named = <const Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
     name: `readback_${name}`,
@@ -43,6 +43,8 @@ export function serveMetrics(app: FastifyInstance, guard: Guard): void {
     for (const { id, then } of call.rules) rules.inc({ rule: id, then });
   });
 
+  const authFailures = new Counter(named("auth_failures_total", "Wrong keys and refused tokens.", "endpoint"));
+
   const upstreamUp = new Gauge(named("upstream_up", "Whether it is connected, with its breaker closed.", "upstream"));
   const storeUp = new Gauge(named("store_up", "Whether the store answered this scrape."));
   const backlogs = Object.entries(BACKLOG).map(([name, help]) => [name, new Gauge(named(name, help))] as const);
@@ -54,4 +56,5 @@ export function serveMetrics(app: FastifyInstance, guard: Guard): void {
     for (const [name, gauge] of backlogs) gauge.set(backlog?.[name] ?? NaN);
     return reply.type(registry.contentType).send(await registry.metrics());
   });
+  return { countAuthFailure: (endpoint) => authFailures.inc({ endpoint }) };
 }

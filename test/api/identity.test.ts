@@ -66,7 +66,10 @@ describe("a JWT", async () => {
     ["realm_access.roles", { realm_access: { roles: ["approver", "legal"] } }],
     ["https://example.com/roles", { "https://example.com/roles": ["approver", "legal"] }],
   ])("gives its holder the roles in %s", async (roles_claim, claims) => {
-    expect(await holder(claims, { roles_claim })).toEqual({ id: "ada@example.com", roles: ["approver", "legal"] });
+    expect(await holder(claims, { roles_claim })).toMatchObject({
+      id: "ada@example.com",
+      roles: ["approver", "legal"],
+    });
   });
 
   it.each(["first", "finance", "approver", "local"])("is refused if its subject is the name %s", async (sub) => {
@@ -82,10 +85,41 @@ describe("a JWT", async () => {
   });
 
   it("is the identity that is listed under its subject with no key", async () => {
-    expect(await holder({ sub: "grace@example.com", groups: ["legal"] })).toEqual({
+    expect(await holder({ sub: "grace@example.com", groups: ["legal"] })).toMatchObject({
       id: "grace@example.com",
       roles: ["approver", "legal"],
     });
+  });
+
+  it.each([
+    ["groups", { _claim_names: { groups: "src1" } }],
+    ["groups", { hasgroups: true }],
+    ["roles", { _claim_names: { groups: "src1" } }],
+    ["entitlements", { entitlements: ["legal"], _claim_names: { entitlements: "src1" } }],
+  ])("is refused, with the reason, if it only points at its %s: %j", async (roles_claim, claims) => {
+    const { auth } = authFor({ identities, jwt: { ...idp.jwt, roles_claim } });
+    const header = `Bearer ${await idp.sign({ sub: "grace@example.com", ...claims })}`;
+    await expect(auth.require(header, ["approver"])).rejects.toThrow("groups overage");
+  });
+
+  it("is accepted in spite of a groups overage if its roles are in another claim", async () => {
+    const claims = { roles: ["approver"], hasgroups: true };
+    expect((await holder(claims, { roles_claim: "roles" }))?.roles).toEqual(["approver"]);
+  });
+
+  it.each([
+    ["email", { email_verified: true }, true],
+    ["email", { email_verified: "true" }, true],
+    ["email", {}, true],
+    ["email", { tid: "tenant", xms_edov: true }, true],
+    ["sub", { email_verified: false }, true],
+    ["email", { email_verified: false }, false],
+    ["email", { email_verified: "false" }, false],
+    ["email", { tid: "tenant" }, false],
+    ["preferred_username", { preferred_username: "ada@example.com", email_verified: false }, false],
+    ["https://x/email", { "https://x/email": "ada@example.com", "https://x/email_verified": false }, false],
+  ])("names its holder by %s with %j: %s", async (id_claim, claims, accepted) => {
+    expect((await holder({ email: "ada@example.com", ...claims }, { id_claim })) !== undefined).toBe(accepted);
   });
 
   it("stops working when it expires, though it was accepted before", async () => {

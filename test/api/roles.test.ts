@@ -121,7 +121,9 @@ describe("every route", () => {
       const headers = { ...(token && { authorization: `Bearer ${token}` }), "content-type": "application/json" };
       const response = await fetch(url + path, { method, headers, ...(method !== "GET" && { body: "{}" }) });
       await response.body?.cancel();
-      got![name] = [401, 403].includes(response.status) || response.status >= 500 ? response.status : "admitted";
+      // So many wrong keys are throttled.
+      const status = response.status === 429 ? 401 : response.status;
+      got![name] = [401, 403].includes(status) || status >= 500 ? status : "admitted";
       if (who === "anyone" || (role && who !== "no bearer" && who.includes(role))) wanted![name] = "admitted";
       else wanted![name] = role && role !== "run" && who !== "no bearer" ? 403 : 401;
     }

@@ -15,6 +15,7 @@ const ACCOUNTS: Record<string, object> = {
   ada: { email: "ada@example.com", email_verified: true, groups: ["approver"] },
   guest: { email: "guest@example.com", email_verified: true, groups: ["sales"] },
   unverified: { email: "ada@example.com", email_verified: false, groups: ["approver"] },
+  overage: { email: "many@example.com", email_verified: true, hasgroups: true },
   namesake: { email: "first", groups: ["approver"] },
 };
 
@@ -22,7 +23,7 @@ const ACCOUNTS: Record<string, object> = {
 async function startProvider(port: number, redirectUri: string) {
   const provider = new Provider(`http://localhost:${port}`, {
     clients: [{ client_id: "readback", client_secret: SECRET, redirect_uris: [redirectUri] }],
-    claims: { email: ["email", "email_verified"], groups: ["groups"] },
+    claims: { email: ["email", "email_verified"], groups: ["groups", "hasgroups"] },
     cookies: { keys: ["signs the provider's cookies"] },
     ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     features: { devInteractions: { enabled: false } },
@@ -80,6 +81,7 @@ describe.skipIf(lacksChromium())("signing in with OpenID Connect", () => {
   it.each([
     ["guest", "has neither the role approver nor the role auditor"],
     ["unverified", "has not verified your e-mail address"],
+    ["overage", "a groups overage"],
     ["namesake", "an identity that has a key of its own"],
     ["nobody", "did not let you in"],
   ])("turns %s away", async (account, words) => {

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sha256 } from "../../base/json.js";
 import type { Settings } from "../../config/settings.js";
+import type { Voter } from "../../model/approval.js";
 import type { Identity } from "../../model/receipt.js";
 import type { Store } from "../../store/store.js";
 
@@ -8,13 +9,13 @@ const LINK_MS = 10 * 60_000;
 
 /** A link is exchanged for a session, and is none itself. */
 type Kind = "session" | "link";
-type Stored = { who: Identity; terms: string };
+type Stored = { who: Voter; terms: string };
 
 /** Sign-ins, in the store so that replicas share them. It has only digests: reading it signs nobody in. */
 export class Sessions {
   constructor(private readonly parts: { store: Store; settings: Settings }) {}
 
-  open(who: Identity): Promise<string> {
+  open(who: Voter): Promise<string> {
     return this.#issue("session", who, this.parts.settings.console.sessionMs);
   }
 
@@ -23,7 +24,7 @@ export class Sessions {
     return this.#issue("link", who, LINK_MS);
   }
 
-  async holder(kind: Kind, token: string | undefined): Promise<Identity | undefined> {
+  async holder(kind: Kind, token: string | undefined): Promise<Voter | undefined> {
     if (token === undefined) return undefined;
     const { store } = this.parts;
     const row = await store.db
@@ -44,9 +45,9 @@ export class Sessions {
     return numDeletedRows > 0n;
   }
 
-  async #issue(kind: Kind, { id, roles }: Identity, lifeMs: number): Promise<string> {
+  async #issue(kind: Kind, { id, roles, namespace }: Voter, lifeMs: number): Promise<string> {
     const token = randomBytes(32).toString("base64url");
-    const who = { id, roles };
+    const who = { id, roles, namespace };
     const doc = JSON.stringify({ who, terms: this.#terms(who, token) } satisfies Stored);
     await this.parts.store.write(async ({ db, now }) => {
       await db.deleteFrom("sessions").where("expires_at", "<=", now).execute();

@@ -5,7 +5,11 @@ import { invitationView, signInView } from "../pages/sign-in.js";
 import { redirect, sendBare } from "../respond.js";
 import type { Door } from "./door.js";
 
-export type ByKey = (key: string) => Promise<Identity | undefined>;
+/** The holder of an API key, or the status and message that refuse it. */
+export type ByKey = (
+  key: string,
+  address: string,
+) => Promise<{ identity: Identity } | { status: number; message: string; headers: Record<string, string> }>;
 
 const SPENT = "This link has been used or has expired.";
 
@@ -20,11 +24,9 @@ export function signInRoutes(app: FastifyInstance, door: Door, byKey: ByKey): vo
   app.post("/sign-in", async (request, reply) => {
     const { key = "", next } = fieldsOf(request.body);
     if (!settings.console.keySignIn) return door.turnAway(reply, 403, next, "Keys do not sign in here.");
-    const who = await byKey(key.trim());
-    // A JWT is no key: a session would outlive it.
-    if (who && settings.identities.get(who.id)?.keyHash) return door.admit(reply, who, next);
-    door.log.warn({ from: request.ip }, "a sign-in to the console had a wrong key");
-    return door.turnAway(reply, 401, next, "No identity has this key.");
+    const found = await byKey(key.trim(), request.ip);
+    if ("identity" in found) return door.admit(reply, found.identity, next);
+    return door.turnAway(reply.headers(found.headers), found.status, next, found.message);
   });
 
   // Opening a link only shows a button, so that a preview in a chat or a terminal does not use it up.

@@ -10,6 +10,7 @@ import { Provider } from "./oidc.js";
 export type ByClaims = (
   claims: Record<string, unknown>,
   oidc: OidcSettings,
+  address: string,
 ) => { identity: Identity } | { refused: string };
 
 const ATTEMPT_MS = 10 * 60_000;
@@ -54,9 +55,7 @@ export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcS
     } catch (error) {
       return fail(reply, next, error);
     }
-    if (oidc.idClaim === "email" && String(claims.email_verified) === "false")
-      return door.turnAway(reply, 403, next, "Your identity provider has not verified your e-mail address.");
-    const known = byClaims(claims, oidc);
+    const known = byClaims(claims, oidc, request.ip);
     return "refused" in known
       ? door.turnAway(reply, 403, next, known.refused)
       : door.admit(reply, known.identity, next);

@@ -30,7 +30,10 @@ export async function mcpRoutes(
   app.decorateRequest("caller");
   // Before the body is read, so that a stranger cannot make the proxy hold one.
   app.addHook("onRequest", async (request) =>
-    request.setDecorator("caller", await auth.caller(request.headers.authorization)),
+    request.setDecorator(
+      "caller",
+      await auth.caller(request.headers.authorization, { endpoint: "mcp", address: request.ip }),
+    ),
   );
   app.addHook("preClose", async () => {
     endpoint.close();

@@ -24,7 +24,7 @@ function problemView({ message, hint, at }: Problem): NonNullable<Detail["proble
 /** What the caller is told of an error. One that we did not expect may quote anything, so it stays in the log. */
 export function failureOf(error: Error & { statusCode?: number | undefined }): Detail {
   const { message, statusCode = 500 } = error;
-  if (error instanceof HttpRefusal) return { code: error.status === 401 ? "unauthenticated" : "forbidden", message };
+  if (error instanceof HttpRefusal) return { code: error.status === 403 ? "forbidden" : "unauthenticated", message };
   if (error instanceof Refusal) {
     return {
       code: error.kind,

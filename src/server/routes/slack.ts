@@ -10,13 +10,14 @@ import { callSlack } from "../../notifications/slack.js";
 import { type Click, isSignedFor, readClick } from "../../notifications/slack-click.js";
 import { escapeMarkup } from "../../notifications/slack-message.js";
 import { HttpRefusal } from "../http-refusal.js";
+import type { WrongKeys } from "../wrong-keys.js";
 
 /** Slack shows the user an error after 3 s, so a slow vote is finished after the answer. */
 const ANSWER_WITHIN_MS = 1500;
 const NOTE_TIMEOUT_MS = 5000;
 
 /** Where Slack sends clicks. Its signature is the credential; the user who clicked must map to an approver. */
-export function registerSlack(app: FastifyInstance, guard: Guard, log: Log): void {
+export function registerSlack(app: FastifyInstance, guard: Guard, log: Log, wrongKeys: WrongKeys): void {
   const { clock, settings } = guard;
   const channels = [...settings.channels.values()].filter((channel) => channel.kind === "slack");
   const unfinished = new Set<Promise<void>>();
@@ -51,10 +52,13 @@ export function registerSlack(app: FastifyInstance, guard: Guard, log: Log): voi
   }
 
   app.addHook("onClose", () => Promise.all(unfinished));
-  app.post<{ Body: Buffer | undefined }>("/slack/interactions", async ({ body = Buffer.of(), headers }, reply) => {
+  app.post<{ Body: Buffer | undefined }>("/slack/interactions", async ({ body = Buffer.of(), headers, ip }, reply) => {
     const [timestamp, signature] = [String(headers["x-slack-request-timestamp"]), String(headers["x-slack-signature"])];
     const signed = channels.filter((channel) => isSignedFor(channel, { body, timestamp, signature }, clock.now()));
-    if (signed.length === 0) throw new HttpRefusal(401, "This request is not signed by Slack, or is too old.");
+    if (signed.length === 0) {
+      const refusal = new HttpRefusal(401, "This request is not signed by Slack, or is too old.");
+      throw await wrongKeys.record({ endpoint: "slack", address: ip }, refusal);
+    }
 
     // One Slack app may serve several channels, each with its own users.
     const click = readClick(body);
