@@ -1,4 +1,4 @@
-import { unescape } from "node:querystring";
+import { type HttpResponse, isSuccess, sendRequest } from "../base/http.js";
 import type { WebhookEvent } from "../client/shapes.js";
 
 export type Message = {
@@ -25,26 +25,16 @@ export class DeliveryFailure extends Error {
 export async function post(
   url: string,
   { body, headers, signal }: { body: string; headers: Record<string, string>; signal: AbortSignal },
-): Promise<Response> {
-  // `fetch` refuses a URL with a user or a password in it.
-  const target = new URL(url);
-  const login = Buffer.from(unescape(`${target.username}:${target.password}`));
-  const basic = login.length > 1 && { authorization: `Basic ${login.toString("base64")}` };
-  target.username = target.password = "";
-  const response = await fetch(target, {
-    method: "POST",
-    headers: { "content-type": "application/json; charset=utf-8", ...basic, ...headers },
-    body,
-    // A redirect would carry the arguments, and a token, to an address that the operator never named.
-    redirect: "manual",
-    signal,
-  }).catch((error: { cause?: { code?: string; message?: string } }) => {
-    const cause = error.cause?.code ?? error.cause?.message ?? "the request could not be made";
-    throw new DeliveryFailure(signal.aborted ? "no answer in time" : cause);
-  });
-  if (response.ok) return response;
-  await response.body?.cancel();
-  const seconds = Number(response.headers.get("retry-after"));
+): Promise<HttpResponse> {
+  const all = { "content-type": "application/json; charset=utf-8", ...headers };
+  const response = await sendRequest({ method: "POST", url: new URL(url), headers: all, body }, signal).catch(
+    (error: NodeJS.ErrnoException) => {
+      throw new DeliveryFailure(signal.aborted ? "no answer in time" : (error.code ?? error.message));
+    },
+  );
+  if (isSuccess(response)) return response;
+  response.body.destroy();
+  const seconds = Number(response.headers["retry-after"]);
   const advice = { retryAfterMs: seconds > 0 ? seconds * 1000 : undefined, giveUp: response.status === 410 };
   throw new DeliveryFailure(`HTTP ${response.status}`, advice);
 }

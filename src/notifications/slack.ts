@@ -1,7 +1,10 @@
+import { readText } from "../base/http.js";
 import type { JsonObject } from "../base/json.js";
 import type { SlackChannel } from "../config/settings.js";
 import { type Channel, DeliveryFailure, post } from "./channel.js";
 import { bareMessage, fullMessage, type SlackMessage } from "./slack-message.js";
+
+const MAX_REPLY_BYTES = 1024 * 1024;
 
 const CANNOT_UPDATE = ["message_not_found", "cant_update_message", "edit_window_closed", "channel_not_found"];
 const CANNOT_SHOW = ["invalid_blocks", "msg_blocks_too_long", "msg_too_long"];
@@ -16,7 +19,9 @@ export async function callSlack(
   signal: AbortSignal,
 ): Promise<Reply> {
   const request = { body: JSON.stringify(args), headers: { authorization: `Bearer ${token}` }, signal };
-  const reply = (await (await post(`${apiUrl}/${method}`, request)).json()) as Reply;
+  const text = await readText(await post(`${apiUrl}/${method}`, request), MAX_REPLY_BYTES);
+  if (text === undefined) throw new DeliveryFailure(`Slack's reply is larger than ${MAX_REPLY_BYTES} bytes`);
+  const reply = JSON.parse(text) as Reply;
   if (!reply.ok) throw new DeliveryFailure(reply.error ?? "not an answer from Slack");
   return reply;
 }

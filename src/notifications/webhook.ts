@@ -11,7 +11,7 @@ export function webhookChannel({ url, secrets }: WebhookChannel, clock: Clock): 
     const signatures = secrets.map((secret) => signer(secret).sign(id, new Date(seconds * 1000), body));
     const headers = { "webhook-id": id, "webhook-timestamp": `${seconds}`, "webhook-signature": signatures.join(" ") };
     const response = await post(url, { body, headers, signal });
-    await response.body?.cancel();
+    response.body.destroy();
     return undefined;
   };
 }

@@ -1,6 +1,7 @@
-import { createRemoteJWKSet, errors, jwtVerify } from "jose";
+import { createRemoteJWKSet, customFetch, errors, jwtVerify } from "jose";
 import { LRUCache } from "lru-cache";
 import type { Clock } from "../base/clock.js";
+import { fetchOnce } from "../base/http.js";
 import { sha256 } from "../base/json.js";
 import type { JwtSettings, Settings } from "../config/settings.js";
 import { type Identified, identityFromClaims } from "./claims.js";
@@ -26,7 +27,7 @@ const REMEMBERED_TOKENS = 10_000;
 export type JwtCheck = (token: string) => Promise<Identified>;
 
 export function jwtCheck(jwt: JwtSettings, identities: Settings["identities"], clock: Clock): JwtCheck {
-  const keys = createRemoteJWKSet(new URL(jwt.jwksUrl));
+  const keys = createRemoteJWKSet(new URL(jwt.jwksUrl), { [customFetch]: fetchOnce });
   // An agent sends one token with every call, and its signature costs more than the rest of a read.
   const accepted = new LRUCache<string, { found: Identified; untilMs: number }>({ max: REMEMBERED_TOKENS });
 

@@ -249,7 +249,7 @@ describe("OAuth client credentials", () => {
   it("that are wrong are named as the reason, without the secret", async () => {
     const up = await guarded(() => false);
     expect(up.connection.health()).toMatchObject({
-      reason: expect.stringMatching(/no OAuth token.*invalid_client \[secret\]/),
+      reason: expect.stringMatching(/OAuth token request failed.*invalid_client \[secret\]/),
     });
   });
 });

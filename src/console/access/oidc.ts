@@ -1,4 +1,5 @@
 import * as client from "openid-client";
+import { fetchOnce } from "../../base/http.js";
 import type { Log } from "../../base/log.js";
 import { messageOf } from "../../base/problem.js";
 import { isLoopback } from "../../config/read-settings.js";
@@ -63,7 +64,11 @@ export class Provider {
     const { clientId, clientSecret } = this.settings;
     const issuer = new URL(this.settings.issuer);
     const local = isLoopback(issuer.hostname.replace(/^\[|\]$/g, ""));
-    const options = { timeout: TIMEOUT_SECONDS, execute: local ? [client.allowInsecureRequests] : [] };
+    const options = {
+      [client.customFetch]: fetchOnce,
+      timeout: TIMEOUT_SECONDS,
+      execute: local ? [client.allowInsecureRequests] : [],
+    };
     const authenticate: client.ClientAuth = (server, ...rest) =>
       authenticationFor(server, clientSecret)(server, ...rest);
     return (this.#configuration = await client.discovery(issuer, clientId, undefined, authenticate, options));

@@ -1,36 +1,59 @@
-import type { IncomingMessage } from "node:http";
 import type { Clock } from "../../base/clock.js";
+import {
+  HttpClient,
+  type HttpHeaders,
+  type HttpRequest,
+  type HttpResponse,
+  isSuccess,
+  type RequestHandle,
+} from "../../base/http.js";
+import { messageOf } from "../../base/problem.js";
 import { maskSecrets } from "../../redaction/secrets.js";
-import type { Failure } from "../attempt.js";
-import { type RequestHandle, type Headers, HttpClient, type HttpRequest, lowerCased } from "./client.js";
+import { type Failure, lost, neverLeft } from "../attempt.js";
 import type { ClientCredentials } from "./oauth.js";
-import { httpError, isSuccess } from "./response.js";
+import { httpError } from "./response.js";
+
+const MAX_REDIRECTS = 5;
+
+export interface EndpointRequest extends HttpRequest {
+  /** Lets a 307 or 308 within the origin be followed, and hears where it leads. Never set it for what may write. */
+  onRedirect?: ((url: URL) => void) | undefined;
+}
 
 /** An upstream's address with its credentials. */
 export class Endpoint {
-  private readonly client: HttpClient;
-  private readonly headers: Headers;
+  private readonly client = new HttpClient();
+  private readonly headers: HttpHeaders;
 
   constructor(
     readonly url: URL,
-    headers: Headers,
+    headers: HttpHeaders,
     private readonly clock: Clock,
     private readonly oauth?: ClientCredentials,
     private readonly onToken?: (token: string) => void,
   ) {
-    this.client = new HttpClient(url);
-    this.headers = lowerCased(headers);
+    this.headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
   }
 
-  /** A response comes back only if its status is 2xx. */
-  async send(request: HttpRequest, flight: RequestHandle): Promise<IncomingMessage | Failure> {
+  /** A response comes back only if its status is 2xx. Never rejects. */
+  async send(request: EndpointRequest, handle: RequestHandle, redirects = 0): Promise<HttpResponse | Failure> {
     const token = this.oauth && (await this.oauth.current());
     if (typeof token === "object") return token;
     if (token) this.onToken?.(token);
     const headers = { ...this.headers, ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
-    const response = await this.client.send({ ...request, headers }, flight);
+    const response = await this.client.send({ ...request, headers }, handle).catch((error: NodeJS.ErrnoException) => {
+      const cause = messageOf(error) || (error.code ?? "no reason given");
+      return handle.left
+        ? lost(`the connection broke before an answer came (${cause})`)
+        : neverLeft(`could not connect (${cause})`);
+    });
     if ("end" in response || isSuccess(response)) return response;
     const error = await httpError(response, this.clock.now());
+    const url = request.onRedirect && redirects < MAX_REDIRECTS && sameOriginRedirect(request.url, response);
+    if (url) {
+      request.onRedirect?.(url);
+      return this.send({ ...request, url }, handle, redirects + 1);
+    }
     if (token === undefined) return error;
     if (error.status === 401) this.oauth?.refused(token);
     return { ...error, body: maskSecrets(error.body, [token]) };
@@ -39,4 +62,12 @@ export class Endpoint {
   close(): void {
     this.client.close();
   }
+}
+
+/** Credentials go to the configured origin only. */
+function sameOriginRedirect(from: URL, { status, headers: { location } }: HttpResponse): URL | undefined {
+  if ((status !== 307 && status !== 308) || typeof location !== "string" || !URL.canParse(location, from.href))
+    return undefined;
+  const url = new URL(location, from);
+  return url.origin === from.origin ? url : undefined;
 }

@@ -1,20 +1,17 @@
-import { z } from "zod";
+import type { ClientAuth } from "openid-client";
 import type { Clock } from "../../base/clock.js";
+import { fetchOnce } from "../../base/http.js";
+import { isObject } from "../../base/json.js";
+import { messageOf } from "../../base/problem.js";
 import type { RemoteUpstream } from "../../config/settings.js";
-import { type Failure, neverLeft, wordsOf } from "../attempt.js";
-import { within } from "../within.js";
-import { RequestHandle, type Headers, HttpClient } from "./client.js";
-import { httpError, isSuccess, readBody } from "./response.js";
+import { type Failure, neverLeft } from "../attempt.js";
+import { jsonOrText } from "../result.js";
 
-const TOKEN_TIMEOUT_MS = 10_000;
-const TOKEN_BYTES = 256 * 1024;
+const TOKEN_TIMEOUT_SECONDS = 10;
+const DEFAULT_LIFETIME_SECONDS = 3600;
+const REFUSALS = [400, 401, 403];
 /** A token is renewed this long before its end, or half-way if it is short-lived. */
 const RENEW_EARLY_MS = 60_000;
-
-const grantSchema = z.object({
-  access_token: z.string().regex(/^[\x21-\x7e]+$/),
-  expires_in: z.coerce.number().positive().catch(3600),
-});
 
 /** OAuth client credentials. A token is renewed before a request is sent, because a request is never sent again. */
 export class ClientCredentials {
@@ -36,45 +33,53 @@ export class ClientCredentials {
     if (this.token?.value === value) this.token = undefined;
   }
 
-  private async fetch(): Promise<string | Failure> {
-    const client = new HttpClient(new URL(this.oauth.tokenUrl));
-    const end = await within(this.clock, TOKEN_TIMEOUT_MS, this.authenticate(client));
-    client.close();
-    if (typeof end === "string") return end;
-    const why = `no OAuth token could be had: ${end ? wordsOf(end) : "the token endpoint did not answer"}`;
-    return isRefusal(end) ? { end: "http_error", status: 401, body: why } : neverLeft(why);
-  }
-
   /** Servers must take HTTP Basic, but some register a client for the form body only. */
-  private async authenticate(client: HttpClient): Promise<string | Failure> {
+  private async fetch(): Promise<string | Failure> {
+    const { ClientSecretPost } = await import("openid-client");
     const { clientId, clientSecret } = this.oauth;
-    const basic = btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`);
-    const first = await this.ask(client, { authorization: `Basic ${basic}` }, {});
-    return isRefusal(first) ? this.ask(client, {}, { client_id: clientId, client_secret: clientSecret }) : first;
+    // The library's ClientSecretBasic also escapes "-" and "_", which issuers that decode nothing take for a wrong secret.
+    const basic = `Basic ${btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`)}`;
+    const first = await this.requestToken((_server, _client, _body, headers) => headers.set("authorization", basic));
+    const refused = typeof first === "object" && first.end === "http_error";
+    return refused ? this.requestToken(ClientSecretPost(clientSecret)) : first;
   }
 
-  private async ask(client: HttpClient, auth: Headers, fields: Record<string, string>): Promise<string | Failure> {
-    const { tokenUrl, scope } = this.oauth;
-    const form = { grant_type: "client_credentials", resource: this.resource, ...(scope && { scope }), ...fields };
-    const headers = { "content-type": "application/x-www-form-urlencoded", accept: "application/json", ...auth };
+  private async requestToken(authenticate: ClientAuth): Promise<string | Failure> {
+    const oauth = await import("openid-client");
+    const { tokenUrl, clientId, scope } = this.oauth;
+    const server = { issuer: new URL(tokenUrl).origin, token_endpoint: tokenUrl };
+    const config = new oauth.Configuration(server, clientId, undefined, authenticate);
+    // The operator chose the URL's scheme.
+    oauth.allowInsecureRequests(config);
+    config.timeout = TOKEN_TIMEOUT_SECONDS;
+    let failed: { status: number; body: string } | undefined;
+    config[oauth.customFetch] = async (url, init) => {
+      const response = await fetchOnce(url, init);
+      const body = await response.text();
+      if (!response.ok) failed = { status: response.status, body };
+      return Response.json(usedFields(body), { status: response.ok ? 200 : 400 });
+    };
     const askedAtMs = this.clock.now();
-    const body = new URLSearchParams(form).toString();
-    const response = await client.send({ method: "POST", url: new URL(tokenUrl), headers, body }, new RequestHandle());
-    if ("end" in response) return response;
-    if (!isSuccess(response)) return httpError(response, this.clock.now());
-    const text = await readBody(response, TOKEN_BYTES);
-    if (typeof text !== "string") return text;
     try {
-      const grant = grantSchema.parse(JSON.parse(text));
-      const lifeMs = grant.expires_in * 1000;
+      const grant = await oauth.clientCredentialsGrant(config, { resource: this.resource, ...(scope && { scope }) });
+      if (!/^[\x21-\x7e]+$/.test(grant.access_token)) throw new Error("the access token is not printable ASCII");
+      const lifeMs = (grant.expires_in ?? DEFAULT_LIFETIME_SECONDS) * 1000;
       this.token = { value: grant.access_token, renewAtMs: askedAtMs + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 2) };
       return grant.access_token;
-    } catch {
-      return neverLeft("its answer holds no access_token");
+    } catch (error) {
+      const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+      const why = `OAuth token request failed: ${failed ? `HTTP ${failed.status} ${failed.body}` : messageOf(cause)}`;
+      return failed && REFUSALS.includes(failed.status)
+        ? { end: "http_error", status: 401, body: why }
+        : neverLeft(why);
     }
   }
 }
 
-function isRefusal(end: string | Failure | undefined): boolean {
-  return typeof end === "object" && end.end === "http_error" && [400, 401, 403].includes(end.status);
+/** Issuers leave out `token_type`, or add an ID token that cannot be checked without an issuer's name. Neither matters here. */
+function usedFields(body: string): object {
+  const grant = jsonOrText(body);
+  if (!isObject(grant)) return {};
+  const seconds = Number(grant.expires_in);
+  return { access_token: grant.access_token, token_type: "bearer", ...(seconds > 0 && { expires_in: seconds }) };
 }

@@ -1,40 +1,29 @@
-import type { IncomingMessage } from "node:http";
+import { type HttpResponse, readText } from "../../base/http.js";
+import { messageOf } from "../../base/problem.js";
 import { type Failure, lost } from "../attempt.js";
 
 const ERROR_BODY_BYTES = 64 * 1024;
 
-export function isSuccess({ statusCode = 0 }: IncomingMessage): boolean {
-  return statusCode >= 200 && statusCode < 300;
-}
-
-export function isEventStream(response: IncomingMessage): boolean {
-  return isSuccess(response) && /^\s*text\/event-stream/i.test(response.headers["content-type"] ?? "");
+export function isEventStream({ headers }: HttpResponse): boolean {
+  return /^\s*text\/event-stream/i.test(String(headers["content-type"]));
 }
 
 export function tooLarge(maxBytes: number, setting = "bounds.message_bytes"): Failure {
   return { end: "lost", detail: `the reply is larger than ${maxBytes} bytes (${setting})`, unusable: true };
 }
 
-export function readBody(response: IncomingMessage, maxBytes: number, setting?: string): Promise<string | Failure> {
-  return new Promise((resolve) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    response.on("data", (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes <= maxBytes) return void chunks.push(chunk);
-      resolve(tooLarge(maxBytes, setting));
-      response.destroy();
-    });
-    response.on("end", () => resolve(Buffer.concat(chunks).toString()));
-    response.on("close", () => resolve(lost("the connection broke in the middle of the reply")));
-  });
+export function readBody(response: HttpResponse, maxBytes: number, setting?: string): Promise<string | Failure> {
+  return readText(response, maxBytes).then(
+    (text) => text ?? tooLarge(maxBytes, setting),
+    (error: unknown) => lost(`the reply could not be read to its end (${messageOf(error)})`),
+  );
 }
 
-export async function httpError(response: IncomingMessage, nowMs: number): Promise<Failure & { end: "http_error" }> {
-  const status = response.statusCode ?? 0;
+export async function httpError(response: HttpResponse, nowMs: number): Promise<Failure & { end: "http_error" }> {
+  const { status } = response;
   const read = await readBody(response, ERROR_BODY_BYTES);
   const body = status >= 300 && status < 400 ? "Redirects are not followed." : typeof read === "string" ? read : "";
-  const retryAfterMs = parseRetryAfter(response.headers["retry-after"], nowMs);
+  const retryAfterMs = parseRetryAfter(response.headers["retry-after"]?.toString(), nowMs);
   return { end: "http_error", status, body, ...(retryAfterMs !== undefined && { retryAfterMs }) };
 }
 

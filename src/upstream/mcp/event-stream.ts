@@ -1,4 +1,4 @@
-import type { IncomingMessage } from "node:http";
+import type { HttpResponse } from "../../base/http.js";
 import { lineSplitter } from "./lines.js";
 
 /** Of an event past the size limit only the two ends are in `data`, and `whole` is false. */
@@ -12,7 +12,7 @@ const FIELD_NAME_BYTES = "data: ".length;
 
 /** Reads Server-Sent Events until the stream ends. An event that is too large costs that event, not the stream. */
 export function readEvents(
-  response: IncomingMessage,
+  response: HttpResponse,
   maxBytes: number,
   onEvent: (event: ServerEvent) => void,
 ): Promise<Bookmark> {
@@ -37,7 +37,8 @@ export function readEvents(
   };
 
   return new Promise((resolve) => {
-    response.on("data", lineSplitter(maxBytes + FIELD_NAME_BYTES, onLine));
-    response.on("close", () => resolve(bookmark));
+    if (response.body.destroyed) resolve(bookmark);
+    response.body.on("data", lineSplitter(maxBytes + FIELD_NAME_BYTES, onLine));
+    response.body.on("close", () => resolve(bookmark));
   });
 }

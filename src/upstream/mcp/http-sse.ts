@@ -1,6 +1,6 @@
+import { RequestHandle } from "../../base/http.js";
 import { type Failure, neverLeft, wordsOf } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
-import { RequestHandle } from "../http/client.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream } from "../http/response.js";
 import { readEvents } from "./event-stream.js";
@@ -30,15 +30,15 @@ export function openHttpSse(endpoint: Endpoint, deps: ConnectionDeps, receiver: 
     return "its event stream ended";
   }
 
-  async function deliver(body: string, flight: RequestHandle): Promise<Failure | undefined> {
+  async function deliver(body: string, handle: RequestHandle): Promise<Failure | undefined> {
     const url = await address;
     if (url === undefined) return neverLeft("its event stream ended");
     const response = await endpoint.send(
       { method: "POST", url, headers: { "content-type": "application/json" }, body },
-      flight,
+      handle,
     );
     if ("end" in response) return response;
-    response.resume();
+    response.body.resume();
     return undefined;
   }
 
@@ -50,9 +50,9 @@ export function openHttpSse(endpoint: Endpoint, deps: ConnectionDeps, receiver: 
   return {
     streamPerRequest: false,
     request(id, body) {
-      const flight = new RequestHandle();
-      void deliver(body, flight).then((failure) => failure && receiver.failed(id, failure));
-      return flight;
+      const handle = new RequestHandle();
+      void deliver(body, handle).then((failure) => failure && receiver.failed(id, failure));
+      return handle;
     },
     async post(message) {
       await deliver(JSON.stringify(message), new RequestHandle());

@@ -1,12 +1,12 @@
+import type { HttpHeaders } from "../../base/http.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import type { Headers } from "../http/client.js";
 import { MODERN_VERSION } from "./protocol.js";
 
 const HEADER_NAME = /^[!#$%&'*+\-.^_`|~\w]+$/;
 const PLAIN_VALUE = /^[\x21-\x7e](?:[\t\x20-\x7e]*[\x21-\x7e])?$/;
 
 /** Revision 2026-07-28 repeats parts of a request in headers, and a server refuses one where they disagree. */
-export function modernHeaders(method: string, params: JsonObject, inputSchema: JsonObject | undefined): Headers {
+export function modernHeaders(method: string, params: JsonObject, inputSchema: JsonObject | undefined): HttpHeaders {
   const name = method === "resources/read" ? params.uri : params.name;
   return {
     "mcp-protocol-version": MODERN_VERSION,

@@ -1,11 +1,11 @@
 import { formatDuration } from "../../base/duration.js";
+import type { HttpHeaders } from "../../base/http.js";
 import { InFlight } from "../../base/in-flight.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import { type Failure, lost, neverLeft } from "../attempt.js";
 import type { Attempt, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
-import type { Headers } from "../http/client.js";
 import { Callers, type Pending } from "./callers.js";
 import { Countdown } from "./countdown.js";
 import { decode, type Message } from "./message.js";
@@ -14,7 +14,7 @@ import { answer } from "./questions.js";
 import type { OpenTransport, Receiver, Transport } from "./transport.js";
 
 export interface RpcOptions extends Omit<RequestOptions, "purpose"> {
-  headers?: Headers;
+  headers?: HttpHeaders;
   /** Revision 2026-07-28 cancels a request by closing its stream, where it has one. */
   modern?: boolean;
   onSent?: (id: number) => void;
@@ -164,7 +164,7 @@ export class Rpc implements Receiver {
 }
 
 /** MCP carries the trace in `_meta`, but what stands before an HTTP upstream reads only headers. */
-function withTraceHeader(headers: Headers, { _meta }: JsonObject): Headers {
+function withTraceHeader(headers: HttpHeaders, { _meta }: JsonObject): HttpHeaders {
   const traceparent = isObject(_meta) && _meta.traceparent;
   return typeof traceparent === "string" && TRACEPARENT.test(traceparent) ? { traceparent, ...headers } : headers;
 }

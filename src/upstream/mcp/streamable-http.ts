@@ -1,9 +1,8 @@
-import type { IncomingMessage } from "node:http";
 import { sleep } from "../../base/clock.js";
+import { type HttpHeaders, type HttpResponse, RequestHandle } from "../../base/http.js";
 import type { JsonObject } from "../../base/json.js";
 import { type Failure, lost, neverLeft, wordsOf } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
-import { RequestHandle, type Headers } from "../http/client.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream, readBody } from "../http/response.js";
 import { within } from "../within.js";
@@ -22,28 +21,32 @@ const UNKNOWN_SESSION =
 
 export class StreamableHttp implements Transport {
   readonly streamPerRequest = true;
-  private readonly session: Headers = {};
+  private readonly session: HttpHeaders = {};
   private readonly closing = new AbortController();
   private readonly watching = new RequestHandle();
+  private url: URL;
+  private isHandshake = true;
 
   constructor(
     private readonly endpoint: Endpoint,
     private readonly deps: ConnectionDeps,
     private readonly receiver: Receiver,
-  ) {}
+  ) {
+    this.url = endpoint.url;
+  }
 
-  request(id: number, body: string, headers: Headers): Sending {
-    const flight = new RequestHandle();
-    void this.exchange(id, body, headers, flight).then((failure) => this.receiver.failed(id, failure));
-    return flight;
+  request(id: number, body: string, headers: HttpHeaders): Sending {
+    const handle = new RequestHandle();
+    void this.exchange(id, body, headers, handle).then((failure) => this.receiver.failed(id, failure));
+    return handle;
   }
 
   async post(message: JsonObject): Promise<void> {
-    const flight = new RequestHandle();
-    const sent = this.send("POST", POST_HEADERS, flight, JSON.stringify(message));
+    const handle = new RequestHandle();
+    const sent = this.send("POST", POST_HEADERS, handle, JSON.stringify(message));
     const response = await within(this.deps.clock, POST_TIMEOUT_MS, sent);
-    if (response === undefined) flight.abort();
-    else if (!("end" in response)) response.resume();
+    if (response === undefined) handle.abort();
+    else if (!("end" in response)) response.body.resume();
   }
 
   async initialized(version: string): Promise<void> {
@@ -56,29 +59,30 @@ export class StreamableHttp implements Transport {
     this.closing.abort();
     this.watching.abort();
     if (this.session["mcp-session-id"] === undefined) return;
-    const flight = new RequestHandle();
-    await within(this.deps.clock, GOODBYE_MS, this.send("DELETE", {}, flight));
-    flight.abort();
+    const handle = new RequestHandle();
+    await within(this.deps.clock, GOODBYE_MS, this.send("DELETE", {}, handle));
+    handle.abort();
   }
 
-  private send(method: "GET" | "POST" | "DELETE", headers: Headers, flight: RequestHandle, body?: string) {
-    return this.endpoint.send(
-      { method, url: this.endpoint.url, headers: { ...headers, ...this.session }, body },
-      flight,
-    );
+  private send(method: "GET" | "POST" | "DELETE", headers: HttpHeaders, handle: RequestHandle, body?: string) {
+    // Only the first request is redirected, such as from /mcp to /mcp/. It is the handshake, which writes nothing.
+    const onRedirect = this.isHandshake ? (url: URL) => void (this.url = url) : undefined;
+    this.isHandshake = false;
+    const request = { method, url: this.url, headers: { ...headers, ...this.session }, body, onRedirect };
+    return this.endpoint.send(request, handle);
   }
 
   /** Resolves, once nothing more can come, to what it means if the reply has not. */
-  private async exchange(id: number, body: string, headers: Headers, flight: RequestHandle): Promise<Failure> {
-    const response = await this.send("POST", { ...POST_HEADERS, ...headers }, flight, body);
-    if ("end" in response) return flight.aborted ? response : this.refused(response, id);
+  private async exchange(id: number, body: string, headers: HttpHeaders, handle: RequestHandle): Promise<Failure> {
+    const response = await this.send("POST", { ...POST_HEADERS, ...headers }, handle, body);
+    if ("end" in response) return handle.aborted ? response : this.refused(response, id);
     const sessionId = response.headers["mcp-session-id"];
     if (typeof sessionId === "string") this.session["mcp-session-id"] ??= sessionId;
-    if (isEventStream(response)) return this.follow(response, id, flight);
+    if (isEventStream(response)) return this.follow(response, id, handle);
     const text = await readBody(response, this.deps.bounds.messageBytes);
     if (typeof text !== "string") return text;
     this.receiver.text(text, true, id);
-    return lost(`its HTTP ${response.statusCode} answer was not a reply to the request`);
+    return lost(`its HTTP ${response.status} answer was not a reply to the request`);
   }
 
   private refused(failure: Failure, id: number): Failure {
@@ -98,21 +102,21 @@ export class StreamableHttp implements Transport {
   }
 
   /** A server may end a stream and say when to ask for the rest. That is a GET: the request is not sent again. */
-  private async follow(first: IncomingMessage, id: number, flight: RequestHandle): Promise<Failure> {
+  private async follow(first: HttpResponse, id: number, handle: RequestHandle): Promise<Failure> {
     let bookmark: Bookmark = {};
     for (let response = first; ;) {
       bookmark = { ...bookmark, ...(await this.read(response, id)) };
       const { lastEventId, retryMs } = bookmark;
-      if (!response.complete || !lastEventId || retryMs === undefined || !this.receiver.awaits(id)) break;
+      if (!response.body.readableEnded || !lastEventId || retryMs === undefined || !this.receiver.awaits(id)) break;
       await sleep(this.deps.clock, Math.max(retryMs, MIN_RESUME_MS), this.closing.signal);
-      const next = await this.send("GET", { accept: "text/event-stream", "last-event-id": lastEventId }, flight);
+      const next = await this.send("GET", { accept: "text/event-stream", "last-event-id": lastEventId }, handle);
       if ("end" in next) break;
       response = next;
     }
     return lost("its event stream ended before the reply");
   }
 
-  private read(response: IncomingMessage, via?: number): Promise<Bookmark> {
+  private read(response: HttpResponse, via?: number): Promise<Bookmark> {
     return readEvents(response, this.deps.bounds.messageBytes, ({ type, data, whole }) => {
       if (type === "message") this.receiver.text(data, whole, via);
     });
@@ -123,7 +127,7 @@ export class StreamableHttp implements Transport {
     for (let again = false; !this.watching.aborted; again = true) {
       const response = await this.send("GET", { accept: "text/event-stream" }, this.watching);
       if (!("end" in response)) {
-        if (!isEventStream(response)) return void response.destroy();
+        if (!isEventStream(response)) return void response.body.destroy();
         // A change may have been announced while the stream was down.
         if (again) this.receiver.text(JSON.stringify({ method: TOOLS_CHANGED }), true);
         await this.read(response);

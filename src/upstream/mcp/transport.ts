@@ -1,6 +1,6 @@
+import type { HttpHeaders } from "../../base/http.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Failure } from "../attempt.js";
-import type { Headers } from "../http/client.js";
 
 /** What a transport tells its owner. */
 export interface Receiver {
@@ -23,7 +23,7 @@ export interface Sending {
 export interface Transport {
   /** Whether aborting a request is something that the upstream can see. */
   readonly streamPerRequest: boolean;
-  request(id: number, body: string, headers: Headers): Sending;
+  request(id: number, body: string, headers: HttpHeaders): Sending;
   /** A notification or an answer. Resolves once it has gone, or could not. */
   post(message: JsonObject): Promise<void>;
   /** The `initialize` handshake has agreed on a revision. */

@@ -1,8 +1,8 @@
 import { formatDuration } from "../../base/duration.js";
+import { RequestHandle } from "../../base/http.js";
 import type { HttpUpstream } from "../../config/settings.js";
 import type { Attempt, Health, RecordSource, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
-import { RequestHandle } from "../http/client.js";
 import { Endpoint } from "../http/endpoint.js";
 import { readBody } from "../http/response.js";
 import { jsonOrText } from "../result.js";
@@ -30,15 +30,15 @@ export class HttpSource implements RecordSource {
   async read(target: string, _: unknown, { timeoutMs, signal }: RequestOptions): Promise<Attempt> {
     const url = below(this.endpoint.url, target);
     if (!url) return { end: "never_left", detail: "the path would leave the upstream's base path", unusable: true };
-    const flight = new RequestHandle();
-    const attempt = await within(this.deps.clock, timeoutMs, this.get(url, flight), signal);
+    const handle = new RequestHandle();
+    const attempt = await within(this.deps.clock, timeoutMs, this.get(url, handle), signal);
     if (attempt) return attempt;
-    flight.abort();
+    handle.abort();
     return { end: "timed_out", detail: `no answer within ${formatDuration(timeoutMs)}` };
   }
 
-  private async get(url: URL, flight: RequestHandle): Promise<Attempt> {
-    const response = await this.endpoint.send({ method: "GET", url, headers: {} }, flight);
+  private async get(url: URL, handle: RequestHandle): Promise<Attempt> {
+    const response = await this.endpoint.send({ method: "GET", url, headers: {} }, handle);
     if ("end" in response) return response;
     const body = await readBody(response, this.settings.maxBytes, "max_bytes");
     if (typeof body !== "string") return body;
