@@ -4,11 +4,12 @@ import { type Problem, ProblemsError } from "../base/problem.js";
 import { declaredLookups, readAdapter } from "./adapter.js";
 import { noting } from "./compiler.js";
 import { Document } from "./document.js";
+import { checkPolicyApplies } from "./lapsed-policy.js";
 import { lockPath, readLock } from "./lock.js";
 import { policyFiles } from "./paths.js";
 import { readPolicy } from "./policy.js";
 import { readSettings } from "./read-settings.js";
-import type { Adapter, Rulebook, RulebookSources, SourceFile } from "./rulebook.js";
+import type { Adapter, Policy, Rulebook, RulebookSources, SourceFile } from "./rulebook.js";
 import type { Settings } from "./settings.js";
 import { readSource, shownPath } from "./source.js";
 import type { Environment } from "./variables.js";
@@ -38,15 +39,16 @@ export function loadRulebook(settings: Settings): Rulebook {
     ...(lock && { lock }),
   };
   if (problems.length > 0) throw new ProblemsError(problems);
-  return build(sources, (adapter) => misfitsWith(settings, adapter));
+  return build(sources, settings);
 }
 
 /** Does no I/O. The hash depends on what the files say, not on where they are. */
 export function buildRulebook(sources: RulebookSources): Rulebook {
-  return build(sources, () => []);
+  return build(sources);
 }
 
-function build(sources: RulebookSources, checkAdapter: (adapter: Adapter) => Problem[]): Rulebook {
+/** Files from the store come without `settings`, and so skip the checks that an earlier release did not make. */
+function build(sources: RulebookSources, settings?: Settings): Rulebook {
   const adapterDocuments = Object.entries(sources.adapters).map(
     ([upstream, source]) => [upstream, new Document(source ?? { path: upstream, text: "" })] as const,
   );
@@ -61,10 +63,18 @@ function build(sources: RulebookSources, checkAdapter: (adapter: Adapter) => Pro
   for (const [upstream, document] of adapterDocuments) {
     const adapter = readAdapter(document, upstream, lookups);
     if (!adapter) continue;
-    if (document.problems.length === 0) document.problems.push(...checkAdapter(adapter));
+    if (settings && document.problems.length === 0) document.problems.push(...checkAdapterFits(settings, adapter));
     adapters.set(upstream, adapter);
   }
-  const policies = policyDocuments.flatMap((document) => readPolicy(document, lookups) ?? []);
+  const policies: Policy[] = [];
+  for (const document of policyDocuments) {
+    const policy = readPolicy(document, lookups);
+    if (!policy) continue;
+    if (settings && document.problems.length === 0) {
+      document.problems.push(...checkPolicyApplies(settings, policy, document));
+    }
+    policies.push(policy);
+  }
   const problems = problemsSoFar();
   const { lock } = sources;
   const pins = (lock && noting({ problems }, () => readLock(lock))) ?? new Map();
@@ -78,7 +88,7 @@ function hashOf({ adapters, policies, lock }: RulebookSources): string {
 }
 
 /** What an adapter asks for and readback.yaml does not give. */
-function misfitsWith({ upstreams, secretKey }: Settings, adapter: Adapter): Problem[] {
+function checkAdapterFits({ upstreams, secretKey }: Settings, adapter: Adapter): Problem[] {
   const problems: Problem[] = [];
   const wanted = SOURCE_OF_KIND[upstreams.get(adapter.upstream)?.kind ?? "stdio"];
   for (const { name, source, at } of adapter.lookups.values()) {
@@ -91,10 +101,12 @@ function misfitsWith({ upstreams, secretKey }: Settings, adapter: Adapter): Prob
       at,
     });
   }
-  const secretive = [...[...adapter.tools.values()].flat(), adapter.undescribed].find((each) => each.secretArgs.length);
-  if (secretive && secretKey === undefined) {
+  const withSecrets = [...[...adapter.tools.values()].flat(), adapter.undescribed].find(
+    (each) => each.secretArgs.length,
+  );
+  if (withSecrets && secretKey === undefined) {
     const message = `the adapter of ${adapter.upstream} has secret_args, but there is no key to encrypt them with`;
-    problems.push({ severity: "error", message, hint: "set secret_key in readback.yaml", at: secretive.at });
+    problems.push({ severity: "error", message, hint: "set secret_key in readback.yaml", at: withSecrets.at });
   }
   return problems;
 }

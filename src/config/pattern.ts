@@ -1,5 +1,11 @@
-/** Whether `name` fits a pattern in which `*` stands for any text. Nothing else is special. */
+import { nfc } from "../base/unicode.js";
+
+/** Whether `name` matches a pattern in which `*` stands for any text. Nothing else is special. */
 export function matches(pattern: string, name: string): boolean {
+  return matchesExactly(nfc(pattern), nfc(name));
+}
+
+function matchesExactly(pattern: string, name: string): boolean {
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();
   if (last === undefined) return pattern === name;

@@ -1,13 +1,15 @@
-import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { messageOf, ProblemsError } from "../base/problem.js";
 import type { SourceFile } from "./rulebook.js";
 
+const NOT_UTF8 = "it is not UTF-8 text; save it as UTF-8";
+
 const REASONS: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder",
   EACCES: "permission is denied",
+  ERR_ENCODING_INVALID_ENCODED_DATA: NOT_UTF8,
 };
 
 /** A path as a person would type it: relative if it is under the working folder. */
@@ -16,7 +18,7 @@ export function shownPath(path: string): string {
   return short === "" || short.startsWith("..") || isAbsolute(short) ? resolve(path) : short;
 }
 
-/** Reads a text file however an editor saved it. Lines end in `\n`. Throws ProblemsError. */
+/** Reads a text file in UTF-8. Lines end in `\n`. Throws ProblemsError. */
 export function readSource(file: string): SourceFile {
   const path = shownPath(file);
   try {
@@ -30,19 +32,8 @@ export function readSource(file: string): SourceFile {
 const breaksIn = (end: string): string => (end.endsWith("\n") ? "\n" : "\n".repeat(end.length));
 
 function decode(bytes: Buffer): string {
-  const encoding = encodingOf(bytes);
-  // Without `stream`, some releases of Node take a short cut that reads Windows-1252 as Latin-1.
-  const text = encoding && new TextDecoder(encoding).decode(bytes, { stream: encoding === "windows-1252" });
-  if (text === undefined || text.includes("\0")) throw new Error("its encoding is not known; save it as UTF-8");
-  return text.replace(/^\uFEFF+/, "");
-}
-
-function encodingOf(bytes: Buffer): string | undefined {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || first === 0) return "utf-16be";
-  if (isUtf8(bytes)) return "utf-8";
-  // Western accents stand alone or in pairs. Longer runs are another script, and UTF-8 among them is a mixed file.
-  const isWestern = !/[\x80-\xff]{3}|[\xc2\xc3][\x80-\xbf]/.test(bytes.toString("latin1"));
-  return isWestern ? "windows-1252" : undefined;
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  // UTF-16 with no byte order mark can be valid UTF-8, with a NUL beside each letter.
+  if (text.includes("\0")) throw new Error(NOT_UTF8);
+  return text;
 }

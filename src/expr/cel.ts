@@ -67,6 +67,7 @@ function formOf(ast: ASTNode): Form {
     case "list":
       return { kind: "list", items: ast.args.map(convert) };
     case "map":
+      checkKeysDiffer(ast.args.map(([key]) => key));
       return {
         kind: "map",
         keys: ast.args.map(([key]) => convert(key)),
@@ -82,6 +83,15 @@ function formOf(ast: ASTNode): Form {
       return { kind: ast.op === "!_" ? "not" : "negate", of: convert(ast.args) };
     default:
       return { kind: "binary", operator: ast.op, left: convert(ast.args[0]), right: convert(ast.args[1]) };
+  }
+}
+
+function checkKeysDiffer(keys: ASTNode[]): void {
+  const seen = new Set<unknown>();
+  for (const { op, args, start, end } of keys) {
+    if (op !== "value") continue;
+    if (seen.has(args)) throw new SyntaxMistake("the map has this key twice", start, end, "remove one");
+    seen.add(args);
   }
 }
 

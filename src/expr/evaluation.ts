@@ -2,6 +2,7 @@ import { differByRounding } from "../base/rounding.js";
 import { Absent, absentFrom, LeftOut } from "./absent.js";
 import { factKey, type Need } from "./facts.js";
 import { fail, Failure, gather, isFailure } from "./failure.js";
+import { compareInLogic } from "./logic-functions.js";
 import { negate, operate } from "./operators.js";
 import { invoke } from "./overload.js";
 import { decideAmong } from "./quantify.js";
@@ -9,7 +10,7 @@ import { calleeOf, valueLet } from "./resolve.js";
 import { startOfDay } from "./time.js";
 import type { Node, NodeOf } from "./tree.js";
 import type { Context, Definition, Names } from "./types.js";
-import { asKey, describe, isMap, member, Optional, toJson, TYPE_NAMES, type Value } from "./values.js";
+import { asKey, describe, isMap, mapOf, member, Optional, toJson, TYPE_NAMES, type Value } from "./values.js";
 
 export type Reached = Value | Absent;
 
@@ -67,10 +68,8 @@ export class Evaluation {
         return this.named(node.name, scope);
       case "field":
         return this.field(node, scope);
-      case "has": {
-        const found = this.reach(node.of, scope);
-        return found instanceof Optional ? found.value !== undefined : !(found instanceof Absent);
-      }
+      case "has":
+        return this.has(node.of, scope);
       case "not":
         return !this.test(node.of, scope);
       case "negate":
@@ -82,7 +81,8 @@ export class Evaluation {
         return this.reach(this.test(node.test, scope) ? node.yes : node.no, scope);
       case "binary": {
         const [left = null, right = null] = this.operands([node.left, node.right], scope);
-        return operate(
+        const compute = node.isJsonLogic ? compareInLogic : operate;
+        return compute(
           node.operator,
           left,
           this.context.forgivesRounding && differByRounding(left, right) ? left : right,
@@ -92,7 +92,7 @@ export class Evaluation {
         return this.operands(node.items, scope);
       case "map": {
         const values = this.operands(node.values, scope);
-        return Object.fromEntries(node.keys.map((key, at) => [asKey(this.value(key, scope)), values[at] ?? null]));
+        return mapOf(node.keys.map((key, at) => [asKey(this.value(key, scope)), values[at] ?? null]));
       }
       case "call":
       case "method":
@@ -141,6 +141,14 @@ export class Evaluation {
     } finally {
       this.letDepth--;
     }
+  }
+
+  private has(node: Node, scope: Scope): boolean {
+    const found = this.reach(node, scope);
+    if (!(found instanceof Optional)) return !(found instanceof Absent);
+    if (found.value !== undefined) return true;
+    // A map's field is present even if its value is an empty optional.
+    return node.kind === "field" && !node.optional && !(this.reach(node.of, scope) instanceof Optional);
   }
 
   private field(node: NodeOf<"field">, scope: Scope): Reached {

@@ -1,9 +1,11 @@
 import { canonical } from "../base/json.js";
+import { nfcJson } from "../base/unicode.js";
 import { byPath } from "./by-path.js";
 import { fail } from "./failure.js";
 import { calculate, compare, double, int, negate } from "./operators.js";
 import { type Builtins, type Overload, overload, repeating } from "./overload.js";
 import { fromBase64, parseJson, parseYaml } from "./parse-text.js";
+import { sizeOf } from "./text.js";
 import { asTimestamp, DAY_MS, parseDuration, startOfDay, timestampAt, wallClock } from "./time.js";
 import {
   asText,
@@ -12,6 +14,7 @@ import {
   isMap,
   isNumber,
   kindOf,
+  mapOf,
   Optional,
   toJson,
   TypeValue,
@@ -21,7 +24,7 @@ import {
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 export const SIZE = [
-  overload(["string"], "int", (text) => BigInt(Array.from(text).length)),
+  overload(["string"], "int", (text) => BigInt(sizeOf(text))),
   overload(["list"], "int", (list) => BigInt(list.length)),
   overload(["map"], "int", (map) => BigInt(Object.keys(map).length)),
 ];
@@ -33,12 +36,7 @@ export const FUNCTIONS: Builtins = new Map(
     type: [overload(["any"], "type", (value) => new TypeValue(kindOf(value)))],
     dyn: [overload(["any"], "any", (value) => value)],
     string: [overload(["any"], "string", scalarText)],
-    bool: [
-      overload(["bool"], "bool", (value) => value),
-      overload(["string"], "bool", (text) =>
-        /^(true|false)$/i.test(text) ? /^t/i.test(text) : fail('the text is not "true" or "false"'),
-      ),
-    ],
+    bool: [overload(["bool"], "bool", (value) => value), overload(["string"], "bool", parseBool)],
     int: [
       overload(["number"], "int", (n) => int(typeof n === "bigint" ? n : BigInt(Math.trunc(n)))),
       overload(["string"], "int", (text) =>
@@ -56,7 +54,7 @@ export const FUNCTIONS: Builtins = new Map(
       overload(["time"], "timestamp", asTimestamp),
       overload(["number"], "timestamp", (seconds) => timestampAt(Number(seconds) * 1000)),
     ],
-    duration: [overload(["string"], "duration", parseDuration)],
+    duration: [overload(["string"], "duration", parseDuration), overload(["duration"], "duration", (value) => value)],
     date: [
       overload(["time"], "string", (time) => dayOf(asTimestamp(time))),
       overload(["time", "string"], "string", (time, zone) => dayOf(wallClock(asTimestamp(time), zone))),
@@ -76,7 +74,9 @@ export const FUNCTIONS: Builtins = new Map(
       overload(["map"], "map", (map) => Object.fromEntries(Object.entries(map).filter(([, value]) => value !== null))),
     ],
     distinct: [
-      overload(["list"], "list", (list) => [...new Map(list.map((it) => [canonical(toJson(it)), it])).values()]),
+      overload(["list"], "list", (list) => [
+        ...new Map(list.map((it) => [canonical(nfcJson(toJson(it))), it])).values(),
+      ]),
     ],
     flatten: [overload(["list"], "list", (list) => list.flatMap((item) => item))],
     sort: [overload(["list"], "list", (list) => list.toSorted(compare))],
@@ -95,10 +95,13 @@ export function scalarText(value: Value): string {
   return refused ? fail(`${describe(value)} cannot be made text`) : asText(toJson(value));
 }
 
+function parseBool(text: string): boolean {
+  if (/^(1|t|true|True|TRUE)$/.test(text)) return true;
+  return /^(0|f|false|False|FALSE)$/.test(text) ? false : fail('the text is not "true" or "false"');
+}
+
 function merge(maps: Value[]): Fields {
-  return Object.fromEntries(
-    maps.flatMap((map) => (isMap(map) ? Object.entries(map) : fail(`cannot merge ${describe(map)}`))),
-  );
+  return mapOf(maps.flatMap((map) => (isMap(map) ? Object.entries(map) : fail(`cannot merge ${describe(map)}`))));
 }
 
 function dayOf(date: Date): string {

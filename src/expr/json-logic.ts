@@ -10,6 +10,7 @@ export const LOGIC_OPERATIONS =
     " ",
   );
 
+/** Variables, branches and loops become the evaluator's own nodes, which fetch lookups lazily and count steps. */
 export function parseJsonLogic(rule: JsonObject): Node {
   return translate(rule, false);
 }
@@ -69,25 +70,23 @@ class Operation {
       case ">":
       case ">=": {
         this.expect(2, 3);
-        const left = this.binary(name, this.operand(0), this.operand(1));
+        const left = this.comparison(name, this.operand(0), this.operand(1));
         if (operands.length === 2) return left;
-        return this.node({ kind: "and", left, right: this.binary(name, this.operand(1), this.operand(2)) });
+        return this.node({ kind: "and", left, right: this.comparison(name, this.operand(1), this.operand(2)) });
       }
-      case "+":
-      case "*":
-        return this.arithmetic(name, this.all(1));
       case "-":
-        if (operands.length === 1) return this.node({ kind: "negate", of: this.operand(0) });
-        return this.arithmetic(name, this.all(2, 2));
+        return this.call("logic.-", ...this.all(1, 2));
       case "/":
       case "%":
-        return this.arithmetic(name, this.all(2, 2));
+        return this.call(`logic.${name}`, ...this.all(2, 2));
+      case "+":
+      case "*":
       case "in":
       case "cat":
       case "substr":
         return this.call(`logic.${name}`, ...this.all(1));
       case "merge":
-        return this.call("logic.flatten", this.node({ kind: "list", items: [] }), ...this.all(0));
+        return this.call("logic.merge", this.node({ kind: "list", items: [] }), ...this.all(0));
       case "map":
       case "filter":
         return this.loop(name);
@@ -134,7 +133,7 @@ class Operation {
       const value = this.call("default", this.path(path), this.literal(""));
       return this.branches([this.binary("==", value, this.literal("")), this.literal(path), none]);
     });
-    return this.call("logic.flatten", none, ...each);
+    return this.call("logic.merge", none, ...each);
   }
 
   private missingSome(): Node {
@@ -148,10 +147,6 @@ class Operation {
   private branches([test, yes, ...rest]: Node[]): Node {
     if (test === undefined || yes === undefined) return test ?? this.literal(null);
     return this.node({ kind: "if", test: this.truthy(test), yes, no: this.branches(rest) });
-  }
-
-  private arithmetic(operator: Operator, operands: Node[]): Node {
-    return operands.map((it) => this.call("logic.number", it)).reduce((a, b) => this.binary(operator, a, b));
   }
 
   private loop(macro: Macro): Node {
@@ -185,6 +180,11 @@ class Operation {
 
   private not(of: Node): Node {
     return this.node({ kind: "not", of });
+  }
+
+  /** A binary node, so that `readback check` can reason about it as it does about CEL's. */
+  private comparison(operator: Operator, left: Node, right: Node): Node {
+    return this.node({ kind: "binary", operator, left, right, isJsonLogic: true });
   }
 
   private binary(operator: Operator, left: Node, right: Node): Node {

@@ -1,7 +1,9 @@
+import { nfc } from "../base/unicode.js";
 import { fail } from "./failure.js";
 import { SIZE } from "./functions.js";
 import { type Builtins, type Overload, overload } from "./overload.js";
 import { findAll, matches } from "./regex.js";
+import { changeAsciiCase, replace, search, split, substring, trim } from "./text.js";
 import { DAY_MS, wallClock } from "./time.js";
 import { describe, type Value } from "./values.js";
 
@@ -9,29 +11,24 @@ import { describe, type Value } from "./values.js";
 export const METHODS: Builtins = new Map(
   Object.entries({
     size: SIZE,
-    contains: [overload(["string", "string"], "bool", (text, part) => text.includes(part))],
-    startsWith: [overload(["string", "string"], "bool", (text, part) => text.startsWith(part))],
-    endsWith: [overload(["string", "string"], "bool", (text, part) => text.endsWith(part))],
+    contains: [overload(["string", "string"], "bool", (text, part) => nfc(text).includes(nfc(part)))],
+    startsWith: [overload(["string", "string"], "bool", (text, part) => nfc(text).startsWith(nfc(part)))],
+    endsWith: [overload(["string", "string"], "bool", (text, part) => nfc(text).endsWith(nfc(part)))],
     matches: [overload(["string", "string"], "bool", matches)],
     find_all: [overload(["string", "string"], "list", findAll)],
-    lowerAscii: [overload(["string"], "string", (text) => text.toLowerCase())],
-    upperAscii: [overload(["string"], "string", (text) => text.toUpperCase())],
-    trim: [overload(["string"], "string", (text) => text.trim())],
-    replace: [overload(["string", "string", "string"], "string", (text, from, to) => text.replaceAll(from, () => to))],
-    indexOf: search((text, part, from) => text.indexOf(part, from)),
-    lastIndexOf: search((text, part, from) => text.lastIndexOf(part, from)),
+    lowerAscii: [overload(["string"], "string", (text) => changeAsciiCase(text, "toLowerCase"))],
+    upperAscii: [overload(["string"], "string", (text) => changeAsciiCase(text, "toUpperCase"))],
+    lower: [overload(["string"], "string", (text) => text.toLowerCase())],
+    upper: [overload(["string"], "string", (text) => text.toUpperCase())],
+    trim: [overload(["string"], "string", trim)],
+    replace: [overload(["string", "string", "string"], "string", replace)],
+    indexOf: searching("indexOf"),
+    lastIndexOf: searching("lastIndexOf"),
     substring: [
-      overload(["string", "number"], "string", (text, start) => text.slice(place(text, start))),
-      overload(["string", "number", "number"], "string", (text, start, end) =>
-        end < start ? fail("the end is before the start") : text.slice(place(text, start), place(text, end)),
-      ),
+      overload(["string", "number"], "string", substring),
+      overload(["string", "number", "number"], "string", substring),
     ],
-    split: [
-      overload(["string", "string"], "list", (text, separator) => text.split(separator)),
-      overload(["string", "string", "number"], "list", (text, separator, limit) =>
-        split(text, separator, Number(limit)),
-      ),
-    ],
+    split: [overload(["string", "string"], "list", split), overload(["string", "string", "number"], "list", split)],
     join: [overload(["list"], "string", (list) => join(list, "")), overload(["list", "string"], "string", join)],
 
     hasValue: [overload(["optional"], "bool", ({ value }) => value !== undefined)],
@@ -52,22 +49,11 @@ export const METHODS: Builtins = new Map(
   }),
 );
 
-function place(text: string, index: number | bigint): number {
-  const inside = Number.isInteger(Number(index)) && index >= 0 && index <= text.length;
-  return inside ? Number(index) : fail("the position is outside the text");
-}
-
-function search(find: (text: string, part: string, from?: number) => number): Overload[] {
+function searching(method: "indexOf" | "lastIndexOf"): Overload[] {
   return [
-    overload(["string", "string"], "int", (text, part) => BigInt(find(text, part))),
-    overload(["string", "string", "number"], "int", (text, part, from) => BigInt(find(text, part, place(text, from)))),
+    overload(["string", "string"], "int", (text, part) => search(method, text, part)),
+    overload(["string", "string", "number"], "int", (text, part, from) => search(method, text, part, from)),
   ];
-}
-
-function split(text: string, separator: string, limit: number): string[] {
-  const parts = text.split(separator);
-  if (limit < 0 || parts.length <= limit) return parts;
-  return limit === 0 ? [] : [...parts.slice(0, limit - 1), parts.slice(limit - 1).join(separator)];
 }
 
 function join(list: Value[], separator: string): string {

@@ -1,3 +1,4 @@
+import { nfc } from "../base/unicode.js";
 import { fail } from "./failure.js";
 import { asTimestamp, timestampAt } from "./time.js";
 import type { Operator } from "./tree.js";
@@ -20,7 +21,7 @@ export function operate(operator: Operator, left: Value, right: Value): Value {
     case ">=":
       return compare(left, right) >= 0;
     case "in":
-      if (Array.isArray(right)) return right.some((item) => equal(left, item));
+      if (Array.isArray(right)) return includes(right, left);
       if (isMap(right)) return left !== null && member(right, left) !== undefined;
       return fail(`"in" needs a list or a map, not ${describe(right)}`);
     default:
@@ -39,18 +40,27 @@ export function equal(left: Value, right: Value): boolean {
   }
   if (left instanceof TypeValue) return right instanceof TypeValue && left.name === right.name;
   if (Array.isArray(left)) {
-    return Array.isArray(right) && left.length === right.length && left.every((item, at) => holds(right, at, item));
+    return Array.isArray(right) && left.length === right.length && left.every((item, at) => hasMember(right, at, item));
   }
   if (isMap(left)) {
     const fields = Object.entries(left);
     return (
-      isMap(right) && fields.length === Object.keys(right).length && fields.every(([key, it]) => holds(right, key, it))
+      isMap(right) &&
+      fields.length === Object.keys(right).length &&
+      fields.every(([key, it]) => hasMember(right, key, it))
     );
   }
   return order(left, right) === 0;
 }
 
-function holds(holder: Value, key: Value, expected: Value): boolean {
+function includes(list: Value[], value: Value): boolean {
+  const text = typeof value === "string" ? nfc(value) : undefined;
+  return list.some((item) =>
+    text !== undefined && typeof item === "string" ? nfc(item) === text : equal(value, item),
+  );
+}
+
+function hasMember(holder: Value, key: Value, expected: Value): boolean {
   const found = member(holder, key);
   return found !== undefined && equal(expected, found);
 }
@@ -60,13 +70,22 @@ export function compare(left: Value, right: Value): number {
 }
 
 function order(left: Value, right: Value): number | undefined {
-  if ((isNumber(left) && isNumber(right)) || (typeof left === "string" && typeof right === "string")) {
-    return left < right ? -1 : left > right ? 1 : 0;
-  }
-  if (typeof left === "boolean" && typeof right === "boolean") return Number(left) - Number(right);
-  if (left instanceof Duration && right instanceof Duration) return left.ms - right.ms;
+  const pair = comparands(left, right);
+  return pair && (pair[0] < pair[1] ? -1 : Number(pair[0] > pair[1]));
+}
+
+/** Two values as primitives of one type, which JavaScript's operators compare correctly. Undefined if they have no order. */
+export function comparands(
+  left: Value,
+  right: Value,
+): [string, string] | [number, number] | [bigint, bigint] | undefined {
+  if (typeof left === "string" && typeof right === "string") return [nfc(left), nfc(right)];
+  if (typeof left === "bigint" && typeof right === "bigint") return [left, right];
+  if (isNumber(left) && isNumber(right)) return [Number(left), Number(right)];
+  if (typeof left === "boolean" && typeof right === "boolean") return [Number(left), Number(right)];
+  if (left instanceof Duration && right instanceof Duration) return [left.ms, right.ms];
   // JSON has no timestamps, so text beside one is read as one.
-  if (isTime(left) && isTime(right)) return asTimestamp(left).getTime() - asTimestamp(right).getTime();
+  if (isTime(left) && isTime(right)) return [asTimestamp(left).getTime(), asTimestamp(right).getTime()];
   return undefined;
 }
 
@@ -78,8 +97,8 @@ export function calculate(operator: Arithmetic, left: Value, right: Value): Valu
   if (isNumber(left) && isNumber(right)) {
     if ((operator === "/" || operator === "%") && Number(right) === 0) fail("division by zero");
     return typeof left === "bigint" && typeof right === "bigint"
-      ? int(WHOLE[operator](left, right))
-      : double(FRACTIONAL[operator](Number(left), Number(right)));
+      ? int(INT_ARITHMETIC[operator](left, right))
+      : double(DOUBLE_ARITHMETIC[operator](Number(left), Number(right)));
   }
   if (operator === "+") {
     if (typeof left === "string" && typeof right === "string") return left + right;
@@ -87,8 +106,8 @@ export function calculate(operator: Arithmetic, left: Value, right: Value): Valu
     if (left instanceof Duration && right instanceof Date) return calculate("+", right, left);
   }
   if (right instanceof Duration && (operator === "+" || operator === "-")) {
-    if (left instanceof Duration) return new Duration(FRACTIONAL[operator](left.ms, right.ms));
-    if (left instanceof Date) return timestampAt(FRACTIONAL[operator](left.getTime(), right.ms));
+    if (left instanceof Duration) return new Duration(DOUBLE_ARITHMETIC[operator](left.ms, right.ms));
+    if (left instanceof Date) return timestampAt(DOUBLE_ARITHMETIC[operator](left.getTime(), right.ms));
   }
   if (operator === "-" && left instanceof Date && right instanceof Date) {
     return new Duration(left.getTime() - right.getTime());
@@ -113,7 +132,7 @@ export function double(value: number): number {
   return Number.isFinite(value) ? value : fail("the number is out of range");
 }
 
-const WHOLE: Record<Arithmetic, (a: bigint, b: bigint) => bigint> = {
+const INT_ARITHMETIC: Record<Arithmetic, (a: bigint, b: bigint) => bigint> = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,
@@ -121,7 +140,7 @@ const WHOLE: Record<Arithmetic, (a: bigint, b: bigint) => bigint> = {
   "%": (a, b) => a % b,
 };
 
-const FRACTIONAL: Record<Arithmetic, (a: number, b: number) => number> = {
+const DOUBLE_ARITHMETIC: Record<Arithmetic, (a: number, b: number) => number> = {
   "+": (a, b) => a + b,
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,

@@ -13,7 +13,8 @@ const UNIT_MS = new Map(
 
 export function timestampAt(epochMs: number): Date {
   const date = new Date(epochMs);
-  return Number.isNaN(date.getTime()) ? fail("the time is out of range") : date;
+  const year = date.getUTCFullYear();
+  return year >= 1 && year <= 9999 ? date : fail("the time is out of range");
 }
 
 /** ISO 8601. A date alone is its midnight, and a time with no zone is UTC. */

@@ -17,7 +17,7 @@ export type Form =
   | { kind: "map"; keys: Node[]; values: Node[] }
   | { kind: "if"; test: Node; yes: Node; no: Node }
   | { kind: "and" | "or"; left: Node; right: Node }
-  | { kind: "binary"; operator: Operator; left: Node; right: Node }
+  | { kind: "binary"; operator: Operator; left: Node; right: Node; isJsonLogic?: boolean }
   | { kind: "loop"; macro: Macro; of: Node; variable: string; body: Node }
   | { kind: "bind"; of: Node; variable: string; body: Node }
   | { kind: "reduce"; of: Node; initial: Node; variable: string; body: Node };

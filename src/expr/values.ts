@@ -1,8 +1,14 @@
 import type { Json } from "../base/json.js";
+import { nfc } from "../base/unicode.js";
 import { fail } from "./failure.js";
 
+/** CEL's bound: 10,000 years. */
+const MAX_DURATION_MS = 315_576_000_000_000;
+
 export class Duration {
-  constructor(readonly ms: number) {}
+  constructor(readonly ms: number) {
+    if (Math.abs(ms) > MAX_DURATION_MS) fail("the duration is out of range");
+  }
 }
 
 /** What `.?` gives. */
@@ -67,12 +73,33 @@ export function asKey(key: Value): string {
   return isNumber(key) || typeof key === "boolean" ? String(key) : fail(`${describe(key)} cannot be a key`);
 }
 
+/** Of two entries whose keys are the same in NFC, the later wins. */
+export function mapOf(entries: [string, Value][]): Fields {
+  return Object.fromEntries(new Map(entries.map((entry) => [nfc(entry[0]), entry])).values());
+}
+
 /** An own field or an item, never anything from a prototype; undefined if there is none. */
 export function member(holder: Value, key: Value): Value | undefined {
   if (Array.isArray(holder)) return isNumber(key) ? holder[Number(key)] : undefined;
   if (!isMap(holder)) return undefined;
   const name = asKey(key);
-  return Object.hasOwn(holder, name) ? holder[name] : undefined;
+  if (!MAY_HAVE_OTHER_SPELLINGS.test(name)) return Object.hasOwn(holder, name) ? holder[name] : undefined;
+  const [found, other] = keysInNfc(holder).get(nfc(name)) ?? [];
+  // The rule could read one of the two, and the upstream the other.
+  if (other !== undefined) fail("two keys of the map differ only in Unicode normalization");
+  return found === undefined ? undefined : holder[found];
+}
+
+/** NFC turns the Kelvin sign and two Greek signs into ASCII. */
+const MAY_HAVE_OTHER_SPELLINGS = /[K;`\u0080-\uffff]/;
+const keyIndexes = new WeakMap<Fields, Map<string, string[]>>();
+
+function keysInNfc(map: Fields): Map<string, string[]> {
+  let index = keyIndexes.get(map);
+  if (index) return index;
+  keyIndexes.set(map, (index = new Map<string, string[]>()));
+  for (const key of Object.keys(map)) index.set(nfc(key), [key, ...(index.get(nfc(key))?.slice(0, 1) ?? [])]);
+  return index;
 }
 
 export function toJson(value: Value): Json {
@@ -84,7 +111,7 @@ export function toJson(value: Value): Json {
   if (value instanceof Date) return value.toISOString().replace(".000Z", "Z");
   if (value instanceof Duration) return `${value.ms / 1000}s`;
   if (value instanceof Optional) return toJson(value.value ?? null);
-  if (value instanceof TypeValue) return value.name;
+  if (value instanceof TypeValue) return value.name === "null" ? "null_type" : value.name;
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, toJson(field)]));
 }
 

@@ -3,6 +3,7 @@ import type { Problem } from "../base/problem.js";
 import { matches } from "../config/pattern.js";
 import type { Adapter, Rulebook, ToolEntry } from "../config/rulebook.js";
 import { type Drift, driftOf } from "./drift.js";
+import { findUnknownTools, type KnownTools } from "./unknown-tools.js";
 
 /** The proxy's own tool, as agents call it. */
 export const CHECK_TOOL = "readback_check";
@@ -32,6 +33,8 @@ export interface Catalog {
   byId: ReadonlyMap<string, CatalogTool>;
   problems: Problem[];
   drifted: Drift[];
+  /** Upstreams whose tools are all withheld, because a rule that may be about one of them names an unknown tool. */
+  withheld: string[];
 }
 
 export interface Listing {
@@ -59,14 +62,28 @@ export function buildCatalog(rulebook: Rulebook, upstreams: readonly Listing[]):
     }
   }
 
-  const problems: Problem[] = [];
+  const { problems, unguarded } = findUnknownTools(rulebook, knownTools(rulebook, upstreams), CHECK_NAMES);
   const tools = new Map<string, CatalogTool>();
   for (const [tool, rival] of claims.values()) {
     const problem = rival ? clash(tool, rival) : badName(tool, rulebook);
     if (problem) problems.push(problem);
-    else tools.set(tool.exposedAs, tool);
+    else if (!unguarded.has(tool.upstream)) tools.set(tool.exposedAs, tool);
   }
-  return { tools, byId: new Map([...tools.values()].map((tool) => [tool.id, tool])), problems, drifted };
+  const byId = new Map([...tools.values()].map((tool) => [tool.id, tool]));
+  return { tools, byId, problems, drifted, withheld: [...unguarded] };
+}
+
+/** A tool that an adapter describes or the lock pins is known, even while its upstream does not list it. */
+function knownTools({ adapters, pins }: Rulebook, listings: readonly Listing[]): KnownTools {
+  const tools = [...adapters].flatMap(([upstream, adapter]) => {
+    const listing = listings.find(({ name }) => name === upstream);
+    const definitions = [...(listing?.tools ?? []), ...(pins.get(upstream) ?? [])];
+    return [
+      ...definitions.map((definition) => catalogTool(adapter, definition, listing?.prefix)),
+      ...[...adapter.tools.keys()].map((name) => ({ id: `${upstream}.${name}`, upstream, name })),
+    ];
+  });
+  return { tools, unlisted: listings.filter((listing) => listing.tools.length === 0).map(({ name }) => name) };
 }
 
 export function catalogTool(adapter: Adapter, definition: ToolDefinition, prefix = ""): CatalogTool {

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { formatDuration } from "../base/duration.js";
 import { canonical, isObject, type Json, sha256 } from "../base/json.js";
+import { nfcJson } from "../base/unicode.js";
 import type { Limit, Policy, Rule } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
 import { renderText } from "../expr/template.js";
@@ -76,6 +77,6 @@ function chargeOf(limit: Limit, policy: Policy, context: Context): Evaluated<Cha
 /** It survives edits and a move to another folder. `by` may be long or secret, so only its digest is in it. */
 function keyOf(limit: Limit, policy: Policy, by: Json, run: Json): string {
   // Customer 17 and customer "17" have one budget.
-  const owner = typeof by === "number" ? String(by) : by;
+  const owner = typeof by === "number" ? String(by) : nfcJson(by);
   return `${basename(policy.file)}/${limit.id}/${sha256(canonical([owner, run])).slice(0, 32)}`;
 }

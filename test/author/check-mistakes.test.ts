@@ -98,7 +98,7 @@ const IN_A_POLICY: Mistake[] = [
   ["a misspelt key", "    quorum: 2", "    ‹qourum›: 2", /^error: .*"quorum"/],
   ["an action that does not exist", "then: deny", "then: ‹block›", /^error: .*deny/],
   ["an unquoted !", LARGE, "‹!has(args.fee)›", /^error: .*quot/],
-  ["a misspelt role in for", "[support]", "[‹suport›]", /^warning: no agent has.*"support"/],
+  ["a misspelt role in for", "[support]", "[‹suport›]", /^error: no agent has.*"support"/],
   ["a sum that is no number", "sum: args.amount", "sum: args.‹id›", /^error: this is a string, but a number/],
   ["a let that nothing uses", "let:", "let:\n  spare: ‹args.id›", /^warning: the let "spare" is never used.*remove/],
   [
@@ -221,7 +221,7 @@ describe("a typical mistake gets its place, an underline and a mend", () => {
 
   it("in a policy that lost its content", () => {
     expect(problemsIn(desk({ "policy.yaml": "" }))).toContainEqual(
-      expect.objectContaining({ severity: "warning", message: "this policy says nothing" }),
+      expect.objectContaining({ severity: "error", message: "this policy is empty" }),
     );
   });
 

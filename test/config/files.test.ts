@@ -16,9 +16,6 @@ describe("a file as people save it", () => {
   it.each([
     ["with a BOM and CRLF", `\uFEFF${text.replaceAll("\n", "\r\n")}`],
     ["with CR alone", text.replaceAll("\n", "\r")],
-    ["as UTF-16", Buffer.from(`\uFEFF${text}`, "utf16le")],
-    ["as big-endian UTF-16 with no BOM", Buffer.from(text, "utf16le").swap16()],
-    ["as Windows-1252", Buffer.from(text.replace("€", "\x80"), "latin1")],
     ["between document marks, with empty sections", `---\n${text}rules:\nlet:\n---\n`],
     [
       "as JSON with comments",
@@ -30,10 +27,21 @@ describe("a file as people save it", () => {
     expect(policy).toMatchObject({ description: "Café für 5 €", allow: [{ text: "desk.*" }] });
   });
 
-  it("is refused in an encoding that cannot be told", () => {
-    expect(() => load({ "policy.yaml": Buffer.from("description: \xcf\xf0\xe8\xe2\xe5\xf2", "latin1") })).toThrow(
-      "save it as UTF-8",
-    );
+  const encoded: [string, (content: string) => Buffer][] = [
+    ["UTF-16", (content) => Buffer.from(`\uFEFF${content}`, "utf16le")],
+    ["big-endian UTF-16 with no BOM", (content) => Buffer.from(content, "utf16le").swap16()],
+    ["a Windows code page", (content) => Buffer.from(`# Gda\xF1sk\n${content}`, "latin1")],
+  ];
+  it.each(encoded)("is refused in %s, whichever file it is", (_, encode) => {
+    const files = {
+      "readback.yaml": CONFIG,
+      "adapter.yaml": ADAPTER,
+      "policy.yaml": "allow: desk.*",
+      "readback.lock": "{}",
+    };
+    for (const [name, content] of Object.entries(files)) {
+      expect(() => load({ [name]: encode(content) })).toThrow(`${name}: it is not UTF-8 text; save it as UTF-8`);
+    }
   });
 
   it("may leave a key with nothing under it, where nothing is a fair answer", () => {
@@ -121,8 +129,8 @@ describe("readback.yaml", () => {
 describe("a rulebook", () => {
   it("takes every policy under a folder once, and no test or hidden file", () => {
     const files = {
-      "p/b.yml": "",
-      "p/deep/a.json": {},
+      "p/b.yml": "allow: []",
+      "p/deep/a.json": { allow: [] },
       "p/b.test.yaml": "cases: []",
       "p/.b.yaml": "!",
       "p/notes.md": "!",

@@ -57,7 +57,10 @@ describe("rules", () => {
 
   it("are not looked at for other tools", () => {
     const rules = Array.from({ length: 1000 }, (_, n) => rule("deny", { id: `r${n}`, tools: [`desk.t${n % 50}`] }));
-    const { access } = desk([definition("t7")], [{ rules }]);
+    const { access } = desk(
+      Array.from({ length: 50 }, (_, n) => definition(`t${n}`)),
+      [{ rules }],
+    );
     expect(access.terms("desk.t7").rules).toHaveLength(20);
     expect(access.terms("desk.t7")).toBe(access.terms("desk.t7"));
   });

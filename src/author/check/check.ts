@@ -25,13 +25,13 @@ export function check(
   rulebook: Rulebook,
   { listings, problems: unreached }: Listings,
 ): CheckReport {
-  const catalog = buildCatalog(rulebook, listings);
+  const unlisted = [...rulebook.adapters.keys()].filter((name) => !listings.some((listing) => listing.name === name));
+  const catalog = buildCatalog(rulebook, [...listings, ...unlisted.map((name) => ({ name, prefix: "", tools: [] }))]);
   // The catalog withholds a tool that has drifted or clashes. It still exists, so rules may name it.
   const tools = listings.flatMap(({ name, prefix, tools: definitions }) => {
     const adapter = rulebook.adapters.get(name);
     return adapter ? definitions.map((definition) => catalogTool(adapter, definition, prefix)) : [];
   });
-  const unlisted = [...rulebook.adapters.keys()].filter((name) => !listings.some((listing) => listing.name === name));
   const typing = new Typing(rulebook, new Map(tools.map((tool) => [tool.id, tool])), unlisted);
   const allowing = rulebook.policies.flatMap(({ allow }) => allow);
   const allowed = tools.flatMap((tool) => {

@@ -3,6 +3,7 @@ import type { EndState, Limit, Policy, Rule } from "../../config/rulebook.js";
 import { walkThroughLets } from "../../expr/mentions.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { possibleEntries } from "../../policy/entry.js";
+import { isResourceOrPrompt } from "../../policy/unknown-tools.js";
 import { contradicted } from "./contradiction.js";
 import { reachesUnlisted, toolsNamed, unknownTools } from "./patterns.js";
 import { ANY } from "./type.js";
@@ -11,21 +12,16 @@ import type { Typing } from "./typing.js";
 /** Types a policy's expressions, and gives what else is wrong with it. */
 export function checkPolicy(policy: Policy, typing: Typing): Problem[] {
   const rules = [...policy.rules, ...policy.limits];
-  const patterns = [...policy.allow, ...[...rules, ...policy.redact].flatMap(({ tools }) => tools)];
+  const redacted = policy.redact
+    .flatMap(({ tools }) => tools)
+    .filter(({ text }) => !isResourceOrPrompt(text, typing.rulebook, [...typing.tools.values()]));
+  const patterns = [...policy.allow, ...rules.flatMap(({ tools }) => tools), ...redacted];
   for (const state of policy.endState) typeEndState(state, policy, typing);
   return [
     ...unknownTools(patterns, typing),
     ...rules.flatMap((rule) => checkRule(rule, policy, typing) ?? []),
     ...unusedLets(policy),
-    ...emptiness(policy),
   ];
-}
-
-/** A file that lost its content still loads, and its denials are gone. */
-function emptiness({ file, allow, resources, prompts, rules, limits, endState, redact }: Policy): Problem[] {
-  if ([allow, resources, prompts, rules, limits, endState, redact].some(({ length }) => length > 0)) return [];
-  const at = { file, line: 1, column: 1 };
-  return [{ severity: "warning", message: "this policy says nothing", hint: "restore its content, or delete it", at }];
 }
 
 function checkRule(rule: Rule | Limit, policy: Policy, typing: Typing): Problem | undefined {
