@@ -111,6 +111,7 @@ export const Call = z.object({
     }),
   ),
   other_changes: z.array(z.string()).optional(),
+  unchecked: z.array(z.string()).optional(),
   approval: z.string().optional(),
   incident: z.string().optional(),
   repeat_of: z.string().optional(),

@@ -42,6 +42,7 @@ const toolSettings = {
     .union([z.literal("none"), filledList(check)])
     .optional()
     .describe("How to read a write back, or `none`. Every write needs it."),
+  unchecked: list(name).optional().describe("Arguments, dotted, that no check reads and that need no note."),
   idempotent: z.boolean().optional().describe("Whether it is safe to send twice. Default: false."),
   idempotency_key: text.optional().describe("An argument that the proxy fills and hides, so that a re-send is safe."),
   lock: expression.optional().describe("One write at a time for each value. Default: the first check's record."),

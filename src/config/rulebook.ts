@@ -66,6 +66,8 @@ export interface ToolEntry {
   idempotencyKey: string | undefined;
   /** Empty for reads and for `verify: none`. */
   checks: readonly Check[];
+  /** Arguments, dotted, that no check reads and that a receipt does not report. */
+  unchecked: readonly string[];
   lock: Expression | undefined;
   summary: Template | undefined;
   settleMs: number;

@@ -77,6 +77,8 @@ export type Receipt = {
   rulebook: string;
   /** Fields that changed besides the expected ones, where the check has no `may_change`. */
   other_changes?: string[];
+  /** Arguments, dotted, that no check read. The outcome says nothing about them. */
+  unchecked?: string[];
   approval?: string;
   incident?: string;
   repeat_of?: string;

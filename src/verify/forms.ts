@@ -15,9 +15,9 @@ export interface Observed {
   changes: Difference[];
 }
 
-/** What one form of check (`expect`, `adds`, `gone` or `require`) makes of a record. */
-export interface Ruling {
-  /** How the intended change is not there. */
+/** The result of one assertion of a check: its `expect`, `adds`, `gone` or `require`. */
+export interface AssertionResult {
+  /** Where the record differs from the intended change. */
   failures: Omit<Finding, "kind">[];
   /** The fields that it meant to change. */
   intended: string[];
@@ -28,7 +28,7 @@ export interface Ruling {
   others?: Difference[];
 }
 
-export function ruleExpect(expected: Json, deltas: readonly string[], { after, changes }: Observed): Ruling {
+export function checkExpect(expected: Json, deltas: readonly string[], { after, changes }: Observed): AssertionResult {
   const fields = leaves(expected);
   const intended = fields.map(({ path }) => path);
   return {
@@ -39,7 +39,7 @@ export function ruleExpect(expected: Json, deltas: readonly string[], { after, c
   };
 }
 
-export function ruleGone({ check }: Scope, { after, changes }: Observed): Ruling {
+export function checkGone({ check }: Scope, { after, changes }: Observed): AssertionResult {
   return {
     failures: after === null ? [] : [{ path: "", expected: null, actual: after, message: "it still exists" }],
     intended: after === null ? [""] : [],
@@ -48,7 +48,11 @@ export function ruleGone({ check }: Scope, { after, changes }: Observed): Ruling
   };
 }
 
-export function ruleRequire(scope: Scope, require: Expression, { after, changes }: Observed): Evaluated<Ruling> {
+export function checkRequire(
+  scope: Scope,
+  require: Expression,
+  { after, changes }: Observed,
+): Evaluated<AssertionResult> {
   const held = condition(require, scope.names, { forgivesRounding: true, ...scope.context });
   if ("error" in held && after !== null) return held;
   const intended = requiredFields(scope);
@@ -68,7 +72,7 @@ export function conditionText({ source }: Expression): string {
   return typeof source === "string" ? source.trim() : JSON.stringify(source);
 }
 
-export function ruleAdds({ check }: Scope, expected: Json, observed: Observed): Evaluated<Ruling> {
+export function checkAdds({ check }: Scope, expected: Json, observed: Observed): Evaluated<AssertionResult> {
   const [before, after] = [itemsOf(observed.before), itemsOf(observed.after)];
   if (!before || !after) return { error: "adds needs a list, and the read did not give one" };
   const { added, removed, edited } = listChange(before, after, check.key);
@@ -77,8 +81,8 @@ export function ruleAdds({ check }: Scope, expected: Json, observed: Observed): 
   // An item with no key that was edited looks like one removed and one added.
   const replaced = removed.filter((item) => wanted(item) && idOf(item, check.key) === undefined).length;
   const matching = added.filter(wanted).slice(replaced);
-  const strangers = added.filter((item) => !wanted(item));
-  const ours = matching.length > 0 ? matching[0] : closest(expected, strangers);
+  const unmatched = added.filter((item) => !wanted(item));
+  const ours = matching.length > 0 ? matching[0] : closest(expected, unmatched);
   const id = ours === undefined ? null : (valueAt(ours, check.key) ?? null);
   const absent = [{ path: "", expected, message: "no new item was added" }];
   return {
@@ -92,7 +96,7 @@ export function ruleAdds({ check }: Scope, expected: Json, observed: Observed): 
       surplus:
         matching.length > 1 ? [{ path: "", message: `${matching.length} matching items were added, not one` }] : [],
       others: [
-        ...strangers.filter((item) => item !== ours).map((item) => ({ path: name(item), after: item })),
+        ...unmatched.filter((item) => item !== ours).map((item) => ({ path: name(item), after: item })),
         ...removed.map((item) => ({ path: name(item), before: item })),
         ...edited
           .filter(({ path }) => !covered(check.mayChange, path))

@@ -4,13 +4,14 @@ import type { Context, Evaluated, Names } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Finding } from "../model/receipt.js";
 import { differences } from "./compare.js";
-import { type Observed, ruleAdds, ruleExpect, ruleGone, ruleRequire, type Ruling } from "./forms.js";
+import { type Observed, checkAdds, checkExpect, checkGone, checkRequire, type AssertionResult } from "./forms.js";
 import { itemsOf } from "./items.js";
 import { covered, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
 import { expectation, readRecord, rendersLate } from "./reading.js";
 import { gather, ifApplies, instances, intendsChange, type Scope, scopeOf, uses, withVars } from "./scope.js";
 import { keepMarks } from "./supersede.js";
+import { uncheckedArguments } from "./unchecked.js";
 
 export interface Verification {
   evidence: Evidence[];
@@ -20,7 +21,9 @@ export interface Verification {
   judged: number;
   findings: Finding[];
   otherChanges: string[];
-  /** At least one check of an intended change was judged and all such hold, extra effects aside. Never with an error. */
+  /** Arguments that none of those checks read. Empty if no check of an intended change was read. */
+  unchecked: string[];
+  /** At least one check of an intended change was read and all such hold, extra effects aside. Never with an error. */
   effectSeen: boolean;
   /** All of those already held beforehand. */
   metBefore: boolean;
@@ -31,6 +34,8 @@ export interface Verification {
 interface CheckResult {
   evidence: Evidence;
   error?: string;
+  /** What the check was evaluated in, if all of it was. */
+  scope?: Scope;
   /** Absent if the check was skipped or could not be read. `holds` is absent if it says nothing of the effect. */
   seen?: { findings: Finding[]; otherChanges: string[]; moved: boolean; holds?: boolean };
 }
@@ -40,41 +45,50 @@ interface CheckResult {
  * skipped. `planned` may be the evidence of an earlier verification.
  */
 export function verifyWrite(entry: ToolEntry, names: Names, context: Context, planned: Evidence[]): Verification {
-  const all = planned.flatMap((evidence) => judgePlanned(scopeOf(entry, names, context, evidence), evidence));
-  const seen = all.flatMap((judged) => judged.seen ?? []);
-  const effects = all.filter((judged) => judged.seen?.holds !== undefined);
-  const error = all.find((judged) => judged.error !== undefined)?.error;
+  const all = planned.flatMap((evidence) => verifyPlanned(scopeOf(entry, names, context, evidence), evidence));
+  const seen = all.flatMap((result) => result.seen ?? []);
+  const effects = all.filter((result) => result.seen?.holds !== undefined);
+  const error = all.find((result) => result.error !== undefined)?.error;
   return {
     evidence: all.map(({ evidence }) => evidence),
     ...(error !== undefined && { error }),
     judged: seen.length,
     findings: seen.flatMap(({ findings }) => findings),
     otherChanges: [...new Set(seen.flatMap(({ otherChanges }) => otherChanges))],
-    effectSeen: error === undefined && effects.length > 0 && effects.every((judged) => judged.seen?.holds),
+    unchecked:
+      effects.length > 0
+        ? uncheckedArguments(
+            entry,
+            names,
+            context,
+            all.flatMap(({ scope }) => scope ?? []),
+          )
+        : [],
+    effectSeen: error === undefined && effects.length > 0 && effects.every((result) => result.seen?.holds),
     metBefore: effects.length > 0 && effects.every(({ evidence }) => evidence.metBefore),
     moved: seen.some(({ moved }) => moved),
   };
 }
 
-function judgePlanned(scope: Scope, evidence: Evidence): CheckResult[] {
+function verifyPlanned(scope: Scope, evidence: Evidence): CheckResult[] {
   if (evidence.usesResult && !("result" in scope.context.vars)) return [{ evidence }];
-  const scopes = decideLate(scope, evidence);
+  const scopes = expandWithResult(scope, evidence);
   if ("error" in scopes) return [{ evidence, error: scopes.error }];
   return scopes.value.map((each) => {
     const { item } = each.context.vars;
     const planned = item === undefined ? evidence : { ...evidence, item };
-    const judged = judge(each, planned);
-    return "error" in judged ? { evidence: planned, error: judged.error } : judged.value;
+    const result = verifyCheck(each, planned);
+    return "error" in result ? { evidence: planned, error: result.error } : result.value;
   });
 }
 
 /** The `for_each` and `when` that had to wait for the result. */
-function decideLate(scope: Scope, evidence: Evidence): Evaluated<Scope[]> {
+function expandWithResult(scope: Scope, evidence: Evidence): Evaluated<Scope[]> {
   if (scope.check.forEach && evidence.item === undefined) return instances(scope);
   return uses(scope, "result", scope.check.when) ? ifApplies(scope) : { value: [scope] };
 }
 
-function judge(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
+function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const read = readRecord(unread);
   if ("error" in read) return read;
   const { record, part, value: after } = read.value;
@@ -83,58 +97,58 @@ function judge(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const { check } = scope;
   const changes = before === undefined ? [] : differences(before, after);
   const evidence = extended(planned, { record, part, after, changed: changes.map(({ path }) => path) });
-  const unexcused = changes.filter(({ path }) => !covered(check.mayChange, path));
+  const unlisted = changes.filter(({ path }) => !covered(check.mayChange, path));
 
   if (!("result" in scope.context.vars) && uses(scope, "result", check.expect, check.adds, check.require)) {
-    return { value: { evidence, seen: { findings: [], otherChanges: [], moved: unexcused.length > 0 } } };
+    return { value: { evidence, seen: { findings: [], otherChanges: [], moved: unlisted.length > 0 } } };
   }
   const late = before === undefined || rendersLate(scope) ? expectation(scope) : { value: {} };
   if ("error" in late) return late;
   Object.assign(evidence, late.value);
-  const ruled = rule(scope, evidence, { before, after, changes });
-  if ("error" in ruled) return ruled;
-  const rulings = ruled.value;
+  const evaluated = evaluateAssertions(scope, evidence, { before, after, changes });
+  if ("error" in evaluated) return evaluated;
+  const assertions = evaluated.value;
 
-  const intended = rulings.flatMap((ruling) => ruling.intended);
+  const intended = assertions.flatMap((assertion) => assertion.intended);
   const others = [
-    ...unexcused.filter(({ path }) => !overlaps(intended, path)),
-    ...rulings.flatMap((ruling) => ruling.others ?? []),
+    ...unlisted.filter(({ path }) => !overlaps(intended, path)),
+    ...assertions.flatMap((assertion) => assertion.others ?? []),
   ];
   const strict = check.mayChange !== undefined || !intendsChange(check);
   const extras = [
-    ...rulings.flatMap((ruling) => ruling.surplus ?? []),
+    ...assertions.flatMap((assertion) => assertion.surplus ?? []),
     ...(strict ? others : []).map((other) => ({
       path: other.path,
       expected: other.before ?? null,
       actual: other.after ?? null,
     })),
   ];
-  const failures = rulings.flatMap((ruling) => ruling.failures);
+  const failures = assertions.flatMap((assertion) => assertion.failures);
   const untouched = before === undefined ? itemsOf(after)?.length === 0 : changes.length === 0;
   const findings = [
     ...failures.map((failure): Finding => ({ kind: untouched ? "missing_effect" : "wrong_value", record, ...failure })),
     ...extras.map((extra): Finding => ({ kind: "extra_effect", record, ...extra })),
   ];
-  const lasting = rulings.flatMap((ruling) => ruling.lasting);
+  const lasting = assertions.flatMap((assertion) => assertion.lasting);
   const seen = {
     findings,
     otherChanges: strict ? [] : others.map(({ path }) => path),
-    moved: extras.length > 0 || rulings.some((ruling) => ruling.moved || (before === undefined && !untouched)),
-    ...(rulings.length > 0 && { holds: failures.length === 0 }),
+    moved: extras.length > 0 || assertions.some((assertion) => assertion.moved || (before === undefined && !untouched)),
+    ...(assertions.length > 0 && { holds: failures.length === 0 }),
   };
-  return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), seen } };
+  return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), scope, seen } };
 }
 
-/** One ruling for each form that the check has. An `expect` that ended up empty has none. */
-function rule(scope: Scope, evidence: Evidence, observed: Observed): Evaluated<Ruling[]> {
+/** One result for each assertion that the check has. An `expect` that ended up empty has none. */
+function evaluateAssertions(scope: Scope, evidence: Evidence, observed: Observed): Evaluated<AssertionResult[]> {
   const { check } = scope;
   const { expected, deltas = [] } = evidence;
-  const rulings: Evaluated<Ruling>[] = [];
+  const assertions: Evaluated<AssertionResult>[] = [];
   if (expected !== undefined && expectedFields(evidence).length > 0) {
-    rulings.push({ value: ruleExpect(expected, deltas, observed) });
+    assertions.push({ value: checkExpect(expected, deltas, observed) });
   }
-  if (expected !== undefined && check.adds) rulings.push(ruleAdds(scope, expected, observed));
-  if (check.gone) rulings.push({ value: ruleGone(scope, observed) });
-  if (check.require) rulings.push(ruleRequire(scope, check.require, observed));
-  return gather(rulings.map((ruling) => ("error" in ruling ? ruling : { value: [ruling.value] })));
+  if (expected !== undefined && check.adds) assertions.push(checkAdds(scope, expected, observed));
+  if (check.gone) assertions.push({ value: checkGone(scope, observed) });
+  if (check.require) assertions.push(checkRequire(scope, check.require, observed));
+  return gather(assertions.map((assertion) => ("error" in assertion ? assertion : { value: [assertion.value] })));
 }
