@@ -14,6 +14,9 @@ errors:
 
 lookups:
   file(path): { tool: read_text_file, args: { path: "${path}" } }
+  root():
+    tool: list_allowed_directories
+    select: result.content.split("\n")[1]
   entry(path):
     tool: get_file_info
     args: { path: "${path}" }
@@ -22,8 +25,11 @@ lookups:
         "bytes": int(result.content.find_all("[0-9]+")[0]) }
 
 let:
+  # The server takes a relative path to be under its first directory.
+  absolute(path): 'path.matches("^([/~]|[A-Za-z]:)") ? path : root() + "/" + path'
   unix(text): text.replace("\r\n", "\n")
   squeezed(text): text.find_all("\\S+").join(" ")
+  overlap(a, b): 'a.find_all("\\S+").exists(word, b.contains(word)) || b.find_all("\\S+").exists(word, a.contains(word))'
   # What edit_file makes of a text: each edit replaces the first match. Null if one matches only loosely.
   edited(text): 'size(args.edits) > 16 ? null : four(four(four(four(unix(text), 0), 4), 8), 12)'
   four(text, n): one(one(one(one(text, n), n + 1), n + 2), n + 3)
@@ -48,6 +54,7 @@ tools:
     effect: write
     idempotent: true
     summary: Write ${args.path}
+    lock: absolute(args.path)
     verify:
       - read: file(args.path)
         expect: { content: "${args.content}" }
@@ -57,6 +64,8 @@ tools:
       effect: read
     - effect: write
       summary: Edit ${args.path}
+      lock: absolute(args.path)
+      unchecked: [dryRun]
       verify:
         - when: file(args.path) != null && edited(file(args.path).content) != null
           read: file(args.path)
@@ -66,12 +75,15 @@ tools:
           read: file(args.path)
           require: >
             after.content != before.content
-            && squeezed(after.content).contains(squeezed(args.edits[size(args.edits) - 1].newText))
+            && cel.bind(text, squeezed(after.content), text.contains(squeezed(args.edits[size(args.edits) - 1].newText))
+              && args.edits.all(edit, text.contains(squeezed(edit.newText))
+                || args.edits.exists(other, other != edit && overlap(other.oldText, edit.newText))))
 
   create_directory:
     effect: write
     idempotent: true
     summary: Create the directory ${args.path}
+    lock: absolute(args.path)
     verify:
       - read: entry(args.path)
         expect: { kind: directory }
@@ -79,6 +91,7 @@ tools:
   move_file:
     effect: irreversible   # the server marks it destructive, and some of its versions overwrite the destination
     summary: Move ${args.source} to ${args.destination}
+    lock: "[absolute(args.source), absolute(args.destination)]"
     verify:
       - read: entry(args.source)
         require: before != null && after == null

@@ -41,4 +41,5 @@ let:
       "milestone": default(i.milestone.number, null), "type": default(i.type.name, "").lowerAscii()})
   as_pull(p): >
     merge(shared(p), {"head": p.head.ref, "head_sha": p.head.sha, "base": p.base.ref, "draft": default(p.draft, false),
-      "merged": p.merged_at != null})
+      "merged": p.merged_at != null,
+      "reviewers": set(default(p.requested_reviewers, []).map(u, u.login) + default(p.requested_teams, []).map(t, t.slug))})

@@ -12,8 +12,8 @@ let:
   pull(number): github_api.pull(owner, repo, number)
   file(path): github_api.file(owner, repo, args.branch, path.find_all("^/*(.*)")[0])
 
-  # Releases of the server differ on whether an empty value clears a field or leaves it, so it is not compared.
-  given(name): 'cel.bind(value, args[?name].orValue(null), value in [null, "", [], 0] ? null : value)'
+  sent(name): args[?name].orValue(null)
+  given(name): 'sent(name) in [null, "", [], 0] ? null : sent(name)'
   text(name): 'given(name) == null ? null : given(name).replace("\r", "").trim()'
   # GitHub ignores the case of labels and logins. They are sets, so that what a bot adds is no mismatch.
   set(name): 'given(name) == null ? null : merge(given(name).map(each, {each.lowerAscii(): true}))'
@@ -24,9 +24,16 @@ let:
   asked_of_pull: >
     without_nulls(merge(asked, {"base": given("base"), "draft": given("draft"),
       "head": given("head") == null ? null : given("head").find_all("[^:]*$")[0]}))
+  # An empty value asks to clear its field. Some releases of the server drop it instead, which is a mismatch.
+  emptied(name): 'args[?name].orValue(true) in [null, "", [], 0]'
+  cleared: >
+    merge(sent("body") == "" ? {"body": ""} : {}, emptied("type") ? {"type": ""} : {},
+      emptied("milestone") ? {"milestone": null} : {})
   taken_away(old): >
-    merge(["labels", "assignees"].filter(field, set(field) != null).map(field, {field:
-      merge(default(old[field], {}).filter(name, !(name in set(field))).map(name, {name: null}))}))
+    merge(["labels", "assignees"].filter(field, sent(field) != null).map(field, {field:
+      merge(default(old[field], {}).filter(name, set(field) == null || !(name in set(field))).map(name, {name: null}))}))
+  # A team is asked for as org/slug. A request ends with the review, so it is required now and not expected to last.
+  reviewers: 'given("reviewers") == null ? [] : given("reviewers").map(name, name.lowerAscii().find_all("[^/]*$")[0])'
   one_new_match(old, new, wanted): >
     new.exists_one(r, !old.exists(o, o.id == r.id) && merge(by_path(r), by_path(wanted)) == by_path(r))
   # The reply to a creation gives the new record's address, which ends in its number.
@@ -50,7 +57,7 @@ tools:
       summary: Update ${where}#${args.issue_number}
       verify:
         - read: issue(args.issue_number)
-          expect: ${asked_of_issue}
+          expect: ${merge(asked_of_issue, cleared)}
         - read: issue(args.issue_number)
           expect: ${taken_away(before)}
 
@@ -68,6 +75,9 @@ tools:
     verify:
       - read: default(github_api.newest_pulls(owner, repo), []).filter(p, p.title == text("title"))
         require: one_new_match(before, after, asked_of_pull)
+      - when: size(reviewers) > 0
+        read: default(github_api.newest_pulls(owner, repo), []).filter(p, p.title == text("title"))
+        require: after.exists(p, !before.exists(o, o.id == p.id) && reviewers.all(name, name in p.reviewers))
       - for_each: created
         read: pull(item)
         expect: ${asked_of_pull}
@@ -78,11 +88,15 @@ tools:
     summary: Update ${where}#${args.pullNumber}
     verify:
       - read: pull(args.pullNumber)
-        expect: ${asked_of_pull}
+        expect: ${merge(asked_of_pull, cleared)}
+      - when: size(reviewers) > 0
+        read: pull(args.pullNumber)
+        require: reviewers.all(name, name in after.reviewers)
 
   merge_pull_request:
     effect: irreversible
     summary: Merge ${where}#${args.pullNumber}
+    unchecked: [commit_title, commit_message]
     verify:
       # The approver sees the head, so a later push makes the approval stale.
       - read: pull(args.pullNumber)
@@ -100,6 +114,7 @@ tools:
     effect: write
     summary: Commit ${args.path} to ${args.branch}
     lock: &branch where + "@" + args.branch
+    unchecked: [message, sha]
     verify:
       - when: size(args.content) <= 250000 # under 1 MB in any script
         read: file(args.path)
@@ -109,6 +124,7 @@ tools:
     effect: write
     summary: Commit ${size(args.files)} files to ${args.branch}
     lock: *branch
+    unchecked: [message]
     verify:
       - when: args.files.all(f, size(f.content) <= 250000)
         for_each: args.files
@@ -119,6 +135,7 @@ tools:
     effect: write
     summary: Delete ${args.path} from ${args.branch}
     lock: *branch
+    unchecked: [message]
     verify:
       - { read: file(args.path), gone: true }
 

@@ -94,6 +94,7 @@ let:
   has_quick_action: '["description", "body"].exists(name, tidy(default(given(name), "")).matches(r"(?im)^\s*/[a-z_]+(\s|$)"))'
   # The server gives a file as text where it can, else as base64.
   content(f): 'unix(f.encoding == "base64" && f.content != null ? default(from_base64(f.content), f.content) : f.content)'
+  renames(f): '!(f.previous_path in [null, "", f.file_path])'
   branch_lock: args.project_id + "@" + args.branch
 
 tools:
@@ -118,6 +119,7 @@ tools:
     - effect: write
       idempotent: true
       summary: Update ${args.project_id}#${args.issue_iid}
+      unchecked: [full_response]
       verify:
         - read: issue(args.project_id, args.issue_iid)
           expect: ${asked_of_issue}
@@ -155,12 +157,14 @@ tools:
     - when: args.auto_merge || args.merge_when_pipeline_succeeds
       effect: irreversible
       summary: Merge ${args.project_id}!${args.merge_request_iid} once its checks pass
+      unchecked: [sha, merge_commit_message, squash_commit_message]
       verify:
         - read: merge_request(args.project_id, args.merge_request_iid)
           require: after.state == "merged" || after.auto_merge
     - effect: irreversible
       summary: Merge ${args.project_id}!${args.merge_request_iid}
       settle: 3s
+      unchecked: [sha, merge_commit_message, squash_commit_message, auto_merge, merge_when_pipeline_succeeds]
       verify:
         - read: merge_request(args.project_id, args.merge_request_iid)
           expect: { state: merged }
@@ -211,19 +215,25 @@ tools:
     effect: write
     summary: Commit ${args.file_path} to ${args.branch}
     lock: branch_lock
+    unchecked: [commit_message, commit_id, last_commit_id]
     verify:
       - read: file(args.project_id, args.branch, args.file_path)
         require: after.content == content(args)
+      # The server passes previous_path to an API that ignores it. push_files can move a file.
+      - when: renames(args)
+        read: file(args.project_id, args.branch, args.previous_path)
+        require: after == null
 
   push_files:
     effect: write
     summary: Commit ${size(args.files)} files to ${args.branch}
     lock: branch_lock
+    unchecked: [commit_message]
     verify:
       - for_each: args.files
         read: file(args.project_id, args.branch, item.file_path)
         require: 'item.action == "delete" ? after == null : after != null && content(item) in [null, after.content]'
-      - for_each: args.files.filter(f, f.action == "move" && !args.files.exists(g, g.file_path == f.previous_path))
+      - for_each: args.files.filter(f, renames(f) && !args.files.exists(g, g.file_path == f.previous_path))
         read: file(args.project_id, args.branch, item.previous_path)
         require: after == null
 

@@ -25,7 +25,7 @@ lookups:
 
 let:
   # The server adds this argument when its kubeconfig has several contexts.
-  cluster: 'merge({"context": ""}, args).context'
+  cluster: 'cel.bind(name, "context", args[?name].orValue(""))'
   named(apiVersion, kind): resource(apiVersion, kind, args.name, default(args.namespace, ""), cluster)
   stored(o): resource(o.apiVersion, o.kind, o.metadata.name, default(o.metadata.namespace, ""), cluster)
   manifests: parse_yaml(args.resource)
@@ -131,6 +131,7 @@ tools:
   resources_delete:
     effect: irreversible
     summary: Delete ${args.kind} ${args.name}
+    unchecked: [gracePeriodSeconds]
     verify:
       - when: "!is_managed(named(args.apiVersion, args.kind))"
         read: named(args.apiVersion, args.kind)

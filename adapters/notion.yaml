@@ -74,6 +74,7 @@ let:
     p == null ? null : {"parent": parent(default(p.parent, {})), "in_trash": is_trashed(p),
       "icon": default(p.icon.emoji, null), "cover": default(p.cover.external.url, null),
       "properties": merge(p.properties.map(name, {name: stored(p.properties[name])}))}
+  trashes: args.in_trash == true || args.archived == true
   asked_properties: decoded(default(args.properties, {}))
   asked_of(p): >
     without_nulls({"icon": default(decoded(args.icon).emoji, null), "cover": default(decoded(args.cover).external.url, null),
@@ -123,7 +124,7 @@ tools:
         require: holds_the_blocks(after)
 
   API-patch-page:
-    - when: args.in_trash == true || args.archived == true
+    - when: trashes
       effect: irreversible # the trash is emptied in time, and takes the pages below with it
       idempotent: true
       summary: Move the page ${args.page_id} to the trash
@@ -135,7 +136,7 @@ tools:
       summary: Update the page ${args.page_id}
       verify:
         - read: *page
-          expect: '${merge(asked_of(page(uuid(args.page_id))), has(args.in_trash) || has(args.archived) ? {"in_trash": false} : {})}'
+          expect: '${merge(asked_of(page(uuid(args.page_id))), has(args.in_trash) || has(args.archived) ? {"in_trash": trashes} : {})}'
         # Links, styles and mentions cannot be told from the request, but the reply says what Notion made of them.
         - for_each: asked_properties.map(key, name_in(default(page(uuid(args.page_id)).properties, {}), key))
           when: has(result.properties[item].title) || has(result.properties[item].rich_text)

@@ -40,12 +40,19 @@ tools:
       - read: reservation(result.reservation_id)
         expect:
           user_id: ${args.user_id}
+          origin: ${args.origin}
+          destination: ${args.destination}
+          flight_type: ${args.flight_type}
           cabin: ${args.cabin}
           flights: ${flights}
           passengers: ${args.passengers}
           total_baggages: ${args.total_baggages}
           nonfree_baggages: ${args.nonfree_baggages}
           insurance: ${args.insurance}
+        # Later changes add to the payments, so these are required now and not expected to last.
+        require: >
+          args.payment_methods.all(asked,
+            after.payment_history.exists(paid, paid.payment_id == asked.payment_id && paid.amount == asked.amount))
 
   # The server charges for a new cabin and does not store it. This check reports that as a mismatch.
   update_reservation_flights:

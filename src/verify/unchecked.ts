@@ -1,10 +1,10 @@
 import { isObject, type Json } from "../base/json.js";
 import type { ToolEntry } from "../config/rulebook.js";
-import { argumentsRead } from "../expr/argument-reads.js";
 import { Facts } from "../expr/facts.js";
 import { pathOf, walkThroughLets } from "../expr/mentions.js";
 import type { Node } from "../expr/tree.js";
 import type { Context, Expression, Names } from "../expr/types.js";
+import { argumentsRead } from "./argument-reads.js";
 import { covered, join, overlaps } from "./paths.js";
 import type { Scope } from "./scope.js";
 

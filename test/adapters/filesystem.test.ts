@@ -13,6 +13,16 @@ const config = {
 let proxy: Awaited<ReturnType<typeof serve>>;
 beforeAll(async () => void (proxy = await serve(config)));
 
+it("loses no edit when calls spell one file's path in different ways", async () => {
+  write(data, { "spelt.txt": "a=1 b=1 c=1" });
+  const agent = await overHttp(proxy);
+  const edits = Object.entries({ a: `${data}/spelt.txt`, b: `${data}/./spelt.txt`, c: "spelt.txt" }).map(
+    ([key, path]) => agent.call("edit_file", { path, edits: [{ oldText: `${key}=1`, newText: `${key}=2` }] }),
+  );
+  expect((await Promise.all(edits)).map((reply) => receiptOf(reply).outcome)).toEqual(Array(3).fill("verified"));
+  expect(readFileSync(join(data, "spelt.txt"), "utf8")).toBe("a=2 b=2 c=2");
+});
+
 describe.each(SDKS.flatMap((sdk) => [[sdk, "HTTP"] as const, [sdk, "stdio"] as const]))(
   "the real filesystem server, to SDK %s over %s",
   (sdk, transport) => {

@@ -34,16 +34,24 @@ describe("the GitHub adapter, with stand-ins for the server and the REST API", (
       ],
       ["issue_write", { method: "update", issue_number: 1, labels: ["Bug"] }],
       ["issue_write", { method: "update", issue_number: 1, state: "closed", title: "" }],
+      ["issue_write", { method: "update", issue_number: 1, labels: [] }],
       ["add_issue_comment", { issue_number: 1, body }],
       ["create_branch", { branch: "fix/crash" }],
       ["create_or_update_file", { ...commit, path: "docs/é.md", content: "é\r\n".repeat(50) }],
       ["push_files", { ...commit, files: ["b.txt", "src/c.txt"].map((path) => ({ path, content: path })) }],
       ["delete_file", { ...commit, path: "a.txt" }],
-      ["create_pull_request", { title: "Mend", head: "acme:work", base: "main", draft: true }],
+      ["create_pull_request", { title: "Mend", head: "acme:work", base: "main", draft: true, reviewers: ["ada"] }],
       ["update_pull_request", { pullNumber: 2, draft: false }],
+      ["update_pull_request", { pullNumber: 2, reviewers: ["Ada"] }],
       ["merge_pull_request", { pullNumber: 3 }],
     ]),
   );
+
+  it("does not verify a pull request whose reviewer was not asked", async () => {
+    const agent = await overHttp(rig.proxy);
+    const pull = { ...repository, title: "Review", head: "work", base: "main", reviewers: ["ada", "stranger"] };
+    expect(receiptOf(await agent.call("create_pull_request", pull)).outcome).toBe("mismatch");
+  });
 
   it("does not merge commits that were pushed after the approver looked", async () => {
     const agent = await overHttp(rig.proxy);

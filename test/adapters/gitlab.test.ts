@@ -64,6 +64,12 @@ describe("the GitLab adapter, with the real server", () => {
     expect(rig.backend.state.records.issues!.filter(({ title }) => title === "Once")).toHaveLength(1);
   });
 
+  it("does not verify a rename that left the old file", async () => {
+    const { call } = await approvedRun(rig.proxy);
+    const rename = { project_id, ...commit, file_path: "e.txt", previous_path: "a.txt", content: "new" };
+    expect(await call("create_or_update_file", rename)).toBe("mismatch");
+  });
+
   it("reports a write that GitLab refuses as failed", async () => {
     const { call } = await approvedRun(rig.proxy);
     expect([

@@ -24,3 +24,4 @@ tools:
       - read: refunds(args.order_id)
         adds:
           amount: ${args.amount}
+          reason: ${args.reason}

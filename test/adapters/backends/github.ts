@@ -10,7 +10,7 @@ function found<T>(value: T | undefined) {
 const numbered = ({ issues }: State, number: unknown) => found(issues[Number(number) - 1]);
 
 /** Stores fields as GitHub does: a label or a login takes the case of the one that exists. */
-function edit(issue: Loose, { title, body, state, draft, labels, assignees, milestone, base, head }: Loose) {
+function edit(issue: Loose, { title, body, state, draft, labels, assignees, milestone, base, head, reviewers }: Loose) {
   const fields = {
     title: title?.trim(),
     body,
@@ -18,6 +18,7 @@ function edit(issue: Loose, { title, body, state, draft, labels, assignees, mile
     draft,
     labels: labels?.toSorted().map((name: string) => ({ name: name.toLowerCase() })),
     assignees: assignees?.map((login: string) => ({ login: login.toUpperCase() })),
+    requested_reviewers: reviewers?.filter((login: string) => login !== "stranger").map((login: string) => ({ login })),
     milestone: milestone && { number: milestone },
     base: base && { ref: base },
     head: head && { ref: head.split(":").at(-1), sha: "1a2b" },
@@ -53,9 +54,9 @@ const WRITES: Record<string, [string, (state: State, args: Loose) => unknown]> =
     ({ comments }, { issue_number, body }) =>
       comments.push({ id: comments.length, issue_url: `/issues/${issue_number}`, body }),
   ],
-  create_pull_request: ["title! body head! base! draft", open],
+  create_pull_request: ["title! body head! base! draft reviewers", open],
   update_pull_request: [
-    "pullNumber! title body state base draft",
+    "pullNumber! title body state base draft reviewers",
     (now, args) => edit(numbered(now, args.pullNumber), args),
   ],
   merge_pull_request: [

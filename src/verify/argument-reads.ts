@@ -1,9 +1,9 @@
 import { isObject } from "../base/json.js";
-import { attempt } from "./evaluate.js";
-import { Evaluation, type Reached, type Scope } from "./evaluation.js";
-import { calleeOf } from "./resolve.js";
-import type { Node } from "./tree.js";
-import type { Context, Expression, Names } from "./types.js";
+import { attempt } from "../expr/evaluate.js";
+import { Evaluation, type Reached, type Scope } from "../expr/evaluation.js";
+import { calleeOf } from "../expr/resolve.js";
+import type { Node } from "../expr/tree.js";
+import type { Context, Expression, Names } from "../expr/types.js";
 
 /**
  * The arguments whose values these expressions use, each as its keys from `args` down; none for `args` whole.
@@ -41,17 +41,19 @@ class ArgumentTracker extends Evaluation {
     if (parent?.node.kind === "field") {
       if (node === parent.node.of) parent.holder = path;
       else parent.key = value;
-    } else if (path && (!parent || this.usesContents(parent.node))) this.read.push(path);
+    } else if (path && (!parent || this.usesContents(parent.node, node))) this.read.push(path);
     return value;
   }
 
   /** Whether a node takes the values out of a map, as opposed to passing it on or looking at its keys. */
-  private usesContents(node: Node): boolean {
+  private usesContents(node: Node, child: Node): boolean {
     switch (node.kind) {
       case "call":
         return node.name !== "default" && node.name !== "size" && calleeOf(node, this.names)?.kind !== "let";
       case "binary":
         return node.right.kind !== "literal" && node.operator !== "in";
+      case "loop":
+        return child === node.body;
       default:
         return ["method", "list", "map"].includes(node.kind);
     }
