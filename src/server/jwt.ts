@@ -20,6 +20,8 @@ const ALGORITHMS = [
   "EdDSA",
   "Ed25519",
 ];
+const NOT_SIGNED = "The token is not signed by the issuer.";
+const NOT_ASYMMETRIC = "The token is not signed with an asymmetric algorithm.";
 const SKEW_SECONDS = 5;
 const REMEMBER_MS = 60_000;
 const REMEMBERED_TOKENS = 10_000;
@@ -48,7 +50,8 @@ export function jwtCheck(jwt: JwtSettings, identities: Settings["identities"], c
       accepted.set(digest, { found, untilMs: Math.min((payload.exp ?? 0) * 1000, nowMs + REMEMBER_MS) });
       return found;
     } catch (error) {
-      return { refused: whyRefused(error) };
+      const refused = whyRefused(error);
+      return { refused, wrongKey: refused === NOT_SIGNED || refused === NOT_ASYMMETRIC };
     }
   };
 }
@@ -57,8 +60,8 @@ function whyRefused(error: unknown): string {
   if (error instanceof errors.JWTExpired) return "The token has expired.";
   if (error instanceof errors.JWTClaimValidationFailed)
     return `The token's "${error.claim}" claim is missing or wrong.`;
-  if (error instanceof errors.JOSEAlgNotAllowed) return "The token is not signed with an asymmetric algorithm.";
+  if (error instanceof errors.JOSEAlgNotAllowed) return NOT_ASYMMETRIC;
   const aboutToken =
     error instanceof errors.JOSEError && !/^ERR_(JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/.test(error.code);
-  return aboutToken ? "The token is not signed by the issuer." : "The issuer's keys could not be fetched.";
+  return aboutToken ? NOT_SIGNED : "The issuer's keys could not be fetched.";
 }
