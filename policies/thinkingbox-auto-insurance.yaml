@@ -62,7 +62,7 @@ let:
   # ---- The caller, and who they are to a policy (2.4)
   caller_id: default(run.subject.customer_id, "none")
   zendesk_users: insurance.users_with(run.subject.email)
-  short_name(name): cel.bind(parts, name.lowerAscii().trim().split(" "), parts[0] + " " + parts[size(parts) - 1])
+  short_name(name): cel.bind(parts, name.lower().trim().split(" "), parts[0] + " " + parts[size(parts) - 1])
   caller_rows(p): >
     insurance.drivers(p.policy_id)
       .filter(d, d.status != "Removed" && zendesk_users.exists(u, short_name(u.name) == short_name(d.name)))
@@ -118,7 +118,7 @@ let:
   flags_siu(a): default(a.siu_flag, "None") != "None"
 
   # ---- Vehicles (7.1)
-  car: (args.make + " " + args.model).lowerAscii().trim()
+  car: (args.make + " " + args.model).lower().trim()
   is_excluded_car: car.matches("^(ferrari|lamborghini|mclaren|bugatti)|viper|challenger .*(hellcat|demon)|corvette .*(z06|zr1)|gt500")
   is_luxury_car: car.matches(r"^(porsche|maserati)|^bmw m[3458]\b|^mercedes.*amg|^audi rs ?[3567]|model s plaid|f-type|rover range rover$")
   is_sports_car: car.matches(r"corvette|mustang gt|camaro (ss|zl1)|challenger .*(r/t|scat)|^nissan (\d{3})?z\b|supra|mx-5|miata|wrx sti")

@@ -30,7 +30,7 @@ allow:
 
 let:
   same_amount(a, b): abs(a - b) < 0.011   # either rounding of half a cent
-  same_text(a, b): a.trim().lowerAscii() == b.trim().lowerAscii()
+  same_text(a, b): a.trim().lower() == b.trim().lower()
   days_since(time): (now - timestamp(time)).getMinutes() / 1440.0
 
   # ---- The customer (1)

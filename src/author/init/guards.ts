@@ -27,7 +27,7 @@ const GUARDS: [signature: string, comment: string, body: string][] = [
   [
     "words_of(values)",
     "A list of text in lower case, or null if it is anything else.",
-    "type(values) == list && values.all(v, type(v) == string) ? values.map(v, v.trim().lowerAscii()) : null",
+    "type(values) == list && values.all(v, type(v) == string) ? values.map(v, v.trim().lower()) : null",
   ],
   [
     "holds_text(record, text)",

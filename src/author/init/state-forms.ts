@@ -58,7 +58,7 @@ export const relocated: Form = (writer, pairing) => {
     ...pairing,
     bindings: pairing.bindings.map((each) => (each === source ? { ...each, from: to } : each)),
   };
-  const differs = [`${arg(source.from)}.lowerAscii() != ${arg(to)}.lowerAscii()`];
+  const differs = [`${arg(source.from)}.lower() != ${arg(to)}.lower()`];
   return [check(writer, pairing, differs, { gone: true }), check(writer, there, differs, { require: "after != null" })];
 };
 
