@@ -7,7 +7,7 @@ import { signingKey } from "../../src/audit/signing.js";
 import { systemClock as clock } from "../../src/base/clock.js";
 import type { JsonObject } from "../../src/base/json.js";
 import { ReadbackClient } from "../../src/client/index.js";
-import { withDemoEnvironment } from "../../src/demo/stage.js";
+import { withDemoEnvironment } from "../../src/demo/environment.js";
 import type { Caller } from "../../src/guard/request.js";
 import { RECEIPT_KEY, type Receipt } from "../../src/model/receipt.js";
 import { copyStore } from "../../src/store/copy.js";

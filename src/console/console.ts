@@ -5,7 +5,7 @@ import { messageOf } from "../base/problem.js";
 import { Refusal } from "../base/refusal.js";
 import type { Guard } from "../guard/guard.js";
 import { READERS } from "../model/receipt.js";
-import { Door } from "./access/door.js";
+import { Authenticator } from "./access/authenticator.js";
 import { type ByKey, signInRoutes } from "./access/sign-in.js";
 import type { ByClaims } from "./access/single-sign-on.js";
 import { ASSETS } from "./assets.js";
@@ -77,30 +77,30 @@ export async function consoleRoutes(app: FastifyInstance, parts: ConsoleParts): 
     app.get(`/${path}`, (_request, reply) =>
       reply.type(type).header("cache-control", "max-age=31536000, immutable").send(text),
     );
-  const door = new Door(guard, log);
-  signInRoutes(app, door, byKey);
+  const auth = new Authenticator(guard, log);
+  signInRoutes(app, auth, byKey);
   const { oidc } = guard.settings;
-  if (oidc) (await import("./access/single-sign-on.js")).singleSignOnRoutes(app, door, oidc, byClaims);
-  for (const route of ROUTES) mount(app, door, route);
+  if (oidc) (await import("./access/single-sign-on.js")).singleSignOnRoutes(app, auth, oidc, byClaims);
+  for (const route of ROUTES) mount(app, auth, route);
 }
 
-function mount(app: FastifyInstance, door: Door, { path, roles, page, action }: Route): void {
-  const { guard } = door;
+function mount(app: FastifyInstance, auth: Authenticator, { path, roles, page, action }: Route): void {
+  const { guard } = auth;
   app.route({
     method: action ? ["GET", "POST"] : "GET",
     url: path,
     async handler(request, reply) {
       const here = request.url.slice(1);
-      const guest = await door.guest(request);
-      if (!guest) return redirect(reply, withQuery("sign-in", { next: ownPage(here) }));
+      const currentUser = await auth.currentUser(request);
+      if (!currentUser) return redirect(reply, withQuery("sign-in", { next: ownPage(here) }));
       const { db } = guard.store;
       const id = fieldsOf(request.params).id ?? "";
-      const visit: Visit = { ...guest, guard, db, id, nowMs: guard.store.now(), query: fieldsOf(request.query) };
+      const visit: Visit = { ...currentUser, guard, db, id, nowMs: guard.store.now(), query: fieldsOf(request.query) };
 
       let view: View;
       let refused: string | undefined;
       try {
-        if (!hasRole(guest.who, roles))
+        if (!hasRole(currentUser.who, roles))
           throw new Refusal("forbidden", `This page needs the role ${roles.join(" or ")}.`);
         if (action && request.method === "POST") {
           refused = await action(visit, fieldsOf(request.body)).then(

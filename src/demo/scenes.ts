@@ -16,7 +16,7 @@ export interface SceneContext {
 
 export interface Scene {
   title: string;
-  play(cast: SceneContext): Promise<void>;
+  play(context: SceneContext): Promise<void>;
 }
 
 export function refundsOn(backend: Backend, order: string): { text: string; count: number } {

@@ -2,7 +2,7 @@ import { type HttpResponse, isSuccess, sendRequest } from "../base/http.js";
 import type { WebhookEvent } from "../client/shapes.js";
 
 export type Message = {
-  /** The same on every try, so that a receiver can drop a copy. */
+  /** The same on every attempt, so that a receiver can drop duplicates. */
   id: string;
   event: WebhookEvent;
   /** What the channel returned for the earlier message about the same hold or incident. */
@@ -29,7 +29,7 @@ export async function post(
   const all = { "content-type": "application/json; charset=utf-8", ...headers };
   const response = await sendRequest({ method: "POST", url: new URL(url), headers: all, body }, signal).catch(
     (error: NodeJS.ErrnoException) => {
-      throw new DeliveryFailure(signal.aborted ? "no answer in time" : (error.code ?? error.message));
+      throw new DeliveryFailure(signal.aborted ? "request timed out" : (error.code ?? error.message));
     },
   );
   if (isSuccess(response)) return response;

@@ -49,7 +49,7 @@ export class Outbox implements Announcer {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.sweeping, ...[...this.workers.values()].map((courier) => courier.stop())]);
+    await Promise.all([this.sweeping, ...[...this.workers.values()].map((worker) => worker.stop())]);
     this.workers.clear();
   }
 }

@@ -22,7 +22,7 @@ export async function callSlack(
   const text = await readText(await post(`${apiUrl}/${method}`, request), MAX_REPLY_BYTES);
   if (text === undefined) throw new DeliveryFailure(`Slack's reply is larger than ${MAX_REPLY_BYTES} bytes`);
   const reply = JSON.parse(text) as Reply;
-  if (!reply.ok) throw new DeliveryFailure(reply.error ?? "not an answer from Slack");
+  if (!reply.ok) throw new DeliveryFailure(reply.error ?? "invalid response from Slack");
   return reply;
 }
 

@@ -83,7 +83,7 @@ describe.skipIf(lacksChromium())("signing in with OpenID Connect", () => {
     ["unverified", "has not verified your e-mail address"],
     ["overage", "a groups overage"],
     ["namesake", "an identity that has a key of its own"],
-    ["nobody", "did not let you in"],
+    ["nobody", "denied access"],
   ])("turns %s away", async (account, words) => {
     const page = await arrive("/calls", account);
     await shows(page, words);

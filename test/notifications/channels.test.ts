@@ -98,7 +98,7 @@ describe.each(Object.entries(KINDS))("a %s channel", (_, receiver) => {
     await eventually(() => quick.heard().length === 10 && slow.server.requests.length === 4);
     clock.advance(10_000);
     await failed(1);
-    expect(logged[0]).toMatchObject({ channel: "slow", why: "no answer in time" });
+    expect(logged[0]).toMatchObject({ channel: "slow", why: "request timed out" });
   });
 
   it("is not followed to another address", async () => {

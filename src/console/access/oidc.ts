@@ -7,7 +7,7 @@ import type { OidcSettings } from "../../config/settings.js";
 
 const TIMEOUT_SECONDS = 10;
 
-/** What the browser keeps while it is at the provider, and what ties the provider's answer to that browser. */
+/** State that the browser keeps during the redirect. It binds the provider's response to that browser. */
 export type Attempt = { state: string; nonce: string; verifier: string };
 
 /** The authorization code flow, with PKCE. */
@@ -52,13 +52,11 @@ export class Provider {
     // Many providers keep e-mail addresses and groups out of the ID token. Without them a person can only do less.
     const more = await client
       .fetchUserInfo(configuration, tokens.access_token, claims.sub)
-      .catch((error: unknown) =>
-        this.log.warn({ why: messageOf(error) }, "the provider's user info could not be read"),
-      );
+      .catch((error: unknown) => this.log.warn({ why: messageOf(error) }, "OIDC UserInfo request failed"));
     return { ...more, ...claims };
   }
 
-  /** On first use, so that a provider that is out keeps neither the proxy from starting nor keys from working. */
+  /** Discovered on first use, so that an unavailable provider blocks neither startup nor sign-in by key. */
   async #discover(): Promise<client.Configuration> {
     if (this.#configuration) return this.#configuration;
     const { clientId, clientSecret } = this.settings;

@@ -7,11 +7,11 @@ import type { Store } from "../../store/store.js";
 
 const LINK_MS = 10 * 60_000;
 
-/** A link is exchanged for a session, and is none itself. */
+/** A link can be exchanged for a session, but is not a session itself. */
 type Kind = "session" | "link";
 type Stored = { who: Voter; terms: string };
 
-/** Sign-ins, in the store so that replicas share them. It has only digests: reading it signs nobody in. */
+/** Sessions, kept in the store so that replicas share them. Only digests are stored, so a copy grants nothing. */
 export class Sessions {
   constructor(private readonly parts: { store: Store; settings: Settings }) {}
 
@@ -59,7 +59,7 @@ export class Sessions {
     return token;
   }
 
-  /** What a sign-in rests on. Once the operator changes a key, a role or the provider, it no longer works. */
+  /** The settings that a session depends on. Changing a key, a role or the provider invalidates it. */
   #terms({ id }: Identity, token: string): string {
     const { identities, oidc, console } = this.parts.settings;
     const listed = identities.get(id);
@@ -72,7 +72,7 @@ function idOf(kind: Kind, token: string): string {
   return sha256(`${kind} ${token}`);
 }
 
-/** Another site can make a browser send the cookie, but cannot read it to work this out. */
+/** The CSRF token. Another site can make a browser send the cookie, but cannot read it to derive this. */
 export function csrfFor(token: string): string {
   return sha256(`csrf ${token}`);
 }

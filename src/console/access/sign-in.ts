@@ -3,7 +3,7 @@ import type { Identity } from "../../model/receipt.js";
 import { fieldsOf, ownPage } from "../links.js";
 import { invitationView, signInView } from "../pages/sign-in.js";
 import { redirect, sendBare } from "../respond.js";
-import type { Door } from "./door.js";
+import type { Authenticator } from "./authenticator.js";
 
 /** The holder of an API key, or the status and message that refuse it. */
 export type ByKey = (
@@ -11,38 +11,40 @@ export type ByKey = (
   address: string,
 ) => Promise<{ identity: Identity } | { status: number; message: string; headers: Record<string, string> }>;
 
-const SPENT = "This link has been used or has expired.";
+const LINK_EXPIRED = "This link has been used or has expired.";
 
-export function signInRoutes(app: FastifyInstance, door: Door, byKey: ByKey): void {
-  const { settings } = door.guard;
+export function signInRoutes(app: FastifyInstance, auth: Authenticator, byKey: ByKey): void {
+  const { settings } = auth.guard;
 
   app.get("/sign-in", async (request, reply) => {
     const next = ownPage(fieldsOf(request.query).next);
-    return (await door.guest(request)) ? redirect(reply, next) : sendBare(reply, signInView(settings, next));
+    return (await auth.currentUser(request)) ? redirect(reply, next) : sendBare(reply, signInView(settings, next));
   });
 
   app.post("/sign-in", async (request, reply) => {
     const { key = "", next } = fieldsOf(request.body);
-    if (!settings.console.keySignIn) return door.turnAway(reply, 403, next, "Keys do not sign in here.");
+    if (!settings.console.keySignIn) return auth.rejectSignIn(reply, 403, next, "Sign-in with an API key is disabled.");
     const found = await byKey(key.trim(), request.ip);
-    if ("identity" in found) return door.admit(reply, found.identity, next);
-    return door.turnAway(reply.headers(found.headers), found.status, next, found.message);
+    if ("identity" in found) return auth.signIn(reply, found.identity, next);
+    return auth.rejectSignIn(reply.headers(found.headers), found.status, next, found.message);
   });
 
   // Opening a link only shows a button, so that a preview in a chat or a terminal does not use it up.
   app.get("/sign-in/link", async (request, reply) => {
     const { token = "", next } = fieldsOf(request.query);
-    const who = await door.sessions.holder("link", token);
+    const who = await auth.sessions.holder("link", token);
     if (who) return sendBare(reply, invitationView(who, token, ownPage(next)));
-    return (await door.guest(request)) ? redirect(reply, ownPage(next)) : door.turnAway(reply, 401, next, SPENT);
+    return (await auth.currentUser(request))
+      ? redirect(reply, ownPage(next))
+      : auth.rejectSignIn(reply, 401, next, LINK_EXPIRED);
   });
 
   app.post("/sign-in/link", async (request, reply) => {
     const { token = "", next } = fieldsOf(request.body);
-    const who = await door.sessions.holder("link", token);
-    const first = who && (await door.sessions.end("link", token));
-    return first ? door.admit(reply, who, next) : door.turnAway(reply, 401, next, SPENT);
+    const who = await auth.sessions.holder("link", token);
+    const first = who && (await auth.sessions.end("link", token));
+    return first ? auth.signIn(reply, who, next) : auth.rejectSignIn(reply, 401, next, LINK_EXPIRED);
   });
 
-  app.post("/sign-out", (_request, reply) => door.signOut(reply));
+  app.post("/sign-out", (_request, reply) => auth.signOut(reply));
 }

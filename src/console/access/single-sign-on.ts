@@ -3,8 +3,8 @@ import { messageOf } from "../../base/problem.js";
 import type { OidcSettings } from "../../config/settings.js";
 import type { Identity } from "../../model/receipt.js";
 import { fieldsOf, ownPage } from "../links.js";
+import type { Authenticator } from "./authenticator.js";
 import { Cookie } from "./cookies.js";
-import type { Door } from "./door.js";
 import { Provider } from "./oidc.js";
 
 export type ByClaims = (
@@ -15,10 +15,15 @@ export type ByClaims = (
 
 const ATTEMPT_MS = 10 * 60_000;
 
-export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcSettings, byClaims: ByClaims): void {
-  const { settings } = door.guard;
-  const provider = new Provider(oidc, door.log);
-  // In a cookie, so that a stranger who begins to sign in costs the store nothing.
+export function singleSignOnRoutes(
+  app: FastifyInstance,
+  auth: Authenticator,
+  oidc: OidcSettings,
+  byClaims: ByClaims,
+): void {
+  const { settings } = auth.guard;
+  const provider = new Provider(oidc, auth.log);
+  // Kept in a cookie, so that an unauthenticated visitor cannot write to the store.
   const cookie = new Cookie("sign_in", settings, ATTEMPT_MS);
   const callbackFor = ({ host }: FastifyRequest): string =>
     `${settings.publicUrl ?? `http://${host}`}/sign-in/callback`;
@@ -26,10 +31,10 @@ export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcS
   function fail(reply: FastifyReply, next: string | undefined, error: unknown): FastifyReply {
     const { error: code, cause } = error as { error?: unknown; cause?: unknown };
     const why = [messageOf(error), cause instanceof Error && cause.message, typeof code === "string" && code];
-    door.log.warn({ why: why.filter(Boolean).join(": ") }, "a sign-in through OpenID Connect failed");
+    auth.log.warn({ why: why.filter(Boolean).join(": ") }, "a sign-in through OpenID Connect failed");
     return code === "access_denied"
-      ? door.turnAway(reply, 403, next, "Your identity provider did not let you in.")
-      : door.turnAway(reply, 502, next, "Signing in with your identity provider failed. The proxy's log says why.");
+      ? auth.rejectSignIn(reply, 403, next, "Your identity provider denied access.")
+      : auth.rejectSignIn(reply, 502, next, "Signing in with your identity provider failed. The proxy's log says why.");
   }
 
   app.get("/sign-in/oidc", async (request, reply) => {
@@ -47,7 +52,7 @@ export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcS
     const { state, nonce, verifier, next } = Object.fromEntries(new URLSearchParams(cookie.read(request)));
     cookie.clear(reply);
     if (!state || !nonce || !verifier || state !== fieldsOf(request.query).state)
-      return door.turnAway(reply, 400, next, "This sign-in took too long, or began in another browser. Try again.");
+      return auth.rejectSignIn(reply, 400, next, "This sign-in took too long, or began in another browser. Try again.");
     let claims: Record<string, unknown>;
     try {
       const url = new URL(callbackFor(request) + request.url.slice(request.url.indexOf("?")));
@@ -57,7 +62,7 @@ export function singleSignOnRoutes(app: FastifyInstance, door: Door, oidc: OidcS
     }
     const known = byClaims(claims, oidc, request.ip);
     return "refused" in known
-      ? door.turnAway(reply, 403, next, known.refused)
-      : door.admit(reply, known.identity, next);
+      ? auth.rejectSignIn(reply, 403, next, known.refused)
+      : auth.signIn(reply, known.identity, next);
   });
 }

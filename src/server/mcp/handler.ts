@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
-import type { NotificationRouter } from "./audience.js";
 import type { Conversations } from "./conversations.js";
+import type { NotificationRouter } from "./notification-router.js";
 import type { Exchange } from "./peer.js";
 import type { Prompts } from "./prompts.js";
 import type { Relay } from "./relay.js";

@@ -6,10 +6,10 @@ import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
 import type { Auth } from "../auth.js";
 import { HttpRefusal } from "../http-refusal.js";
-import { LIST_CHANGES } from "./audience.js";
 import { Endpoint } from "./endpoint.js";
 import { HttpOutlet } from "./http-outlet.js";
 import { readIncoming, tooLarge } from "./incoming.js";
+import { LIST_CHANGES } from "./notification-router.js";
 import { MODERN_REVISION, unsupportedRevision } from "./revisions.js";
 import { errorReply, INTERNAL_FAILURE, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
 import { Session } from "./session.js";
@@ -28,7 +28,7 @@ export async function mcpRoutes(
   const callerOf = (request: FastifyRequest): Caller => request.getDecorator<Caller>("caller");
 
   app.decorateRequest("caller");
-  // Before the body is read, so that a stranger cannot make the proxy hold one.
+  // Before the body is read, so that an unauthenticated client cannot make the proxy buffer one.
   app.addHook("onRequest", async (request) =>
     request.setDecorator(
       "caller",
@@ -43,7 +43,7 @@ export async function mcpRoutes(
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler((error: FastifyError, _request, reply) => {
     const failure = failureOf(error, bounds.messageBytes);
-    if (failure === INTERNAL_FAILURE) log.error({ err: error }, "a request failed inside the proxy");
+    if (failure === INTERNAL_FAILURE) log.error({ err: error }, "internal error while handling a request");
     if (error instanceof HttpRefusal) void reply.headers(error.headers);
     return reply.code(failure.details.status ?? 500).send(errorReply(null, failure).body);
   });

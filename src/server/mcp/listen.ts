@@ -1,7 +1,7 @@
 import { specTypeSchemas, SUBSCRIPTION_ID_META_KEY } from "@modelcontextprotocol/server";
 import type { JsonObject } from "../../base/json.js";
-import { LIST_CHANGES, RESOURCE_UPDATED } from "./audience.js";
 import type { Handler } from "./handler.js";
+import { LIST_CHANGES, RESOURCE_UPDATED } from "./notification-router.js";
 import { checked, notification, limitExceeded } from "./rpc.js";
 import type { Listener } from "./session.js";
 

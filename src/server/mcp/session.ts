@@ -49,7 +49,7 @@ export class Session implements Profile {
   logLevel: string | undefined = "debug";
   /** Where notifications go that belong to no request. */
   stream: Outlet | undefined;
-  /** Set while the session is in the audience. */
+  /** Set while the session is subscribed to notifications. */
   listener: Listener | undefined;
   /** Not by id, because some clients give concurrent requests the same id. */
   readonly running = new InFlight<AbortController, Running>();

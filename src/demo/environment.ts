@@ -28,7 +28,7 @@ export interface DemoEnvironment {
 }
 
 /** Starts both help desks in a temporary folder, and cleans up however `use` ends. */
-export async function withDemoEnvironment(use: (stage: DemoEnvironment) => Promise<void>): Promise<void> {
+export async function withDemoEnvironment(use: (environment: DemoEnvironment) => Promise<void>): Promise<void> {
   const dir = mkdtempSync(join(tmpdir(), "readback-demo-"));
   const undo: (() => unknown)[] = [() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 })];
   try {

@@ -15,7 +15,7 @@ import { csrfFor, Sessions } from "./sessions.js";
 export type SignedInUser = { who: Identity; csrf: string };
 
 /** Starts and ends sessions, once a sign-in method has established who the person is. */
-export class Door {
+export class Authenticator {
   readonly sessions: Sessions;
   readonly #cookie: Cookie;
 
@@ -28,7 +28,7 @@ export class Door {
   }
 
   /** The signed-in user. Any request but a plain read must also carry their CSRF token. */
-  async guest(request: FastifyRequest): Promise<SignedInUser | undefined> {
+  async currentUser(request: FastifyRequest): Promise<SignedInUser | undefined> {
     const token = this.#cookie.read(request);
     const who = await this.sessions.holder("session", token);
     if (token === undefined || !who) return undefined;
@@ -39,21 +39,21 @@ export class Door {
     return { who, csrf };
   }
 
-  async admit(reply: FastifyReply, who: Identity, next: string | undefined): Promise<FastifyReply> {
+  async signIn(reply: FastifyReply, who: Identity, next: string | undefined): Promise<FastifyReply> {
     if (!hasRole(who, READERS))
-      return this.turnAway(reply, 403, next, `${who.id} has neither the role approver nor the role auditor.`);
+      return this.rejectSignIn(reply, 403, next, `${who.id} has neither the role approver nor the role auditor.`);
     await this.#forget(reply.request);
     this.#cookie.set(reply, await this.sessions.open(who));
     this.log.info({ identity: who.id }, "signed in to the console");
     return redirect(reply, ownPage(next));
   }
 
-  turnAway(reply: FastifyReply, status: number, next: string | undefined, problem: string): FastifyReply {
+  rejectSignIn(reply: FastifyReply, status: number, next: string | undefined, problem: string): FastifyReply {
     return sendBare(reply.code(status), signInView(this.guard.settings, ownPage(next), problem));
   }
 
   async signOut(reply: FastifyReply): Promise<FastifyReply> {
-    if (await this.guest(reply.request)) await this.#forget(reply.request);
+    if (await this.currentUser(reply.request)) await this.#forget(reply.request);
     this.#cookie.clear(reply);
     return redirect(reply, "sign-in");
   }
