@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { noting } from "../config/compiler.js";
+import { collectProblems } from "../config/compiler.js";
 import { buildRulebook } from "../config/load.js";
 import type { Bounds } from "../config/settings.js";
 import type { Call } from "../model/call.js";
@@ -97,7 +97,7 @@ export class Replay {
     if (!this.earlierJudges.has(hash)) {
       const sources = await findRulebook(this.store.db, hash);
       // Files that an older release took may not load any more.
-      const rulebook = sources && noting({ problems: [] }, () => buildRulebook(sources));
+      const rulebook = sources && collectProblems({ problems: [] }, () => buildRulebook(sources));
       this.earlierJudges.set(hash, { judge: rulebook && new OfflineJudge(rulebook, rulebook.pins, this.bounds.steps) });
     }
     return this.earlierJudges.get(hash)?.judge;

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Problem, ProblemsError, UserError } from "../base/problem.js";
-import { noting } from "../config/compiler.js";
+import { collectProblems } from "../config/compiler.js";
 import { dataFilesIn, statOf, TEST_FILE } from "../config/paths.js";
 import { shownPath } from "../config/source.js";
 import { coverageOf, type CoverageReport, type Sighting } from "./coverage.js";
@@ -37,7 +37,7 @@ export function runTests(paths: readonly string[], config: string): TestReport {
   }
 
   const problems: Problem[] = [];
-  const suites = testFiles.flatMap((file) => noting({ problems }, () => loadSuite(file, configured)) ?? []);
+  const suites = testFiles.flatMap((file) => collectProblems({ problems }, () => loadSuite(file, configured)) ?? []);
   // A broken policy is met once for each file that tests it.
   if (problems.length > 0)
     throw new ProblemsError([...new Map(problems.map((each) => [JSON.stringify(each), each])).values()]);

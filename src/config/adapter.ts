@@ -90,9 +90,9 @@ function checkReads(document: Document, signature: string, tool: string, { tools
   const reads = Object.keys(tools).filter((name) =>
     tools[name]?.some(({ effect = defaults.effect }) => effect === "read" || effect === undefined),
   );
-  if (reads.includes(tool) || document.isSpoilt(["tools", tool])) return;
-  const mend = `describe it under tools: ${tool}: { effect: read }`;
-  const hint = Object.hasOwn(tools, tool) ? "use a tool that only reads" : (didYouMean(tool, reads) ?? mend);
+  if (reads.includes(tool) || document.hasProblem(["tools", tool])) return;
+  const fix = `describe it under tools: ${tool}: { effect: read }`;
+  const hint = Object.hasOwn(tools, tool) ? "use a tool that only reads" : (didYouMean(tool, reads) ?? fix);
   document.report(
     ["lookups", signature, "tool"],
     `a lookup cannot use ${tool}, which is not described as a read`,

@@ -15,7 +15,7 @@ type Vars = readonly string[];
 export const RUN_VARS: Vars = ["agent", "run", "history"];
 export const CALL_VARS: Vars = ["args", "tool", ...RUN_VARS];
 
-/** Compiles the expressions of one file. What is wrong with them goes to the file's problems, and work goes on. */
+/** Compiles the expressions of one file. Errors are added to the file's problems, and compiling continues. */
 export class Compiler {
   constructor(
     private readonly origin: Origin,
@@ -49,7 +49,7 @@ export class Compiler {
 
   template(path: Path, source: Json, vars: Vars): Template {
     const compile = (): Template => compileTemplate(source, (inner) => this.origin.locate([...path, ...inner]));
-    const template = noting(this.origin, compile) ?? compileTemplate(null);
+    const template = collectProblems(this.origin, compile) ?? compileTemplate(null);
     this.origin.problems.push(...template.expressions.flatMap((each) => unknownNames(each, this.names, vars)));
     return template;
   }
@@ -91,11 +91,11 @@ export function withLets(
 
 /** A broken expression is replaced by a harmless one. It never runs, because its file is refused. */
 function compiled(origin: Origin, path: Path, source: Source): Expression {
-  return noting(origin, () => compileExpression(source, origin.locate(path))) ?? compileExpression("null");
+  return collectProblems(origin, () => compileExpression(source, origin.locate(path))) ?? compileExpression("null");
 }
 
 /** Adds to `problems` whatever `attempt` throws as a ProblemsError. */
-export function noting<T>({ problems }: Pick<Origin, "problems">, attempt: () => T): T | undefined {
+export function collectProblems<T>({ problems }: Pick<Origin, "problems">, attempt: () => T): T | undefined {
   try {
     return attempt();
   } catch (error) {

@@ -5,8 +5,8 @@ import { type Position, type Problem, ProblemsError } from "../base/problem.js";
 import type { Locate } from "../expr/types.js";
 import type { SourceFile } from "./rulebook.js";
 import { rangeInSource } from "./scalar-offsets.js";
-import { fit, type Misfit, type Path } from "./schema-issues.js";
-import { QUOTE_IT } from "./yaml-traps.js";
+import { fit, type SchemaViolation, type Path } from "./schema-issues.js";
+import { QUOTING_HINT } from "./yaml-traps.js";
 import { type Item, plain, readTree, spelling } from "./yaml-tree.js";
 
 /** Where values came from, and what is wrong with them. */
@@ -16,7 +16,7 @@ export interface Origin {
   locate(path: Path): Locate;
 }
 
-const TRUTH = new Map([
+const BOOLEAN_WORDS = new Map([
   ...["true", "yes", "on"].map((word) => [word, true] as const),
   ...["false", "no", "off"].map((word) => [word, false] as const),
 ]);
@@ -24,13 +24,13 @@ const TRUTH = new Map([
 /** Each round of `parse` removes a level of the tree, and no schema is this deep. */
 const MAX_ROUNDS = 12;
 
-/** A YAML or JSON file that knows where each of its values stands, and collects its problems. */
+/** A YAML or JSON file that knows the position of each value, and collects its problems. */
 export class Document implements Origin {
   readonly problems: Problem[] = [];
   private readonly root: Item | undefined;
-  /** Values that already have a problem. Whatever else is said of them would only follow from it. */
-  private readonly spoilt = new Set<Item>();
-  /** The fault in the YAML of a line, which explains all else that is wrong there. */
+  /** Values that already have a problem. Further problems with them are suppressed. */
+  private readonly invalid = new Set<Item>();
+  /** Each line's YAML error, which is reported in place of other problems on that line. */
   private readonly faults = new Map<number | undefined, Problem>();
   private lineStarts: number[] | undefined;
 
@@ -57,7 +57,7 @@ export class Document implements Origin {
   }
 
   /**
-   * Notes whatever does not fit, and returns the rest, so that one mistake hides no other. Look at `problems`, or
+   * Records schema violations and returns the valid rest, so that one mistake hides no other. Look at `problems`, or
    * call `finish`, before trusting the result.
    */
   parse<T>(schema: z.ZodType<T>): T | undefined {
@@ -65,10 +65,10 @@ export class Document implements Origin {
     for (let round = 0; this.root && round < MAX_ROUNDS; round++) {
       const result = fit(schema, this.value ?? {});
       if ("data" in result) return result.data;
-      if (result.misfits.filter((misfit) => this.reread(misfit)).length > 0) continue;
-      if (!isPruned) this.problems.push(...result.misfits.flatMap((misfit) => this.problemOf(misfit)));
+      if (result.violations.filter((violation) => this.coerceScalar(violation)).length > 0) continue;
+      if (!isPruned) this.problems.push(...result.violations.flatMap((violation) => this.problemOf(violation)));
       isPruned = true;
-      const trails = result.misfits.map(({ path }) => this.trail(path));
+      const trails = result.violations.map(({ path }) => this.trail(path));
       if (trails.some((trail) => trail.length < 2)) break;
       for (const trail of trails) this.prune(trail);
     }
@@ -90,11 +90,11 @@ export class Document implements Origin {
     );
   }
 
-  /** Replaces every text value. One that `change` returns nothing for is left as it is, and hears no more complaints. */
+  /** Replaces every text value. One that `change` returns nothing for is left as it is, and gets no more problems. */
   mapText(change: (text: string, path: Path) => string | undefined, item = this.root, path: Path = []): void {
     if (typeof item?.value === "string") {
       const changed = change(item.value, path);
-      if (changed === undefined) this.spoilt.add(item);
+      if (changed === undefined) this.invalid.add(item);
       else item.value = changed;
     } else if (typeof item?.value === "object") {
       for (const [step, child] of item.value?.entries() ?? []) this.mapText(change, child, [...path, step]);
@@ -102,13 +102,13 @@ export class Document implements Origin {
   }
 
   report(path: Path, message: string, hint?: string, at = this.at(path)): void {
-    if (!this.isSpoilt(path)) this.problems.push({ severity: "error", message, hint, at });
+    if (!this.hasProblem(path)) this.problems.push({ severity: "error", message, hint, at });
   }
 
   /** Whether a problem is known of this value, or a part of it was left out because of one. */
-  isSpoilt(path: Path): boolean {
+  hasProblem(path: Path): boolean {
     const item = this.trail(path).at(-1);
-    return item !== undefined && this.spoilt.has(item);
+    return item !== undefined && this.invalid.has(item);
   }
 
   /** A scalar's own text; the key of a map or list; the nearest thing that exists for a path that does not. */
@@ -142,32 +142,32 @@ export class Document implements Origin {
     return trail;
   }
 
-  /** YAML guesses a scalar's type from its looks. Where the schema knows better, the scalar is read again. */
-  private reread({ path, kind, expected }: Misfit): boolean {
+  /** YAML guesses a scalar's type from its text. Where the schema expects another type, the scalar is converted. */
+  private coerceScalar({ path, kind, expected }: SchemaViolation): boolean {
     const item = this.trail(path).at(-1);
     if (kind !== "bad_value" || !isScalar(item?.node) || item.value === null) return false;
     const was = item.value;
     if (typeof was !== "string") item.value = expected.includes("string") ? spelling(item.node) : was;
-    else if (expected.includes("boolean")) item.value = TRUTH.get(was.toLowerCase()) ?? was;
+    else if (expected.includes("boolean")) item.value = BOOLEAN_WORDS.get(was.toLowerCase()) ?? was;
     else if (expected.includes("number") && /^[+-]?\d+(\.\d+)?$/.test(was)) item.value = Number(was);
     return item.value !== was;
   }
 
-  private problemOf({ path, kind, message, hint, expected }: Misfit): Problem[] {
-    if (this.isSpoilt(path)) return [];
+  private problemOf({ path, kind, message, hint, expected }: SchemaViolation): Problem[] {
+    if (this.hasProblem(path)) return [];
     const item = this.trail(path).at(-1);
     const at = kind === "bad_value" ? this.at(path) : this.keyAt(path);
     if (kind === "unknown_key" && !item?.node) {
-      return [{ severity: "error", message: "inside { }, a comma ends the value before it", hint: QUOTE_IT, at }];
+      return [{ severity: "error", message: "inside { }, a comma ends the value before it", hint: QUOTING_HINT, at }];
     }
     const mayBeText = kind === "bad_value" && expected.includes("string") && !isScalar(item?.node);
-    return [{ severity: "error", message, hint: mayBeText ? `if it is text, ${QUOTE_IT}` : hint, at }];
+    return [{ severity: "error", message, hint: mayBeText ? `if it is text, ${QUOTING_HINT}` : hint, at }];
   }
 
   private prune(trail: Item[]): void {
     const [parent, item] = trail.slice(-2);
     if (!parent) return;
-    this.spoilt.add(parent);
+    this.invalid.add(parent);
     if (Array.isArray(parent.value)) parent.value = parent.value.filter((each) => each !== item);
     else if (parent.value instanceof Map) parent.value = new Map([...parent.value].filter(([, each]) => each !== item));
   }

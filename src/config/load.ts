@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { canonical, sha256 } from "../base/json.js";
 import { type Problem, ProblemsError } from "../base/problem.js";
 import { declaredLookups, readAdapter } from "./adapter.js";
-import { noting } from "./compiler.js";
+import { collectProblems } from "./compiler.js";
 import { Document } from "./document.js";
 import { checkPolicyApplies } from "./lapsed-policy.js";
 import { lockPath, readLock } from "./lock.js";
@@ -26,7 +26,7 @@ export function loadSettings(file: string, env: Environment = process.env): Sett
 
 export function loadRulebook(settings: Settings): Rulebook {
   const problems: Problem[] = [];
-  const read = (file: string): SourceFile | undefined => noting({ problems }, () => readSource(file));
+  const read = (file: string): SourceFile | undefined => collectProblems({ problems }, () => readSource(file));
   const lock = existsSync(lockPath(settings.file)) ? read(lockPath(settings.file)) : undefined;
   const sources: RulebookSources = {
     adapters: Object.fromEntries(
@@ -77,7 +77,7 @@ function build(sources: RulebookSources, settings?: Settings): Rulebook {
   }
   const problems = problemsSoFar();
   const { lock } = sources;
-  const pins = (lock && noting({ problems }, () => readLock(lock))) ?? new Map();
+  const pins = (lock && collectProblems({ problems }, () => readLock(lock))) ?? new Map();
   if (problems.length > 0) throw new ProblemsError(problems);
   return { hash: hashOf(sources), sources, adapters, policies, pins, names: { lets: new Map(), lookups } };
 }

@@ -22,7 +22,7 @@ export function lockPath(configFile: string): string {
 
 /** A program writes this file, and it can be long, so it is read as plain JSON. */
 export function readLock({ path, text }: SourceFile): Pins {
-  const refusal = (why: string): ProblemsError => {
+  const lockError = (why: string): ProblemsError => {
     const hint = "restore it, or delete it and run `readback pin`";
     return new ProblemsError([{ severity: "error", message: `${path} cannot be read: ${why}`, hint }]);
   };
@@ -30,10 +30,10 @@ export function readLock({ path, text }: SourceFile): Pins {
   try {
     value = JSON.parse(text);
   } catch (error) {
-    throw refusal(messageOf(error));
+    throw lockError(messageOf(error));
   }
   const result = fit(lockSchema, value);
-  if ("misfits" in result) throw refusal(result.misfits.map(({ message }) => message).join("; "));
+  if ("violations" in result) throw lockError(result.violations.map(({ message }) => message).join("; "));
   return new Map(Object.entries(result.data.upstreams));
 }
 

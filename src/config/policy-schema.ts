@@ -59,7 +59,7 @@ export const policySchema = z
     end_state: listSection(endStateSchema).describe("Checked against the live system when a run finishes."),
     redact: listSection(
       z.strictObject({ tools, fields: filledList(name).describe("Fields, dotted, that the agent never sees.") }),
-    ).describe("What is struck from results, findings and notifications."),
+    ).describe("What is redacted from results, findings and notifications."),
   })
   .meta({ title: "Readback policy", description: "Who may use what, and what is denied, held or required." });
 

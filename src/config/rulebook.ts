@@ -4,7 +4,7 @@ import type { Position } from "../base/problem.js";
 import type { Expression, Names, Template } from "../expr/types.js";
 import type { Action, Effect, ErrorClass } from "../model/receipt.js";
 
-/** The adapters, policies and pins that judge calls. It is replaced whole on a reload. */
+/** The adapters, policies and pins that calls are evaluated against. It is replaced whole on a reload. */
 export interface Rulebook {
   hash: string;
   sources: RulebookSources;
@@ -26,7 +26,7 @@ export type RulebookSources = {
   lock?: SourceFile;
 };
 
-/** A name or glob as it stands in a file. */
+/** A name or glob with its position in a file. */
 export interface Pattern {
   text: string;
   at: Position | undefined;

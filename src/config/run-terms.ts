@@ -3,8 +3,8 @@ import { type Position, type Problem, ProblemsError } from "../base/problem.js";
 import type { Names } from "../expr/types.js";
 import { Compiler, RUN_VARS } from "./compiler.js";
 import { dataMap, expression, list, listSection, name, positiveDuration, text, toolPattern } from "./fields.js";
-import { endStateSchema } from "./policy-schema.js";
 import { endStatesOf } from "./policy.js";
+import { endStateSchema } from "./policy-schema.js";
 import type { RunTerms } from "./rulebook.js";
 import { fit, type Path, pathText } from "./schema-issues.js";
 
@@ -29,9 +29,9 @@ export const runTermsSchema = z.strictObject({
 export function parseRunTerms(value: unknown, names: Names): RunTerms {
   const at = (path: Path): Position => ({ file: pathText(path) || "terms", line: 1, column: 1 });
   const result = fit(runTermsSchema, value);
-  if ("misfits" in result) {
+  if ("violations" in result) {
     throw new ProblemsError(
-      result.misfits.map(({ path, message, hint }) => ({ severity: "error", message, hint, at: at(path) })),
+      result.violations.map(({ path, message, hint }) => ({ severity: "error", message, hint, at: at(path) })),
     );
   }
   const problems: Problem[] = [];

@@ -4,7 +4,7 @@ const ESCAPE_OR_CHARACTER = /\\(?:x..|u....|U........|[^])|\S/g;
 const BLANK_ESCAPE = /^\\[\sfnrtv_LP]/;
 
 /**
- * Where a range of a scalar's value stands in the file. Folding and indentation change only white space, so the nth
+ * The position in the file of a range of a scalar's value. Folding and indentation change only white space, so the nth
  * visible character of the value is the nth of its source, escapes aside.
  */
 export function rangeInSource(

@@ -3,13 +3,13 @@ import { didYouMean } from "../base/nearest.js";
 
 export type Path = readonly (string | number)[];
 
-/** One way in which a value does not fit its schema. It never quotes the value. */
-export interface Misfit {
+/** One way in which a value violates its schema. It never quotes the value. */
+export interface SchemaViolation {
   path: Path;
   kind: "unknown_key" | "bad_key" | "missing" | "bad_value";
   message: string;
   hint: string | undefined;
-  /** The types that would have fitted. */
+  /** The types that would have been valid. */
   expected: string[];
 }
 
@@ -30,22 +30,22 @@ export function pathText(path: Path): string {
   return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index ? `.${step}` : step)).join("");
 }
 
-/** A schema's own messages are written "must be …; how to mend it". */
-export function fit<T>(schema: z.ZodType<T>, value: unknown): { data: T } | { misfits: Misfit[] } {
-  const result = schema.safeParse(value, { reportInput: true, error: wording });
+/** A schema's own messages are written "must be …; how to fix it". */
+export function fit<T>(schema: z.ZodType<T>, value: unknown): { data: T } | { violations: SchemaViolation[] } {
+  const result = schema.safeParse(value, { reportInput: true, error: issueMessage });
   if (result.success) return { data: result.data };
-  const all = result.error.issues.flatMap((issue) => misfitsOf(issue, []));
-  const isMisspelt = ({ kind, path }: Misfit): boolean =>
+  const all = result.error.issues.flatMap((issue) => violationsOf(issue, []));
+  const isMisspelt = ({ kind, path }: SchemaViolation): boolean =>
     kind === "missing" &&
     all.some(
       (other) =>
         other.hint === `did you mean "${path.at(-1)}"?` &&
         pathText(other.path.slice(0, -1)) === pathText(path.slice(0, -1)),
     );
-  return { misfits: all.filter((misfit) => !isMisspelt(misfit)) };
+  return { violations: all.filter((violation) => !isMisspelt(violation)) };
 }
 
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+function issueMessage(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     // A finished issue no longer knows its schema, so the keys that it does take travel in the message.
     case "unrecognized_keys":
@@ -60,7 +60,7 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-function misfitsOf(issue: Issue, base: Path): Misfit[] {
+function violationsOf(issue: Issue, base: Path): SchemaViolation[] {
   const path = [...base, ...issue.path.map((step) => (typeof step === "number" ? step : String(step)))];
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => ({
@@ -77,9 +77,9 @@ function misfitsOf(issue: Issue, base: Path): Misfit[] {
   }
   if (issue.code === "invalid_union") {
     const meant = issue.errors.find((branch) => !branch.some(isWrongKind));
-    if (meant) return meant.flatMap((inner) => misfitsOf(inner, path));
+    if (meant) return meant.flatMap((inner) => violationsOf(inner, path));
   }
-  return [valueMisfit(issue, path)];
+  return [valueViolation(issue, path)];
 }
 
 function isWrongKind(issue: Issue): boolean {
@@ -92,7 +92,7 @@ function alternatives(issue: Issue): Issue[] {
   return issue.code === "invalid_union" ? issue.errors.flat().filter(isWrongKind).flatMap(alternatives) : [issue];
 }
 
-function valueMisfit(issue: Issue, path: Path): Misfit {
+function valueViolation(issue: Issue, path: Path): SchemaViolation {
   const expected = alternatives(issue).flatMap((each) => (each.code === "invalid_type" ? [each.expected] : []));
   const values = alternatives(issue).flatMap((each) => (each.code === "invalid_value" ? each.values.map(String) : []));
   const wanted = [...new Set([...values, ...expected.map((type) => TYPE_WORDS[type] ?? type)])];

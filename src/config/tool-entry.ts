@@ -10,7 +10,7 @@ const SETTLE_MS = 1000;
 const REPEAT_WINDOW_MS = 600_000;
 const ATTEMPTS = 3;
 
-/** It takes from `defaults` nothing that would let an unknown tool through more easily, or twice. */
+/** Ignores any of `defaults` that would make an unknown tool easier to call, or let it be sent twice. */
 export function undescribedEntry(defaults: Defaults): ToolEntry {
   return {
     when: undefined,

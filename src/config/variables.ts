@@ -22,7 +22,7 @@ export function fillVariables(document: Document, env: Environment): Filled[] {
         if (variable !== undefined && value) filled.push({ variable, value, path });
         const chosen = value || (fallback ?? value);
         if (chosen === undefined) {
-          document.report(path, ...complaint(variable, env), document.locate(path)(offset, whole.length));
+          document.report(path, ...describeUnresolved(variable, env), document.locate(path)(offset, whole.length));
         }
         return chosen ?? whole;
       },
@@ -32,10 +32,10 @@ export function fillVariables(document: Document, env: Environment): Filled[] {
   return filled;
 }
 
-function complaint(variable: string | undefined, env: Environment): [message: string, hint: string] {
+function describeUnresolved(variable: string | undefined, env: Environment): [message: string, hint: string] {
   if (variable === undefined)
     return ["this is not a variable", "write ${NAME} or ${NAME:-default}, or $${ for a plain ${"];
   const nearest = variable.length > 5 ? didYouMean(variable, Object.keys(env)) : undefined;
-  const mend = `set it, or give a default: \${${variable}:-value}`;
-  return [`the environment variable ${variable} is not set`, nearest ? `${nearest} Else ${mend}` : mend];
+  const fix = `set it, or give a default: \${${variable}:-value}`;
+  return [`the environment variable ${variable} is not set`, nearest ? `${nearest} Otherwise ${fix}` : fix];
 }

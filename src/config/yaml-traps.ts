@@ -1,13 +1,13 @@
 import { type ErrorCode, isScalar, type Node, type YAMLError } from "yaml";
 
-/** A fault in a file's text. It quotes nothing, because the text may be a secret. */
-export type Fault = { offset: number; length: number; message: string; hint: string };
+/** An error in a file's text. It quotes nothing, because the text may be a secret. */
+export type YamlError = { offset: number; length: number; message: string; hint: string };
 
-export const QUOTE_IT = "put the whole value in quotes";
+export const QUOTING_HINT = "put the whole value in quotes";
 
 const COLON = [
   'YAML reads ": " as the start of a map',
-  `${QUOTE_IT}, or line this key up with its neighbours`,
+  `${QUOTING_HINT}, or line this key up with its neighbours`,
 ] as const;
 const INDENT = ["this line is not indented like its neighbours", "line it up, and close any bracket above"] as const;
 
@@ -17,7 +17,7 @@ const TAB = ["YAML cannot be indented with tabs", "use spaces"] as const;
 const SYNTAX: Partial<Record<ErrorCode, readonly [message: string, hint: string]>> = {
   BAD_DQ_ESCAPE: ["a backslash between double quotes starts an escape", "use single quotes, or double the backslash"],
   BAD_INDENT: INDENT,
-  BAD_SCALAR_START: ["a bare value cannot start with this character", QUOTE_IT],
+  BAD_SCALAR_START: ["a bare value cannot start with this character", QUOTING_HINT],
   BLOCK_AS_IMPLICIT_KEY: COLON,
   BLOCK_IN_FLOW: COLON,
   MULTILINE_IMPLICIT_KEY: ["a key is expected here", 'write "key: value", lined up with its neighbours'],
@@ -25,7 +25,7 @@ const SYNTAX: Partial<Record<ErrorCode, readonly [message: string, hint: string]
 };
 
 const PLAIN_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
-const NEGATION = { message: 'YAML reads a leading "!" as a tag, not as "not"', hint: QUOTE_IT };
+const NEGATION = { message: 'YAML reads a leading "!" as a tag, not as "not"', hint: QUOTING_HINT };
 
 const PASTED: [pattern: RegExp, message: string, hint: string][] = [
   [/^```.*/gm, "this is the fence of a Markdown code block", "remove the line"],
@@ -33,15 +33,15 @@ const PASTED: [pattern: RegExp, message: string, hint: string][] = [
   [/^\t+(?=[\w-]+:|- )/gm, ...TAB],
 ];
 
-/** What pasting leaves behind. The parser stumbles over it only later, often on another line. */
-export function pastingFaults(text: string): Fault[] {
+/** Artefacts of copy and paste. The parser reports them only later, often on another line. */
+export function findPasteErrors(text: string): YamlError[] {
   return PASTED.flatMap(([pattern, message, hint]) =>
     [...text.matchAll(pattern)].map((found) => ({ offset: found.index, length: found[0].length, message, hint })),
   );
 }
 
-/** Says what the parser stumbled on in terms of what the author meant. */
-export function syntaxFault({ code, pos: [offset, end], message: words }: YAMLError, text: string): Fault {
+/** Rewords a parser error in terms of what the author meant. */
+export function describeSyntaxError({ code, pos: [offset, end], message: words }: YAMLError, text: string): YamlError {
   const lineStart = offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
   const [line = ""] = text.slice(lineStart).split("\n", 1);
   const bang = /(?<=:\s+)!/.exec(line);
@@ -49,15 +49,15 @@ export function syntaxFault({ code, pos: [offset, end], message: words }: YAMLEr
     return { offset: lineStart + bang.index, length: 1, ...NEGATION };
   if (text.startsWith("${", offset - 1)) {
     const length = Math.max(2, text.indexOf("}", offset) - offset + 2);
-    return { offset: offset - 1, length, message: "inside { } or [ ], YAML reads ${…} as a map", hint: QUOTE_IT };
+    return { offset: offset - 1, length, message: "inside { } or [ ], YAML reads ${…} as a map", hint: QUOTING_HINT };
   }
   const missing = code === "MISSING_CHAR" ? words.replace(/^M/, "m") : "this is not valid YAML";
-  const [message, hint] = SYNTAX[code] ?? [missing, `check the quotes, brackets and commas, or ${QUOTE_IT}`];
+  const [message, hint] = SYNTAX[code] ?? [missing, `check the quotes, brackets and commas, or ${QUOTING_HINT}`];
   return { offset, length: end - offset, message, hint };
 }
 
-/** What YAML accepts, but reads otherwise than its author can have meant. */
-export function misreading(node: Node, text: string): Fault | undefined {
+/** Valid YAML that does not mean what its author intended. */
+export function findYamlPitfall(node: Node, text: string): YamlError | undefined {
   const [start = 0, end = 0] = node.range ?? [];
   if (node.tag !== undefined && !PLAIN_TAG.test(node.tag)) {
     const offset = text.lastIndexOf("!", start - 1);
@@ -66,7 +66,7 @@ export function misreading(node: Node, text: string): Fault | undefined {
   if (!isScalar(node) || node.type !== "PLAIN" || typeof node.value !== "string") return undefined;
   const whole = { offset: start, length: end - start };
   if (/^ #(\d|\$\{)/.test(text.slice(end, end + 4))) {
-    return { offset: end + 1, length: 1, message: 'YAML drops the rest of the line from " #" on', hint: QUOTE_IT };
+    return { offset: end + 1, length: 1, message: 'YAML drops the rest of the line from " #" on', hint: QUOTING_HINT };
   }
   if (/^[“‘„][^“”]*[”’“]$/.test(node.value)) {
     return { ...whole, message: "curly quotes would become part of the value", hint: "use straight quotes" };

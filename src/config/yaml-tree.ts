@@ -1,6 +1,6 @@
 import { isAlias, isMap, isScalar, isSeq, type Node, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import type { Json } from "../base/json.js";
-import { type Fault, misreading, pastingFaults, QUOTE_IT, syntaxFault } from "./yaml-traps.js";
+import { type YamlError, findYamlPitfall, findPasteErrors, QUOTING_HINT, describeSyntaxError } from "./yaml-traps.js";
 
 /** A value with the nodes that it was read from. Aliases and `<<` are already expanded. */
 export interface Item {
@@ -27,22 +27,25 @@ export function plain({ value }: Item): Json {
   return value instanceof Map ? Object.fromEntries([...value].map(([key, item]) => [key, plain(item)])) : value;
 }
 
-/** A number or truth value as it was typed. */
+/** A number or boolean as it was typed. */
 export function spelling(node: Scalar): string {
   return node.source ?? String(node.value);
 }
 
 /** There is no root if the text is not YAML at all. */
-export function readTree(written: string): { root: Item | undefined; faults: Fault[] } {
+export function readTree(written: string): { root: Item | undefined; faults: YamlError[] } {
   const text = LOOKS_LIKE_JSON.test(written) ? withoutComments(written) : written;
   const documents = parseAllDocuments(text, { schema: "core", uniqueKeys: false, prettyErrors: false });
   const errors = documents.flatMap((document) => document.errors);
   if (errors.length > 0) {
-    const pasted = pastingFaults(text);
-    return { root: undefined, faults: pasted.length > 0 ? pasted : errors.map((error) => syntaxFault(error, text)) };
+    const pasted = findPasteErrors(text);
+    return {
+      root: undefined,
+      faults: pasted.length > 0 ? pasted : errors.map((error) => describeSyntaxError(error, text)),
+    };
   }
 
-  const faults: Fault[] = [];
+  const faults: YamlError[] = [];
   const anchors = new Map<string, Node>();
   const targets = new Map<Node, Node | undefined>();
   let items = 0;
@@ -60,7 +63,7 @@ export function readTree(written: string): { root: Item | undefined; faults: Fau
       anchors.set(node.anchor, node);
       targets.set(node, node);
     }
-    const trap = misreading(node, text);
+    const trap = findYamlPitfall(node, text);
     if (trap) faults.push(trap);
     if (isScalar(node)) return { node, value: scalarValue(node) };
     return {
@@ -73,7 +76,7 @@ export function readTree(written: string): { root: Item | undefined; faults: Fau
     // An anchor's name may be used again, so an alias keeps the target that it had where it was written.
     if (!targets.has(alias)) targets.set(alias, anchors.get(name));
     const target = targets.get(alias);
-    if (!target) fault(alias, 'YAML reads a leading "*" as an alias, and no anchor above has this name', QUOTE_IT);
+    if (!target) fault(alias, 'YAML reads a leading "*" as an alias, and no anchor above has this name', QUOTING_HINT);
     return itemOf(target, depth + 1);
   }
 
@@ -83,7 +86,7 @@ export function readTree(written: string): { root: Item | undefined; faults: Fau
     for (const pair of map.items) {
       const key = itemOf(pair.key, depth).node;
       const item = itemOf(pair.value, depth);
-      if (!isScalar(key)) fault(key ?? map, "a key must be plain text", QUOTE_IT);
+      if (!isScalar(key)) fault(key ?? map, "a key must be plain text", QUOTING_HINT);
       else if (key.type === "PLAIN" && key.source === "<<") {
         for (const { value } of Array.isArray(item.value) ? item.value : [item]) {
           if (value instanceof Map) merged.push(...value);

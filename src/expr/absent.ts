@@ -12,7 +12,7 @@ export abstract class Absent {
   abstract field(key: Value, node: Node & { of: Node }): Absent;
 }
 
-/** A field that nothing promised, so reading it is an error. */
+/** A field that no schema declares, so reading it is an error. */
 export class Missing extends Absent {
   constructor(
     private readonly holder: Value,
@@ -34,7 +34,7 @@ export class Missing extends Absent {
 }
 
 /** An optional argument that the caller left out. */
-export class LeftOut extends Absent {
+export class OmittedArgument extends Absent {
   constructor(
     private readonly schema: SchemaView,
     private readonly value: Value = schema.default ?? null,
@@ -48,9 +48,11 @@ export class LeftOut extends Absent {
 
   field(key: Value, node: Node & { of: Node }): Absent {
     const value = member(this.value, key);
-    if (value !== undefined && isNumber(key)) return new LeftOut(this.schema.item(), value);
+    if (value !== undefined && isNumber(key)) return new OmittedArgument(this.schema.item(), value);
     const schema = typeof key === "string" ? this.schema.field(key) : undefined;
-    return schema || value !== undefined ? new LeftOut(schema ?? UNKNOWN, value) : new Missing(this.value, node);
+    return schema || value !== undefined
+      ? new OmittedArgument(schema ?? UNKNOWN, value)
+      : new Missing(this.value, node);
   }
 }
 
@@ -69,7 +71,7 @@ export function absentFrom(holder: Value, key: Value, node: Node & { of: Node },
     if (original) index(item, original[1], schemas);
   }
   const schema = typeof key === "string" ? schemas.get(holder)?.field(key) : undefined;
-  return schema ? new LeftOut(schema) : new Missing(holder, node);
+  return schema ? new OmittedArgument(schema) : new Missing(holder, node);
 }
 
 function index(value: Json | undefined, schema: SchemaView, into: Map<Value, SchemaView>): void {

@@ -1,5 +1,5 @@
 import { type ASTNode, Environment, ParseError } from "@marcbachmann/cel-js";
-import { SyntaxMistake } from "./syntax-mistake.js";
+import { ExpressionSyntaxError } from "./syntax-error.js";
 import type { Form, Macro, Node } from "./tree.js";
 
 // Only cel-js's parser is used. Its evaluator cannot be given a bound, lazy names, or another `matches` or `timestamp`,
@@ -8,7 +8,7 @@ const parser = new Environment({ enableOptionalTypes: true, homogeneousAggregate
 
 export const MACROS: readonly Macro[] = ["all", "exists", "exists_one", "map", "filter"];
 
-/** Habits from other languages, by what stands where the parser stopped. */
+/** Hints for syntax from other languages, chosen by the text at which the parser stopped. */
 const HINTS: [RegExp, string][] = [
   [/^=/, 'write "==" to compare'],
   [/^(and\b|&)/i, 'write "&&"'],
@@ -29,13 +29,13 @@ export function parseCel(source: string): Node {
     const rest = source.slice(start);
     const hint = /\bnot\s+$/.test(source.slice(0, start))
       ? 'write "!" for "not"'
-      : HINTS.find(([habit]) => habit.test(rest))?.[1];
+      : HINTS.find(([pattern]) => pattern.test(rest))?.[1];
     const found =
       rest === "" ? "the expression ends too soon" : `unexpected ${JSON.stringify(source.slice(start, end))}`;
     const message = /^(un)?expected_/.test(error.code)
       ? found
       : error.summary.replace(/^./, (first) => first.toLowerCase());
-    throw new SyntaxMistake(message, start, end, hint);
+    throw new ExpressionSyntaxError(message, start, end, hint);
   }
 }
 
@@ -48,7 +48,7 @@ function formOf(ast: ASTNode): Form {
   switch (ast.op) {
     case "value":
       if (typeof ast.args !== "object" || ast.args === null) return { kind: "literal", value: ast.args };
-      throw new SyntaxMistake("bytes and unsigned numbers are not supported", ast.start, ast.end);
+      throw new ExpressionSyntaxError("bytes and unsigned numbers are not supported", ast.start, ast.end);
     case "id":
       return { kind: "name", name: ast.args };
     case ".":
@@ -90,7 +90,7 @@ function checkKeysDiffer(keys: ASTNode[]): void {
   const seen = new Set<unknown>();
   for (const { op, args, start, end } of keys) {
     if (op !== "value") continue;
-    if (seen.has(args)) throw new SyntaxMistake("the map has this key twice", start, end, "remove one");
+    if (seen.has(args)) throw new ExpressionSyntaxError("the map has this key twice", start, end, "remove one");
     seen.add(args);
   }
 }
@@ -98,7 +98,7 @@ function checkKeysDiffer(keys: ASTNode[]): void {
 function callForm(name: string, args: Node[], { start, end }: ASTNode): Form {
   if (name !== "has") return { kind: "call", name, args };
   if (args.length === 1 && args[0]?.kind === "field") return { kind: "has", of: args[0] };
-  throw new SyntaxMistake("has takes one field", start, end, "write has(args.name)");
+  throw new ExpressionSyntaxError("has takes one field", start, end, "write has(args.name)");
 }
 
 function methodForm(name: string, of: Node, args: Node[], { start, end }: ASTNode): Form {
@@ -110,7 +110,12 @@ function methodForm(name: string, of: Node, args: Node[], { start, end }: ASTNod
   const variable = first?.kind === "name" ? first.name : undefined;
   if (namespace === "cel" && name === "bind") {
     if (variable && second && third && args.length === 3) return { kind: "bind", variable, of: second, body: third };
-    throw new SyntaxMistake("cel.bind takes three arguments", start, end, "write cel.bind(name, value, expression)");
+    throw new ExpressionSyntaxError(
+      "cel.bind takes three arguments",
+      start,
+      end,
+      "write cel.bind(name, value, expression)",
+    );
   }
   const macro = MACROS.find((known) => known === name);
   if (macro && variable && second && args.length === 2) return { kind: "loop", macro, of, variable, body: second };

@@ -2,7 +2,7 @@ import type { JsonObject } from "../base/json.js";
 import { type Position, ProblemsError } from "../base/problem.js";
 import { parseCel } from "./cel.js";
 import { parseJsonLogic } from "./json-logic.js";
-import { SyntaxMistake } from "./syntax-mistake.js";
+import { ExpressionSyntaxError } from "./syntax-error.js";
 import { type Node, walk } from "./tree.js";
 import type { Expression, Locate } from "./types.js";
 
@@ -12,9 +12,11 @@ export function compileExpression(source: string | JsonObject, locate?: Locate):
     const tree = typeof source === "string" ? parseCel(source) : parseJsonLogic(source);
     return { source, locate, mentions: mentionsIn(tree), tree };
   } catch (error) {
-    if (!(error instanceof SyntaxMistake) && !(error instanceof RangeError)) throw error;
+    if (!(error instanceof ExpressionSyntaxError) && !(error instanceof RangeError)) throw error;
     const { message, hint, start, end } =
-      error instanceof SyntaxMistake ? error : new SyntaxMistake("the expression is nested too deeply", 0, 1);
+      error instanceof ExpressionSyntaxError
+        ? error
+        : new ExpressionSyntaxError("the expression is nested too deeply", 0, 1);
     const at = (locate ?? locateWithin(source))(start, Math.max(1, end - start));
     throw new ProblemsError([{ severity: "error", message, hint, at }]);
   }
@@ -30,7 +32,7 @@ export function locateWithin(source: string | JsonObject): Locate {
   };
 }
 
-/** Where a node stands in its file: its own name if it has one, else all of it. JSON Logic is placed as a whole. */
+/** A node's position in its file: its own name if it has one, else all of it. JSON Logic is placed as a whole. */
 export function positionOf({ source, locate = locateWithin(source) }: Expression, node: Node): Position {
   if (typeof source !== "string") return locate(0, JSON.stringify(source).length);
   const { start, end, focus } = node.kind === "field" ? node.key.span : node.span;

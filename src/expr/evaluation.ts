@@ -1,11 +1,11 @@
 import { differByRounding } from "../base/rounding.js";
-import { Absent, absentFrom, LeftOut } from "./absent.js";
+import { Absent, absentFrom, OmittedArgument } from "./absent.js";
 import { factKey, type Need } from "./facts.js";
 import { fail, Failure, gather, isFailure } from "./failure.js";
 import { compareInLogic } from "./logic-functions.js";
 import { negate, operate } from "./operators.js";
 import { invoke } from "./overload.js";
-import { decideAmong } from "./quantify.js";
+import { quantify } from "./quantify.js";
 import { calleeOf, valueLet } from "./resolve.js";
 import { startOfDay } from "./time.js";
 import type { Node, NodeOf } from "./tree.js";
@@ -18,10 +18,10 @@ export type Reached = Value | Absent;
 export type Scope = { name: string; value: Reached; outer: Scope } | undefined;
 
 /** Names that a `let` may shadow. Others, such as `item` or a lookup's parameter, are nearer to the expression than a `let`. */
-const STANDING_VARS = new Set(["args", "tool", "agent", "run"]);
-const DEEPEST_LETS = 100;
+const SHADOWABLE_VARS = new Set(["args", "tool", "agent", "run"]);
+const MAX_LET_DEPTH = 100;
 
-/** Only values are kept. They rest on known facts alone, so they hold for as long as the context does. */
+/** Errors are not cached. Values depend only on known facts, so they stay valid for the life of the context. */
 const letValues = new WeakMap<Context, Map<Definition, Reached>>();
 
 /** One evaluation of one expression. Its methods throw Failure. */
@@ -114,8 +114,8 @@ export class Evaluation {
     const { vars, nowMs } = this.context;
     const variable = Object.hasOwn(vars, name) ? vars[name] : undefined;
     const definition = valueLet(name, this.names);
-    if (definition && (variable === undefined || this.letDepth > 0 || STANDING_VARS.has(name))) {
-      return this.remembered(definition);
+    if (definition && (variable === undefined || this.letDepth > 0 || SHADOWABLE_VARS.has(name))) {
+      return this.cachedLet(definition);
     }
     if (variable !== undefined) return variable;
     if (name === "now") return new Date(nowMs);
@@ -124,7 +124,7 @@ export class Evaluation {
     return TYPE_NAMES.get(name) ?? fail("this name has no value here");
   }
 
-  protected remembered(definition: Definition): Reached {
+  protected cachedLet(definition: Definition): Reached {
     let values = letValues.get(this.context);
     if (values === undefined) letValues.set(this.context, (values = new Map()));
     let value = values.get(definition);
@@ -134,7 +134,7 @@ export class Evaluation {
 
   protected enter({ body }: Definition, scope: Scope): Reached {
     this.spend(1);
-    if (this.letDepth >= DEEPEST_LETS) throw new Failure(`lets are nested more than ${DEEPEST_LETS} deep`, "bound");
+    if (this.letDepth >= MAX_LET_DEPTH) throw new Failure(`lets are nested more than ${MAX_LET_DEPTH} deep`, "bound");
     this.letDepth++;
     try {
       return this.reach(body.tree, scope);
@@ -161,13 +161,13 @@ export class Evaluation {
     return found === undefined ? absentFrom(holder, key, node, this.context) : found;
   }
 
-  /** As CEL has it, the side that decides outweighs an error on the other. */
+  /** As in CEL, a side that decides the result overrides an error on the other. */
   private either({ left, right }: NodeOf<"and" | "or">, decisive: boolean, scope: Scope): boolean {
     try {
       if (this.test(left, scope) === decisive) return decisive;
     } catch (thrown) {
       if (!isFailure(thrown, "error")) throw thrown;
-      return decideAmong([right], decisive, (side) => this.test(side, scope), thrown);
+      return quantify([right], decisive, (side) => this.test(side, scope), thrown);
     }
     return this.test(right, scope);
   }
@@ -207,7 +207,7 @@ export class Evaluation {
     const items = this.items(of, scope);
     if (macro === "map") return gather(items, (item) => this.value(body, this.step(variable, item, scope)));
     const test = (item: Value): boolean => this.test(body, this.step(variable, item, scope));
-    if (macro === "all" || macro === "exists") return decideAmong(items, macro === "exists", test);
+    if (macro === "all" || macro === "exists") return quantify(items, macro === "exists", test);
     const verdicts = gather(items, test);
     const kept = items.filter((_, at) => verdicts[at]);
     return macro === "filter" ? kept : kept.length === 1;
@@ -245,6 +245,6 @@ export function expectArguments(params: readonly string[], args: readonly Node[]
 }
 
 function present(reached: Reached): Value | undefined {
-  if (reached instanceof Absent) return reached instanceof LeftOut ? reached.read() : undefined;
+  if (reached instanceof Absent) return reached instanceof OmittedArgument ? reached.read() : undefined;
   return reached instanceof Optional ? reached.value : reached;
 }

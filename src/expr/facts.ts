@@ -14,7 +14,7 @@ export function factKey(need: Need): string {
   return need === "history" ? need : `${need.upstream}.${need.name}(${need.args.map(canonical).join(", ")})`;
 }
 
-/** What is known so far, and what was asked for in vain. */
+/** The facts fetched so far, and those that an evaluation needed but did not have. */
 export class Facts {
   private readonly known: Map<string, Fact>;
   private readonly missing = new Map<string, Need>();
@@ -23,7 +23,7 @@ export class Facts {
     this.known = new Map(Object.entries(table));
   }
 
-  /** Undefined if it is not known yet, which is noted. */
+  /** Undefined if it is not known yet, in which case `takeMissing` reports it. */
   get(need: Need): Fact | undefined {
     const key = factKey(need);
     const fact = this.known.get(key);
@@ -39,7 +39,7 @@ export class Facts {
     return this.known.size;
   }
 
-  /** What was asked for in vain since the last time. */
+  /** The facts that were needed but unknown since the last call. */
   takeMissing(): Need[] {
     const needs = [...this.missing.values()];
     this.missing.clear();

@@ -9,7 +9,7 @@ const MAX_QUOTE_LENGTH = 100;
 export class Failure {
   constructor(
     readonly reason: string,
-    /** Only an `error` may be outweighed, as by the other side of an `||`. */
+    /** Only an `error` may be overridden, as by the other side of an `||`. */
     readonly kind: "error" | "missing_fact" | "bound" = "error",
     public node?: Node,
   ) {}

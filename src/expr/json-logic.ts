@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../base/json.js";
-import { SyntaxMistake } from "./syntax-mistake.js";
+import { ExpressionSyntaxError } from "./syntax-error.js";
 import type { Form, Macro, Node, Operator, Span } from "./tree.js";
 
 /** What `var` is relative to inside `some`, `map` and the like. */
@@ -22,7 +22,12 @@ function translate(rule: Json, inLoop: boolean): Node {
   if (!isObject(rule)) return { kind: "literal", value: rule, span };
   const [entry, ...others] = Object.entries(rule);
   if (entry === undefined || others.length > 0) {
-    throw new SyntaxMistake("a JSON Logic operation has exactly one key", 0, 1, 'join conditions with "and" or "or"');
+    throw new ExpressionSyntaxError(
+      "a JSON Logic operation has exactly one key",
+      0,
+      1,
+      'join conditions with "and" or "or"',
+    );
   }
   const [name, operands] = entry;
   return new Operation(name, Array.isArray(operands) ? operands : [operands], span, inLoop).translate();
@@ -113,10 +118,10 @@ class Operation {
   }
 
   private path(path: Json): Node {
-    if (typeof path !== "string" && typeof path !== "number") throw this.mistake("takes a path written as text");
+    if (typeof path !== "string" && typeof path !== "number") throw this.syntaxError("takes a path written as text");
     const steps = path === "" ? [] : String(path).split(".");
     const root = this.inLoop ? ITEM : steps.shift();
-    if (root === undefined) throw this.mistake('needs a path, such as "args.amount"');
+    if (root === undefined) throw this.syntaxError('needs a path, such as "args.amount"');
     const span = { source: String(path) || ITEM, start: 0, end: (String(path) || ITEM).length, focus: 0 };
     return steps.reduce<Node>(
       (of, step) => {
@@ -138,7 +143,8 @@ class Operation {
 
   private missingSome(): Node {
     const [needed, paths] = this.operands;
-    if (typeof needed !== "number" || !Array.isArray(paths)) throw this.mistake("takes a number and a list of paths");
+    if (typeof needed !== "number" || !Array.isArray(paths))
+      throw this.syntaxError("takes a number and a list of paths");
     const missing = this.missing(paths);
     const enough = this.binary("<=", this.call("size", missing), this.literal(paths.length - needed));
     return this.branches([enough, this.literal([]), missing]);
@@ -159,15 +165,15 @@ class Operation {
     return { of: this.operand(0), variable: ITEM, body: translate(this.operands[1] ?? null, true) };
   }
 
-  private all(least: number, most = Infinity): Node[] {
-    this.expect(least, most);
+  private all(min: number, max = Infinity): Node[] {
+    this.expect(min, max);
     return this.operands.map((_, index) => this.operand(index));
   }
 
-  private expect(least: number, most: number): void {
+  private expect(min: number, max: number): void {
     const { length } = this.operands;
-    if (length < least) throw this.mistake(`needs at least ${least} operand${least === 1 ? "" : "s"}`);
-    if (length > most) throw this.mistake(`takes at most ${most} operand${most === 1 ? "" : "s"}`);
+    if (length < min) throw this.syntaxError(`needs at least ${min} operand${min === 1 ? "" : "s"}`);
+    if (length > max) throw this.syntaxError(`takes at most ${max} operand${max === 1 ? "" : "s"}`);
   }
 
   private operand(index: number): Node {
@@ -203,7 +209,7 @@ class Operation {
     return { ...form, span: this.span };
   }
 
-  private mistake(what: string): SyntaxMistake {
-    return new SyntaxMistake(`JSON Logic's "${this.name}" ${what}`, 0, 1);
+  private syntaxError(what: string): ExpressionSyntaxError {
+    return new ExpressionSyntaxError(`JSON Logic's "${this.name}" ${what}`, 0, 1);
   }
 }

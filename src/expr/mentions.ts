@@ -35,8 +35,8 @@ export function walkThroughLets(
   return reached;
 }
 
-/** Remembers an answer about an expression, because callers ask on every call. */
-function remembering<T>(find: (expression: Expression, names: Names) => T): typeof find {
+/** Caches a result for each expression, because it is needed on every call. */
+function memoize<T>(find: (expression: Expression, names: Names) => T): typeof find {
   const answers = new WeakMap<Expression, { names: Names; answer: T }>();
   return (expression, names) => {
     let known = answers.get(expression);
@@ -45,7 +45,7 @@ function remembering<T>(find: (expression: Expression, names: Names) => T): type
   };
 }
 
-const usesOf = remembering((expression, names) => {
+const usesOf = memoize((expression, names) => {
   const uses = { names: new Set<string>(), lookups: new Set<string>() };
   walkThroughLets(expression.tree, names, (node, bound) => {
     const lookup = lookupAt(node, names);

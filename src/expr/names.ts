@@ -13,11 +13,11 @@ import { type Node, type NodeOf, walk } from "./tree.js";
 import type { Expression, Names } from "./types.js";
 import { TYPE_NAMES } from "./values.js";
 
-type Mistake = { message: string; hint?: string | undefined; node?: Node };
+type NameError = { message: string; hint?: string | undefined; node?: Node };
 type Call = NodeOf<"call" | "method">;
 
 /** What other languages call things that are too far from CEL's name for a nearest-name hint. */
-const FOREIGN = new Map(
+const ALIASES = new Map(
   Object.entries({
     len: "size",
     length: "size",
@@ -42,26 +42,26 @@ const FOREIGN = new Map(
  */
 export function unknownNames(expression: Expression, names: Names, vars: readonly string[]): Problem[] {
   const problems: Problem[] = [];
-  const report = (at: Node, mistake: Mistake | undefined): void => {
-    if (mistake === undefined) return;
-    const { message, hint, node = at } = mistake;
+  const report = (at: Node, error: NameError | undefined): void => {
+    if (error === undefined) return;
+    const { message, hint, node = at } = error;
     problems.push({ severity: "error", message, hint, at: positionOf(expression, node) });
   };
   walk(expression.tree, (node, bound) => {
-    if (node.kind === "name") report(node, nameMistake(node.name, names, [...vars, ...bound]));
+    if (node.kind === "name") report(node, checkName(node.name, names, [...vars, ...bound]));
     if (node.kind !== "call" && node.kind !== "method") return undefined;
     const scope = [...vars, ...bound];
-    report(node, callMistake(node, names, scope, typeof expression.source !== "string"));
+    report(node, checkCall(node, names, scope, typeof expression.source !== "string"));
     if (node.kind === "call") return undefined;
-    if (calleeOf(node, names) === undefined) return isStranger(node.of, names, scope) ? node.args : [node.of];
+    if (calleeOf(node, names) === undefined) return isUnknownName(node.of, names, scope) ? node.args : [node.of];
     return calleeOf(node, names)?.kind === "lookup" ? node.args : undefined;
   });
-  report(expression.tree, cycleMistake(expression, names));
+  report(expression.tree, checkLetCycle(expression, names));
   return problems;
 }
 
 function nearest(name: string, candidates: Iterable<string>): string | undefined {
-  const ours = FOREIGN.get(name);
+  const ours = ALIASES.get(name);
   return ours === undefined ? didYouMean(name, candidates) : `did you mean "${ours}"?`;
 }
 
@@ -70,11 +70,11 @@ function isKnown(name: string, names: Names, scope: readonly string[]): boolean 
 }
 
 /** Whether the receiver of a method can only have been meant as an upstream. */
-function isStranger(node: Node, names: Names, scope: readonly string[]): node is NodeOf<"name"> {
+function isUnknownName(node: Node, names: Names, scope: readonly string[]): node is NodeOf<"name"> {
   return node.kind === "name" && !isKnown(node.name, names, scope);
 }
 
-function nameMistake(name: string, names: Names, scope: readonly string[]): Mistake | undefined {
+function checkName(name: string, names: Names, scope: readonly string[]): NameError | undefined {
   if (isKnown(name, names, scope)) return undefined;
   const params = names.lets.get(name)?.params;
   if (params) return { message: `"${name}" is a function`, hint: `call it: ${name}(${params.join(", ")})` };
@@ -86,22 +86,22 @@ function nameMistake(name: string, names: Names, scope: readonly string[]): Mist
   return { message: `unknown name "${name}"`, hint };
 }
 
-function callMistake(node: Call, names: Names, scope: readonly string[], isLogic: boolean): Mistake | undefined {
+function checkCall(node: Call, names: Names, scope: readonly string[], isLogic: boolean): NameError | undefined {
   const callee = calleeOf(node, names);
   if (callee === undefined) {
     return node.kind === "call" ? unknownFunction(node.name, names, isLogic) : unknownMethod(node, names, scope);
   }
-  if (callee.kind === "builtin") return builtinMistake(node, callee.overloads);
+  if (callee.kind === "builtin") return checkBuiltinCall(node, callee.overloads);
   return callee.params.length === node.args.length ? undefined : wrongCount(node, [callee.params]);
 }
 
-function wrongCount({ name, args }: Call, forms: (readonly string[])[]): Mistake {
+function wrongCount({ name, args }: Call, forms: (readonly string[])[]): NameError {
   const spellings = new Set(forms.map((params) => `${name}(${params.join(", ")})`));
   const message = `${name} does not take ${args.length} argument${args.length === 1 ? "" : "s"}`;
   return { message, hint: `write ${[...spellings].join(" or ")}` };
 }
 
-function unknownFunction(name: string, names: Names, isLogic: boolean): Mistake {
+function unknownFunction(name: string, names: Names, isLogic: boolean): NameError {
   if (names.lets.has(name)) return { message: `"${name}" is not a function`, hint: "leave out the brackets" };
   const owner = [...names.lookups].find(([, lookups]) => lookups.has(name))?.[0];
   const home = names.lookups.get(names.home ?? "")?.keys() ?? [];
@@ -112,14 +112,14 @@ function unknownFunction(name: string, names: Names, isLogic: boolean): Mistake 
   return { message, hint: nearest(name, candidates) };
 }
 
-function unknownMethod({ name, of }: NodeOf<"method">, names: Names, scope: readonly string[]): Mistake {
+function unknownMethod({ name, of }: NodeOf<"method">, names: Names, scope: readonly string[]): NameError {
   const upstream = upstreamOf(of, names);
   if (upstream !== undefined) {
     const known = [...(names.lookups.get(upstream)?.keys() ?? [])];
     const otherwise = known.length > 0 ? `it has ${known.join(", ")}` : 'add it under "lookups" in the adapter';
     return { message: `${upstream} has no lookup "${name}"`, hint: didYouMean(name, known) ?? otherwise };
   }
-  if (isStranger(of, names, scope)) {
+  if (isUnknownName(of, names, scope)) {
     const owner = [...names.lookups].find(([, lookups]) => lookups.has(name))?.[0];
     const hint = owner
       ? `did you mean "${spelling(owner)}"?`
@@ -135,7 +135,7 @@ function unknownMethod({ name, of }: NodeOf<"method">, names: Names, scope: read
   return { message: `unknown method "${name}"`, hint };
 }
 
-function builtinMistake(node: Call, overloads: readonly Overload[]): Mistake | undefined {
+function checkBuiltinCall(node: Call, overloads: readonly Overload[]): NameError | undefined {
   const receivers = node.kind === "method" ? 1 : 0;
   if (!overloads.some((one) => takes(one, node.args.length + receivers))) {
     return wrongCount(
@@ -154,7 +154,7 @@ function builtinMistake(node: Call, overloads: readonly Overload[]): Mistake | u
   return "error" in tried ? { message: tried.error, hint, node: literal } : undefined;
 }
 
-function cycleMistake(expression: Expression, names: Names): Mistake | undefined {
+function checkLetCycle(expression: Expression, names: Names): NameError | undefined {
   const own = [...names.lets.values()].find(({ body }) => body === expression);
   if (own === undefined || !walkThroughLets(expression.tree, names, () => undefined, own.params).has(own))
     return undefined;

@@ -8,7 +8,7 @@ const MAX_DEPTH = 256;
 const MAX_YAML_LENGTH = 256 * 1024;
 
 /** The spellings of YAML 1.1 that Kubernetes and most other Go programs still read. */
-const OLDER_SCALARS: ScalarTag[] = [
+const YAML_1_1_SCALARS: ScalarTag[] = [
   {
     tag: "tag:yaml.org,2002:bool",
     default: true,
@@ -29,13 +29,13 @@ export function parseJson(text: string): Json {
 // One call's conditions are evaluated many times over.
 let last: { text: string; documents: Json[] } | undefined;
 
-/** A rule must judge what the upstream will read, so whatever parsers disagree on is an error. */
+/** A rule must see what the upstream will read, so whatever parsers disagree on is an error. */
 export function parseYaml(text: string): Json[] {
   if (last?.text === text) return last.documents;
   if (text.length > MAX_YAML_LENGTH) fail(`the YAML is longer than ${MAX_YAML_LENGTH} characters`);
   if (/[\u0085\u2028\u2029]|\r(?!\n)/.test(text)) fail("the YAML has a line break other than LF or CRLF");
   if (/^%/m.test(text)) fail("the YAML has a directive");
-  const parsed = parseAllDocuments(text, { customTags: (tags) => [...OLDER_SCALARS, ...tags], logLevel: "error" });
+  const parsed = parseAllDocuments(text, { customTags: (tags) => [...YAML_1_1_SCALARS, ...tags], logLevel: "error" });
   const documents = parsed.map((document) => {
     const [error] = document.errors;
     if (error) fail(`the text is not YAML (${error.code}, line ${error.linePos?.[0].line ?? 1})`);

@@ -1,10 +1,10 @@
 import { Failure } from "./failure.js";
 
 /**
- * `exists` (where true decides) and `all` (where false does). An item that decides outweighs another's error, but
+ * `exists` (where true decides) and `all` (where false does). An item that decides overrides another's error, but
  * never a missing fact: the loop goes on only to note the facts that the other items need.
  */
-export function decideAmong<T>(
+export function quantify<T>(
   items: readonly T[],
   decisive: boolean,
   test: (item: T) => boolean,

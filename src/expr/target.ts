@@ -22,7 +22,7 @@ function find(node: Node, scope: Scope, evaluation: Evaluation): Target {
     const { upstream, name } = callee;
     const args = gather(node.args, (arg) => toJson(evaluation.value(arg, scope)));
     return {
-      record: factKey({ upstream, name, args: args.map(loosely) }),
+      record: factKey({ upstream, name, args: args.map(normalizeId) }),
       lookup: `${upstream}.${name}`,
       args,
       part: "",
@@ -38,26 +38,27 @@ function find(node: Node, scope: Scope, evaluation: Evaluation): Target {
     return find(definition.body.tree, inner, evaluation);
   }
   const children = childrenOf(node);
-  const spine = children.find((child) => readsRecord(child, names, boundIn(scope))) ?? fail("it uses no lookup", node);
-  const target = find(spine, scope, evaluation);
+  const recordNode =
+    children.find((child) => readsRecord(child, names, boundIn(scope))) ?? fail("it uses no lookup", node);
+  const target = find(recordNode, scope, evaluation);
   const key = node.kind === "field" ? keyOf(node) : undefined;
-  const step = key === undefined ? `|${spell(node, spine, scope, [], evaluation)}` : `.${key}`;
+  const step = key === undefined ? `|${fingerprint(node, recordNode, scope, [], evaluation)}` : `.${key}`;
   return { ...target, part: target.part + step };
 }
 
 /** A node's structure with the values that it takes from the call filled in, and macro variables numbered. */
-function spell(node: Node, spine: Node, scope: Scope, variables: string[], evaluation: Evaluation): string {
-  if (node === spine) return "_";
+function fingerprint(node: Node, recordNode: Node, scope: Scope, variables: string[], evaluation: Evaluation): string {
+  if (node === recordNode) return "_";
   if (node.kind === "name" && variables.includes(node.name)) return `#${variables.lastIndexOf(node.name)}`;
   if (isKnownNow(node, evaluation.names, variables, boundIn(scope))) {
     const known = attempt(() => toJson(evaluation.value(node, scope)));
-    if ("value" in known) return canonical(loosely(known.value));
+    if ("value" in known) return canonical(normalizeId(known.value));
   }
   const label =
     "name" in node ? node.name : "operator" in node ? node.operator : "macro" in node ? node.macro : node.kind;
   const children = childrenOf(node).map((child) => {
     const inner = "body" in node && child === node.body ? [...variables, node.variable] : variables;
-    return spell(child, spine, scope, inner, evaluation);
+    return fingerprint(child, recordNode, scope, inner, evaluation);
   });
   return `${label}(${children.join(",")})`;
 }
@@ -87,6 +88,6 @@ function boundIn(scope: Scope): string[] {
 }
 
 /** Systems take 17 and "17" for the same id. */
-function loosely(value: Json): Json {
+function normalizeId(value: Json): Json {
   return typeof value === "number" ? String(value) : value;
 }

@@ -1,6 +1,6 @@
 import { isObject, type Json } from "../base/json.js";
 import { type Problem, ProblemsError } from "../base/problem.js";
-import { Absent, LeftOut } from "./absent.js";
+import { Absent, OmittedArgument } from "./absent.js";
 import { compileExpression, locateWithin } from "./compile.js";
 import { attempt, evaluate } from "./evaluate.js";
 import { Evaluation } from "./evaluation.js";
@@ -99,7 +99,9 @@ export function render(
         if (skip?.(shape.expression)) return undefined;
         if (encode) return textOf(shape.expression);
         const reached = evaluation.reach(shape.expression.tree, undefined);
-        return reached instanceof LeftOut ? undefined : toJson(reached instanceof Absent ? reached.read() : reached);
+        return reached instanceof OmittedArgument
+          ? undefined
+          : toJson(reached instanceof Absent ? reached.read() : reached);
       }
       case "text":
         if (shape.parts.some((part) => typeof part !== "string" && skip?.(part))) return undefined;

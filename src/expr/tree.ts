@@ -3,7 +3,7 @@ import type { Value } from "./values.js";
 export type Operator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "+" | "-" | "*" | "/" | "%";
 export type Macro = "all" | "exists" | "exists_one" | "map" | "filter";
 
-/** Where a node stands in `source`. `focus` is where its own name starts, such as the `b` of `a.b`. */
+/** A node's range in `source`. `focus` is where its own name starts, such as the `b` of `a.b`. */
 export type Span = { source: string; start: number; end: number; focus: number };
 
 export type Form =

@@ -50,13 +50,13 @@ export function kindOf(value: Value): Kind {
 }
 
 /** A kind as a message says it: "a string", "a number", "null". */
-export function aKind(kind: Kind): string {
+export function describeKind(kind: Kind): string {
   if (kind === "int" || kind === "double") return "a number";
   return kind === "null" ? kind : kind === "optional" ? "an optional (add .orValue(…))" : `a ${kind}`;
 }
 
 export function describe(value: Value): string {
-  return aKind(kindOf(value));
+  return describeKind(kindOf(value));
 }
 
 export function isMap(value: Value): value is Fields {

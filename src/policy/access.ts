@@ -46,9 +46,9 @@ export function accessFor(rulebook: Rulebook, catalog: Catalog, agent: Identity,
   let access = cache.get(key);
   if (!access) {
     const policies = rulebook.policies.filter((_, index) => applies[index]);
-    cache.set(key, (access = accessUnder(policies, rulebook, catalog)));
+    cache.set(key, (access = buildAccess(policies, rulebook, catalog)));
   }
-  return allow ? narrowed(access, allow) : access;
+  return allow ? narrowAccess(access, allow) : access;
 }
 
 export function appliesTo(policy: Policy, { id, roles }: Identity): boolean {
@@ -64,10 +64,10 @@ function coversResource(patterns: readonly Pattern[], upstream: string, uri: str
   return coversUri((spelling) => covers(patterns, `${upstream}.${spelling}`), uri);
 }
 
-function accessUnder(policies: readonly Policy[], rulebook: Rulebook, catalog: Catalog): Access {
+function buildAccess(policies: readonly Policy[], rulebook: Rulebook, catalog: Catalog): Access {
   const index = new Map<string, ToolPolicy>();
   const terms = (id: string): ToolPolicy => {
-    const found = index.get(id) ?? termsFor(policies, id);
+    const found = index.get(id) ?? toolPolicyFor(policies, id);
     // Redactions are also asked for by URI, and an agent can make those up without end.
     if (catalog.byId.has(id)) index.set(id, found);
     return found;
@@ -102,7 +102,7 @@ function isReadBack({ entries }: CatalogTool): boolean {
   return entries.some(({ checks }) => checks.length > 0);
 }
 
-function termsFor(policies: readonly Policy[], id: string): ToolPolicy {
+function toolPolicyFor(policies: readonly Policy[], id: string): ToolPolicy {
   const about = ({ tools }: { tools: readonly Pattern[] }): boolean => covers(tools, id);
   return {
     allowed: policies.some(({ allow }) => covers(allow, id)),
@@ -112,7 +112,7 @@ function termsFor(policies: readonly Policy[], id: string): ToolPolicy {
   };
 }
 
-function narrowed(access: Access, allow: readonly Pattern[]): Access {
+function narrowAccess(access: Access, allow: readonly Pattern[]): Access {
   const tool = (exposedName: string): CatalogTool | undefined => {
     const found = access.tool(exposedName);
     return found && covers(allow, found.id) ? found : undefined;

@@ -7,15 +7,15 @@ import type { CatalogTool } from "./catalog.js";
 import { possibleEntries } from "./entry.js";
 import { allParts, mapOf, topLevelParts, withMovableParts, withoutProperties } from "./schema-parts.js";
 
-const ABOUT_THE_SCHEMA = ["$schema", "$id", "$defs", "definitions", "title", "description"];
-const MET_BY_A_NOTE_ALONE = [
+const SCHEMA_METADATA = ["$schema", "$id", "$defs", "definitions", "title", "description"];
+const KEYWORDS_A_NOTE_SATISFIES = [
   "type",
   "properties",
   "patternProperties",
   "additionalProperties",
   "unevaluatedProperties",
 ];
-/** A string may have a value struck from it, and two items may differ only in what was struck. */
+/** A string may have a value redacted from it, and two items may differ only in what was redacted. */
 const BROKEN_BY_REDACTION = ["pattern", "format", "minLength", "maxLength", "uniqueItems"];
 
 /** A tool as the agent sees it. */
@@ -36,7 +36,7 @@ function loosened(original: JsonObject, tool: CatalogTool, redacted: readonly st
   const schema = withMovableParts(original);
   if (redacted.length > 0) allowRedaction(schema, redacted);
   allowNote(schema);
-  return possibleEntries(tool).every((entry) => entry.effect === "read") ? schema : orNoteAlone(schema);
+  return possibleEntries(tool).every((entry) => entry.effect === "read") ? schema : allowNoteOnly(schema);
 }
 
 function allowRedaction(schema: JsonObject, fields: readonly string[]): void {
@@ -70,8 +70,8 @@ function allowNote(schema: JsonObject): void {
 }
 
 /** A write that was verified after its reply was lost has a note and no result. */
-function orNoteAlone(schema: JsonObject): JsonObject {
-  const stays = schema.type === "object" ? [...ABOUT_THE_SCHEMA, ...MET_BY_A_NOTE_ALONE] : ABOUT_THE_SCHEMA;
+function allowNoteOnly(schema: JsonObject): JsonObject {
+  const stays = schema.type === "object" ? [...SCHEMA_METADATA, ...KEYWORDS_A_NOTE_SATISFIES] : SCHEMA_METADATA;
   const entries = Object.entries(schema);
   const demands = entries.filter(([keyword]) => !stays.includes(keyword));
   if (demands.length === 0) return schema;

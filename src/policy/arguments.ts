@@ -9,7 +9,7 @@ import { compilePattern, compileValidator, type Validator } from "./validator.js
 const MAX_PROBLEMS = 10;
 const MAX_NAME_CHARS = 80;
 
-interface Gate {
+interface ArgumentValidator {
   validate: Validator;
   fixed: JsonObject;
   /** What the agent may send, and the lower-case spelling of every argument that the tool has. */
@@ -18,19 +18,21 @@ interface Gate {
   takesOther(name: string): boolean;
 }
 
-const gates = new WeakMap<CatalogTool, Gate | { broken: string }>();
+const validators = new WeakMap<CatalogTool, ArgumentValidator | { broken: string }>();
 
-/** The arguments as rules see them, with the fixed ones added; or what the agent has to mend. */
+/** The arguments as rules see them, with the fixed ones added; or what the agent has to fix. */
 export function admitArguments(tool: CatalogTool, sent: JsonObject): { args: JsonObject } | { problems: string[] } {
-  let gate = gates.get(tool);
-  if (!gate) gates.set(tool, (gate = gateFor(tool)));
-  if ("broken" in gate) return { problems: [gate.broken] };
+  let validator = validators.get(tool);
+  if (!validator) validators.set(tool, (validator = validatorFor(tool)));
+  if ("broken" in validator) return { problems: [validator.broken] };
 
-  const strays = Object.keys(sent).filter((name) => !gate.declared.has(name) && !admitsOther(gate, name));
-  const args = { ...sent, ...gate.fixed };
-  const problems = strays.slice(0, MAX_PROBLEMS).map((name) => strayProblem(name, gate));
+  const strays = Object.keys(sent).filter(
+    (name) => !validator.declared.has(name) && !allowsUndeclared(validator, name),
+  );
+  const args = { ...sent, ...validator.fixed };
+  const problems = strays.slice(0, MAX_PROBLEMS).map((name) => describeUnknownArgument(name, validator));
   try {
-    const errors = gate.validate(args).filter((error) => !(strays.length > 0 && isTopLevelStray(error)));
+    const errors = validator.validate(args).filter((error) => !(strays.length > 0 && isUnknownArgumentError(error)));
     problems.push(...new Set(errors.map(schemaProblem)));
   } catch (error) {
     problems.push(`The arguments could not be checked against the tool's schema: ${messageOf(error)}.`);
@@ -41,14 +43,14 @@ export function admitArguments(tool: CatalogTool, sent: JsonObject): { args: Jso
   };
 }
 
-/** What the proxy sends in the agent's stead. */
+/** The arguments that the proxy fills in for the agent. */
 export function hiddenArguments({ entries }: CatalogTool): { fixed: JsonObject; keys: string[]; names: string[] } {
   const fixed = Object.fromEntries(entries.flatMap((entry) => Object.entries(entry.expose?.fix ?? {})));
   const keys = entries.flatMap((entry) => entry.idempotencyKey ?? []);
   return { fixed, keys, names: [...Object.keys(fixed), ...keys] };
 }
 
-function gateFor(tool: CatalogTool): Gate | { broken: string } {
+function validatorFor(tool: CatalogTool): ArgumentValidator | { broken: string } {
   const { fixed, keys, names } = hiddenArguments(tool);
   try {
     // The idempotency key is filled in when the call is sent, so it is not missed here.
@@ -78,17 +80,17 @@ function gateFor(tool: CatalogTool): Gate | { broken: string } {
 }
 
 /** Go servers match keys in any letter case, so `Amount` would reach the tool unseen by a rule on `amount`. */
-function admitsOther(gate: Gate, name: string): boolean {
-  return !gate.spellings.has(name.toLowerCase()) && gate.takesOther(name);
+function allowsUndeclared(validator: ArgumentValidator, name: string): boolean {
+  return !validator.spellings.has(name.toLowerCase()) && validator.takesOther(name);
 }
 
-function strayProblem(name: string, { declared }: Gate): string {
+function describeUnknownArgument(name: string, { declared }: ArgumentValidator): string {
   const short = name.slice(0, MAX_NAME_CHARS);
   const others = declared.size > 0 ? `the arguments are ${[...declared].join(", ")}.` : "this tool takes none.";
   return `There is no argument ${JSON.stringify(short)}; ${didYouMean(short, declared) ?? others}`;
 }
 
-function isTopLevelStray({ instancePath, keyword }: ErrorObject): boolean {
+function isUnknownArgumentError({ instancePath, keyword }: ErrorObject): boolean {
   return instancePath === "" && (keyword === "additionalProperties" || keyword === "unevaluatedProperties");
 }
 

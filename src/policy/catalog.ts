@@ -45,7 +45,7 @@ export interface Listing {
 
 export function buildCatalog(rulebook: Rulebook, upstreams: readonly Listing[]): Catalog {
   const drifted: Drift[] = [];
-  const claims = new Map<string, [CatalogTool, ...CatalogTool[]]>();
+  const byExposedName = new Map<string, [CatalogTool, ...CatalogTool[]]>();
   for (const { name, prefix, tools } of upstreams) {
     const adapter = rulebook.adapters.get(name);
     if (!adapter) continue;
@@ -54,18 +54,18 @@ export function buildCatalog(rulebook: Rulebook, upstreams: readonly Listing[]):
     for (const definition of tools) {
       const tool = catalogTool(adapter, definition, prefix);
       const drift = pins && driftOf(tool.id, pins.get(definition.name), definition);
-      const rivals = claims.get(tool.exposedAs);
+      const sameName = byExposedName.get(tool.exposedAs);
       // A drifted tool claims no name, so a pinned upstream cannot knock out another's tool by copying its name.
       if (drift) drifted.push(drift);
-      else if (rivals) rivals.push(tool);
-      else claims.set(tool.exposedAs, [tool]);
+      else if (sameName) sameName.push(tool);
+      else byExposedName.set(tool.exposedAs, [tool]);
     }
   }
 
   const { problems, unguarded } = findUnknownTools(rulebook, knownTools(rulebook, upstreams), CHECK_NAMES);
   const tools = new Map<string, CatalogTool>();
-  for (const [tool, rival] of claims.values()) {
-    const problem = rival ? clash(tool, rival) : badName(tool, rulebook);
+  for (const [tool, other] of byExposedName.values()) {
+    const problem = other ? describeNameClash(tool, other) : checkExposedName(tool, rulebook);
     if (problem) problems.push(problem);
     else if (!unguarded.has(tool.upstream)) tools.set(tool.exposedAs, tool);
   }
@@ -94,19 +94,19 @@ export function catalogTool(adapter: Adapter, definition: ToolDefinition, prefix
   return { id: `${upstream}.${name}`, upstream, name, exposedAs, definition, adapter, entries };
 }
 
-function clash(tool: CatalogTool, rival: CatalogTool): Problem {
-  if (tool.id === rival.id) {
+function describeNameClash(tool: CatalogTool, other: CatalogTool): Problem {
+  if (tool.id === other.id) {
     return { severity: "warning", message: `${tool.upstream} lists "${tool.name}" twice, so that tool is withheld` };
   }
-  const prefixing = tool.upstream === rival.upstream ? "" : `set \`prefix: ${rival.upstream}_\` on that upstream, or `;
+  const prefixing = tool.upstream === other.upstream ? "" : `set \`prefix: ${other.upstream}_\` on that upstream, or `;
   return {
     severity: "error",
-    message: `${tool.id} and ${rival.id} would both be called "${tool.exposedAs}"`,
-    hint: `to tell ${rival.id} apart, ${prefixing}rename it with \`expose: { name: … }\` in its adapter`,
+    message: `${tool.id} and ${other.id} would both be called "${tool.exposedAs}"`,
+    hint: `to tell ${other.id} apart, ${prefixing}rename it with \`expose: { name: … }\` in its adapter`,
   };
 }
 
-function badName(tool: CatalogTool, rulebook: Rulebook): Problem | undefined {
+function checkExposedName(tool: CatalogTool, rulebook: Rulebook): Problem | undefined {
   if (CALLABLE_NAME.test(tool.exposedAs) && tool.exposedAs !== CHECK_TOOL) return undefined;
   const wanted = rulebook.policies.some(({ allow }) => allow.some(({ text }) => matches(text, tool.id)));
   const why = tool.exposedAs === CHECK_TOOL ? "is the proxy's own tool" : "is not 1 to 64 letters, digits, _ or -";

@@ -4,7 +4,7 @@ import type { Expression, Names, Template } from "../expr/types.js";
 
 type Source = Expression | Template | undefined;
 
-/** Whether anything that judges an agent's calls looks at its earlier ones, whose results then have to be kept. */
+/** Whether any expression reads an agent's earlier calls, whose results then have to be kept. */
 export function readsHistory(policies: readonly Policy[], adapters: Iterable<Adapter>): boolean {
   return (
     policies.some((policy) => mentioned(ofPolicy(policy), policy.names)) ||

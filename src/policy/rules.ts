@@ -12,7 +12,7 @@ import type { Access } from "./access.js";
 /** A call's share of a limit. `hit` applies if it does not fit. */
 export type Charge = { key: string; amount: number; max: number; windowMs: number | undefined; hit: RuleHit };
 
-/** All that can be said of a call without knowing how much of each limit is used. */
+/** The rules that a call matched and the limits that it counts against, before their usage is read. */
 export type Assessment = { hits: RuleHit[]; charges: Charge[] };
 
 export function evaluateRules(access: Pick<Access, "terms">, toolId: string, context: Context): Assessment {
@@ -46,7 +46,7 @@ function hitOf({ id, then, message, approvers, quorum }: Rule | Limit, { names }
   };
 }
 
-/** What might have stopped the call does stop it. A hold is not enough: nobody could be told what they are approving. */
+/** Fails closed. A hold becomes a deny, because the approver could not be told what they are approving. */
 function errored({ id, then }: Rule | Limit, error: string): RuleHit {
   return { id, then: then === "hold" ? "deny" : then, message: `"${id}" could not be evaluated: ${error}`, error };
 }

@@ -5,7 +5,7 @@ const MAX_DECODINGS = 4;
  * A glob sees only text, and `file:///docs/*.md` matches both `/docs/../key.md` and `/docs/key?.md`.
  */
 export function coversUri(allows: (uri: string) => boolean, uri: string): boolean {
-  if (!allows(uri) || climbs(uri)) return false;
+  if (!allows(uri) || hasPathTraversal(uri)) return false;
   return ["?", "#"].every((mark) => {
     const at = uri.indexOf(mark);
     if (at < 0) return true;
@@ -15,7 +15,7 @@ export function coversUri(allows: (uri: string) => boolean, uri: string): boolea
 }
 
 /** Whether some number of decodings gives a `..` segment, or a control character, which parsers drop or stop at. */
-function climbs(uri: string): boolean {
+function hasPathTraversal(uri: string): boolean {
   let text = uri;
   for (let round = 0; round < MAX_DECODINGS; round++) {
     const [path = ""] = text.split(/[?#]/, 1);

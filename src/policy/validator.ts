@@ -3,11 +3,11 @@ import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import type { JsonObject } from "../base/json.js";
 import { allParts } from "./schema-parts.js";
 
-// Ajv and RE2 take longer to load than all the rest of a start, and judging a call is synchronous.
+// Ajv and RE2 take longer to load than all the rest of a start, and validating a call is synchronous.
 const load = createRequire(import.meta.url);
 
 /** Listing every error of a huge value would take more memory than the value does. */
-const LIST_ALL_UP_TO_CHARS = 65_536;
+const MAX_CHARS_FOR_ALL_ERRORS = 65_536;
 
 /** What is wrong with a value; empty if it is valid. */
 export type Validator = (value: JsonObject) => ErrorObject[];
@@ -21,7 +21,7 @@ export function compileValidator(schema: JsonObject): Validator {
   let everyError: ValidateFunction | undefined;
   return (value) => {
     if (firstError(value)) return [];
-    if (JSON.stringify(value).length > LIST_ALL_UP_TO_CHARS) return firstError.errors ?? [];
+    if (JSON.stringify(value).length > MAX_CHARS_FOR_ALL_ERRORS) return firstError.errors ?? [];
     everyError ??= compile(usable, true);
     everyError(value);
     return everyError.errors ?? [];

@@ -3,7 +3,7 @@ import type { Effect, RuleHit } from "../model/receipt.js";
 import type { Assessment, Charge } from "./rules.js";
 
 /** Sums of doubles are a little off: 0.1 + 0.2 is more than 0.3. This is a thousandth of a cent in ten million. */
-const DUST = 1e-12;
+const ROUNDING_TOLERANCE = 1e-12;
 
 export const IRREVERSIBLE: Requirement = { rule: "irreversible", message: "This action cannot be undone.", quorum: 1 };
 
@@ -42,7 +42,7 @@ export function computeVerdict(
 }
 
 function exceeds({ key, amount, max }: Charge, usage: Record<string, number>): boolean {
-  return (usage[key] ?? 0) + amount > max * (1 + DUST);
+  return (usage[key] ?? 0) + amount > max * (1 + ROUNDING_TOLERANCE);
 }
 
 function requirementOf({ id, message, approvers, quorum }: RuleHit): Requirement {

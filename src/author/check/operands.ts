@@ -3,7 +3,7 @@ import { attempt } from "../../expr/evaluate.js";
 import { equal, operate } from "../../expr/operators.js";
 import { acceptsAt, invoke, type Overload, takes } from "../../expr/overload.js";
 import type { Operator } from "../../expr/tree.js";
-import { aKind, type Kind, kindOf, type Value } from "../../expr/values.js";
+import { describeKind, type Kind, kindOf, type Value } from "../../expr/values.js";
 import { firstFew, nearestOrAll } from "./hints.js";
 import type { Complaint } from "./notes.js";
 import { ANY, constant, kindsOf, ofKinds, SAMPLES, type Type } from "./type.js";
@@ -12,7 +12,7 @@ export type Typed = { type: Type; complaint?: Complaint };
 
 export function named(type: Type): string {
   const kinds = kindsOf(type).filter((kind) => kind !== "null" || type.kinds?.size === 1);
-  return type.kinds ? [...new Set(kinds.map(aKind))].join(" or ") : "a value";
+  return type.kinds ? [...new Set(kinds.map(describeKind))].join(" or ") : "a value";
 }
 
 export function severityOf(...types: Type[]): Complaint["severity"] {

@@ -1,5 +1,5 @@
 import type { Json } from "../../base/json.js";
-import { Absent, LeftOut } from "../../expr/absent.js";
+import { Absent, OmittedArgument } from "../../expr/absent.js";
 import { attempt } from "../../expr/evaluate.js";
 import { Evaluation, type Reached, type Scope } from "../../expr/evaluation.js";
 import { Facts } from "../../expr/facts.js";
@@ -25,7 +25,7 @@ export interface Step {
 
 /** Evaluates as the proxy does, and keeps every step. */
 export function trace(expression: Expression, names: Names, context: Context): Step {
-  // Lets are remembered for each context, and a remembered one would show no steps.
+  // Lets are cached for each context, and a cached one would show no steps.
   return new Tracer(names, { ...context }).run(expression.tree, undefined);
 }
 
@@ -48,7 +48,7 @@ class Tracer extends Evaluation {
     const step: Step = { text: textOf(node), tags: this.tagsOf(node, scope), steps: own.steps };
     try {
       const reached = super.reach(node, scope);
-      if (reached instanceof Absent) step.tags.push(reached instanceof LeftOut ? "left out" : "absent");
+      if (reached instanceof Absent) step.tags.push(reached instanceof OmittedArgument ? "left out" : "absent");
       if (!step.tags.includes("absent")) {
         Object.assign(
           step,

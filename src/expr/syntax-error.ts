@@ -1,5 +1,5 @@
-/** A mistake in an expression's text, with the range that holds it. */
-export class SyntaxMistake extends Error {
+/** A syntax error in an expression's text, with the range that holds it. */
+export class ExpressionSyntaxError extends Error {
   constructor(
     message: string,
     readonly start: number,
