@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Json } from "../base/json.js";
 import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
-// What routes, webhooks and commands give out. It is a released format: a field may be added, never renamed or removed.
+// The output of routes, webhooks and commands. It is a released format: never rename or remove a field.
 
 const json = z.custom<Json>();
 const object = z.record(z.string(), json);
@@ -119,10 +119,10 @@ export const Call = z.object({
   agent: z.string(),
   args: object,
   effect: z.enum(["read", "write", "irreversible"]),
-  running: z.boolean().describe("While true, `outcome` is what will stand if nothing more happens."),
+  running: z.boolean().describe("While true, `outcome` is provisional: what it would be if nothing more happened."),
   unsettled: z.boolean().describe("It may yet take effect, so other writes under its lock are denied."),
   why: z.string().optional().describe("Why it has this outcome, where rules and findings do not say."),
-  rulebook: z.string().describe("The hash of the files that judged it."),
+  rulebook: z.string().describe("The hash of the files that evaluated the call."),
   evidence: z.array(
     z.object({
       record: z.string().optional(),

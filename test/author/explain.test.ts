@@ -150,7 +150,7 @@ rules:
     });
   });
 
-  it("keeps to the files that judged it, unless asked for today's", async () => {
+  it("keeps to the files that evaluated the call, unless asked for today's", async () => {
     write(dir, { "policies/more.yaml": policy.replace(/when: .*'/, "when: 'desk.ticket(\"1\") == null'") });
     expect((await explain(dir, ids[0]!, "--offline")).stdout).toContain("Verdict: allowed");
     expect((await explain(dir, ids[0]!, "--offline", "--current")).stdout).toContain(
