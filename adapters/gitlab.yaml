@@ -1,6 +1,10 @@
 # yaml-language-server: $schema=../schemas/adapter.json
 description: GitLab issues, merge requests and files, through @zereight/mcp-gitlab
 
+errors:
+  - when: 'tool.endsWith(".get_file_contents") && result.error == "File not found: " + args.file_path'
+    class: not_found
+
 lookups:
   issue(project, iid):
     tool: get_issue

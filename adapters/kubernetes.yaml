@@ -3,6 +3,10 @@ description: Kubernetes objects, through kubernetes-mcp-server
 
 # A success is a map, or text that the server wrote itself. Only a log could begin like a failure.
 errors:
+  - when: >
+      tool.endsWith("resources_get") && type(result) == string && result.startsWith("failed to get resource: ")
+      && result.endsWith('"' + args.name + '" not found')
+    class: not_found
   - when: '!tool.endsWith("_log") && type(result) == string && result.matches("^failed to [^:]*: no matches for kind")'
     class: not_found
   - when: >
@@ -15,6 +19,7 @@ lookups:
   # An object that waits for its grace period or its finalizers cannot be brought back, so it reads as deleted.
   resource(apiVersion, kind, name, ns, context):
     tool: resources_get
+    truncated: "false" # one object, whatever its fields are called
     args: >-
       ${merge({"apiVersion": apiVersion, "kind": kind, "name": name, "namespace": ns},
               context == "" ? {} : {"context": context})}

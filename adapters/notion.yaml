@@ -14,8 +14,9 @@ errors:
   - { when: 'result.object == "error"', class: internal }
 
 lookups:
-  page(id): { tool: API-retrieve-a-page, args: { page_id: "${id}" } }
-  markdown(id): { tool: API-retrieve-page-markdown, args: { page_id: "${id}" } }
+  # The checks below leave out a relation or a text that is cut off.
+  page(id): { tool: API-retrieve-a-page, args: { page_id: "${id}" }, truncated: "false" }
+  markdown(id): { tool: API-retrieve-page-markdown, args: { page_id: "${id}" }, truncated: "false" }
   block(id):
     tool: API-retrieve-a-block
     args: { block_id: "${id}" }

@@ -25,6 +25,8 @@ export interface Verification {
   unchecked: string[];
   /** At least one check of an intended change was read and all such hold, extra effects aside. Never with an error. */
   effectSeen: boolean;
+  /** Some check would show the effect if it were there, and does not. Never with an error. */
+  effectAbsent: boolean;
   /** All of those already held beforehand. */
   metBefore: boolean;
   /** Something changed that this write could account for. */
@@ -37,7 +39,7 @@ interface CheckResult {
   /** What the check was evaluated in, if all of it was. */
   scope?: Scope;
   /** Absent if the check was skipped or could not be read. `holds` is absent if it says nothing of the effect. */
-  seen?: { findings: Finding[]; otherChanges: string[]; moved: boolean; holds?: boolean };
+  seen?: { findings: Finding[]; otherChanges: string[]; moved: boolean; holds?: boolean; effectAbsent: boolean };
 }
 
 /**
@@ -65,6 +67,7 @@ export function verifyWrite(entry: ToolEntry, names: Names, context: Context, pl
           )
         : [],
     effectSeen: error === undefined && effects.length > 0 && effects.every((result) => result.seen?.holds),
+    effectAbsent: error === undefined && seen.some(({ effectAbsent }) => effectAbsent),
     metBefore: effects.length > 0 && effects.every(({ evidence }) => evidence.metBefore),
     moved: seen.some(({ moved }) => moved),
   };
