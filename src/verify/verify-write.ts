@@ -103,7 +103,9 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const unlisted = changes.filter(({ path }) => !covered(check.mayChange, path));
 
   if (!("result" in scope.context.vars) && uses(scope, "result", check.expect, check.adds, check.require)) {
-    return { value: { evidence, seen: { findings: [], otherChanges: [], moved: unlisted.length > 0 } } };
+    const moved = unlisted.length > 0;
+    const effectAbsent = before !== undefined && !moved;
+    return { value: { evidence, seen: { findings: [], otherChanges: [], moved, effectAbsent } } };
   }
   const late = before === undefined || rendersLate(scope) ? expectation(scope) : { value: {} };
   if ("error" in late) return late;
@@ -137,6 +139,8 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
     findings,
     otherChanges: strict ? [] : others.map(({ path }) => path),
     moved: extras.length > 0 || assertions.some((assertion) => assertion.moved || (before === undefined && !untouched)),
+    // A record that never existed was not deleted.
+    effectAbsent: failures.length > 0 || (Boolean(check.gone) && before === null),
     ...(assertions.length > 0 && { holds: failures.length === 0 }),
   };
   return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), scope, seen } };
