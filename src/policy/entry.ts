@@ -4,7 +4,10 @@ import type { Context, Evaluated } from "../expr/types.js";
 import type { CatalogTool } from "./catalog.js";
 
 /** What the adapter says of this call. A `when` that fails is an error: a later entry might call a write a read. */
-export function entryFor(tool: CatalogTool, context: Context): Evaluated<{ index: number | null; entry: ToolEntry }> {
+export function entryFor(
+  tool: Pick<CatalogTool, "entries" | "adapter">,
+  context: Context,
+): Evaluated<{ index: number | null; entry: ToolEntry }> {
   for (const [index, entry] of tool.entries.entries()) {
     const applies = entry.when ? condition(entry.when, tool.adapter.names, context) : { value: true };
     if ("error" in applies) return applies;

@@ -1,3 +1,4 @@
+import type { Db } from "./schema.js";
 import { insertAll, statement } from "./statement.js";
 import type { Tx } from "./transaction.js";
 
@@ -13,6 +14,20 @@ export async function takeLocks(tx: Tx, call: string, keys: readonly string[]): 
   const taken = holders.size === 0 ? keys.map((key) => ({ key, call })) : [];
   await insertAll(tx, "locks", taken);
   return [...holders];
+}
+
+/** Gives a call that holds locks more of them. False if another call has one; the rest are still taken. */
+export async function addLocks(tx: Tx, call: string, keys: readonly string[]): Promise<boolean> {
+  const own = await tx.db.selectFrom("locks").select("key").where("call", "=", call).limit(1).execute();
+  // It has finished meanwhile, and nobody would free them.
+  if (own.length === 0) return true;
+  let all = true;
+  for (const key of keys) if ((await takeLocks(tx, call, [key])).some((holder) => holder !== call)) all = false;
+  return all;
+}
+
+export async function lockHolders(db: Db): Promise<string[]> {
+  return (await db.selectFrom("locks").select("call").distinct().execute()).map(({ call }) => call);
 }
 
 export async function releaseLocks(tx: Tx, call: string): Promise<void> {
