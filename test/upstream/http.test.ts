@@ -191,6 +191,56 @@ describe("an HTTP upstream", () => {
   });
 });
 
+describe("an upstream on revision 2026-07-28", () => {
+  const discover = (tools = {}) => ({
+    "server/discover": () => ({ supportedVersions: ["2026-07-28"], capabilities: { tools } }),
+  });
+  const names = (up: Awaited<ReturnType<typeof behind>>) => up.connection.tools().map(({ name }) => name);
+
+  it("gets a call once when it reports a header mismatch", async () => {
+    const error = { code: -32020, message: "Header mismatch" };
+    const up = await behind(
+      ({ id, response }) => void response.writeHead(400).end(JSON.stringify({ jsonrpc: "2.0", id, error })),
+      discover(),
+    );
+    expect(await up.call("work")).toEqual({ end: "rpc_error", error });
+    expect(up.remote.count("tools/call")).toBe(1);
+  });
+
+  it("has unknown fields and content passed on, whatever its output schema says", async () => {
+    const tool = { name: "work", inputSchema: {}, outputSchema: { required: ["id"] }, vendor: 1 };
+    const result = { content: [{ type: "hologram" }], vendor: 2 };
+    const up = await behind(() => ({ ...result, _meta: null }), {
+      ...discover(),
+      "tools/list": () => ({ tools: [tool] }),
+    });
+    expect(up.connection.tools()).toEqual([tool]);
+    expect(await up.call("work")).toEqual({ end: "answered", result });
+  });
+
+  it("has an empty cursor followed, and its tools read again after their ttlMs", async () => {
+    const second = [{ name: "b" }];
+    const soon: Clock = { ...systemClock, after: (ms, action) => systemClock.after(ms === 5000 ? 20 : ms, action) };
+    const remote = await scripted({
+      ...discover(),
+      "tools/list": ({ params }) =>
+        params.cursor === "" ? { tools: second } : { tools: [{ name: "a" }], nextCursor: "", ttlMs: 5000 },
+    });
+    const up = { remote, ...(await open({ url: remote.url }, soon)) };
+    expect(names(up)).toEqual(["a", "b"]);
+    second.push({ name: "c" });
+    await eventually(() => names(up).includes("c"));
+  });
+
+  it("is served although it never acknowledges a subscription", async () => {
+    const up = await behind(() => text("done"), {
+      ...discover({ listChanged: true }),
+      "subscriptions/listen": () => undefined,
+    });
+    expect(names(up)).toEqual(["work"]);
+  });
+});
+
 describe("OAuth client credentials", () => {
   async function guarded(accepts: (authorization: string | undefined, form: URLSearchParams) => boolean) {
     const forms: Record<string, string>[] = [];

@@ -4,14 +4,10 @@ import { isObject, type Json } from "../../base/json.js";
 import { inspectJson } from "../../base/json-text.js";
 import { cut } from "../../base/visible.js";
 import type { Bounds } from "../../config/settings.js";
-import { type Id, type Message, limitExceeded, RpcFailure } from "./rpc.js";
+import { type Id, idAtEdges, readMessage } from "../../upstream/mcp/json-rpc.js";
+import { type Message, limitExceeded, RpcFailure } from "./rpc.js";
 
 const MAX_BATCH = 100;
-const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w .:-]{0,128}")\s*`;
-const SCALAR_MEMBER = String.raw`"\w+"\s*:\s*"[^"\\]*"\s*`;
-const ID_AT_START = new RegExp(String.raw`^\s*\{\s*(?:${SCALAR_MEMBER},\s*)*${ID},`);
-const ID_AT_END = new RegExp(String.raw`,\s*${ID}(?:,\s*${SCALAR_MEMBER})*\}\s*$`);
-const EDGE_LENGTH = 256;
 
 /**
  * Parses what a client sent, once: all that is checked or forwarded later comes from this value, never from the text.
@@ -43,8 +39,7 @@ export function tooLarge(messageBytes: number): RpcFailure {
 
 /** Rejects a text without parsing it. A stdio client needs the request's id, so look for it at both ends. */
 export function rejectUnparsed(text: string, failure: RpcFailure): Message {
-  const id = (ID_AT_START.exec(text.slice(0, EDGE_LENGTH)) ?? ID_AT_END.exec(text.slice(-EDGE_LENGTH)))?.[1];
-  return { kind: "refused", id: id === undefined ? null : id.startsWith('"') ? id.slice(1, -1) : Number(id), failure };
+  return { kind: "refused", id: idAtEdges(text) ?? null, failure };
 }
 
 function messageOf(value: Json): Message {
@@ -55,14 +50,12 @@ function messageOf(value: Json): Message {
   const invalid = (why: string): Message => malformed(usableId, INVALID_REQUEST, why);
 
   if (jsonrpc !== "2.0") return invalid('"jsonrpc" must be "2.0".');
-  if (method === undefined && (result !== undefined || error !== undefined))
-    return { kind: "response", id, result, error };
+  if (method === undefined && (result !== undefined || error !== undefined)) return readMessage(value);
   if (typeof method !== "string") return invalid('"method" must be a string.');
   if (!isObject(params)) return invalid('"params" must be an object.');
   if (params._meta !== undefined && !isObject(params._meta)) return invalid('"params._meta" must be an object.');
-  if (id === undefined) return { kind: "notification", method, params };
-  if (usableId === null) return invalid('"id" must be a string, or an integer below 2^53.');
-  return { kind: "request", id: usableId, method, params };
+  if (id !== undefined && usableId === null) return invalid('"id" must be a string, or an integer below 2^53.');
+  return readMessage(value);
 }
 
 /** Parsing has rounded a number, and the rounded one may name another record. */

@@ -1,14 +1,10 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type StandardSchemaV1Sync } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../../base/json.js";
+import type { Id, JsonRpcMessage } from "../../upstream/mcp/json-rpc.js";
 
-export type Id = string | number;
-export type Request = { kind: "request"; id: Id; method: string; params: JsonObject };
+export type { Id, Request } from "../../upstream/mcp/json-rpc.js";
 
-export type Message =
-  | Request
-  | { kind: "notification"; method: string; params: JsonObject }
-  | { kind: "response"; id: Json | undefined; result: Json | undefined; error: Json | undefined }
-  | { kind: "refused"; id: Id | null; failure: RpcFailure };
+export type Message = JsonRpcMessage | { kind: "refused"; id: Id | null; failure: RpcFailure };
 
 /** A JSON-RPC response or a list of them, and the status that it has over HTTP. */
 export type Reply = { status: number; body: Json };

@@ -4,6 +4,7 @@ import type { Peer } from "../../base/mcp.js";
 import type { Attempt } from "../connection.js";
 import { within } from "../within.js";
 import type { Countdown } from "./countdown.js";
+import type { Id } from "./json-rpc.js";
 
 /** A request that is waiting for its reply. */
 export interface Pending {
@@ -25,7 +26,7 @@ export class Callers {
   private abandoned: { peer: Peer | undefined; untilMs: number }[] = [];
 
   constructor(
-    private readonly pending: InFlight<number, Pending>,
+    private readonly pending: InFlight<Id, Pending>,
     private readonly clock: Clock,
   ) {}
 

@@ -14,8 +14,8 @@ import { within } from "../within.js";
 import type { Dialer } from "./dial.js";
 import { TOOLS_CHANGED, UNSUPPORTED_VERSION } from "./protocol.js";
 import { Rpc } from "./rpc.js";
-import type { Greeting, Session } from "./session.js";
-import { readTools } from "./tool-list.js";
+import type { Session } from "./session.js";
+import type { ToolList } from "./tool-list.js";
 
 type Listener = (method: string, params: JsonObject) => void;
 
@@ -27,6 +27,10 @@ const STABLE_MS = 10_000;
 const REDIAL_GAP_MS = 250;
 const HOUSEKEEPING_MS = 10_000;
 const RELIST_GAP_MS = 100;
+/** A tool list is read again when its `ttlMs` is over, but no more often than this. */
+const MIN_LIST_TTL_MS = 2000;
+/** The SDKs send 0 by default, which must not mean constant polling. */
+const ZERO_LIST_TTL_MS = 60_000;
 const REASON_LENGTH = 500;
 
 /** Keeps one session with an MCP server alive, and what is known of the server between sessions. */
@@ -34,11 +38,12 @@ export class McpClient implements McpConnection {
   readonly kind = "mcp";
   readonly name: string;
   private session: Session | undefined;
-  private greeting: Greeting = { capabilities: {}, instructions: undefined };
+  private greeting: Pick<Session, "capabilities" | "instructions"> = { capabilities: {}, instructions: undefined };
   private toolList: readonly ToolDefinition[] = [];
   private reason = "it has not answered yet";
   private opening: Promise<void> | undefined;
   private cancelRedial: (() => void) | undefined;
+  private cancelListExpiry: (() => void) | undefined;
   private failures = 0;
   private failedAtMs = -Infinity;
   private listIsStale = false;
@@ -81,6 +86,7 @@ export class McpClient implements McpConnection {
 
   async close(): Promise<void> {
     this.closing.abort();
+    this.cancelListExpiry?.();
     this.cancelRedial?.();
     [this.session, this.reason] = [undefined, "the proxy is stopping"];
     await Promise.all([...this.links].map((rpc) => rpc.close()));
@@ -131,7 +137,7 @@ export class McpClient implements McpConnection {
     this.redialLater(wordsOf(end));
   }
 
-  private async handshake(tried: Rpc[]): Promise<{ session: Session; tools: ToolDefinition[] } | Failure> {
+  private async handshake(tried: Rpc[]): Promise<{ session: Session; tools: ToolList } | Failure> {
     const session = await this.dialer.dial((open) => {
       this.closing.signal.throwIfAborted();
       const rpc = new Rpc(open, this.settings, this.deps);
@@ -143,7 +149,7 @@ export class McpClient implements McpConnection {
     const timeoutMs = this.housekeepingMs();
     await session.watch((method, params) => this.notified(method, params), timeoutMs);
     this.listIsStale = false;
-    const tools = await readTools(session, timeoutMs);
+    const tools = await session.listTools(timeoutMs);
     if ("end" in tools) return tools;
     await Promise.all(
       [...this.subscribed].map((uri) => session.request("resources/subscribe", { uri }, { timeoutMs })),
@@ -151,7 +157,7 @@ export class McpClient implements McpConnection {
     return session.rpc.endReason === undefined ? { session, tools } : neverLeft(session.rpc.endReason);
   }
 
-  private adopt(session: Session, tools: ToolDefinition[]): void {
+  private adopt(session: Session, tools: ToolList): void {
     const { clock, log } = this.deps;
     const sinceMs = clock.now();
     session.rpc.onEnd = () => {
@@ -162,7 +168,7 @@ export class McpClient implements McpConnection {
       this.redialLater(session.rpc.endReason ?? "the link ended");
     };
     this.greeting = this.session = session;
-    log.info({ upstream: this.name, tools: tools.length }, "upstream is connected");
+    log.info({ upstream: this.name, tools: tools.tools.length }, "upstream is connected");
     this.setTools(tools);
     for (const list of ["prompts", "resources"]) {
       if (this.failures > 0 && session.capabilities[list]) this.emit(`notifications/${list}/list_changed`, {});
@@ -196,7 +202,7 @@ export class McpClient implements McpConnection {
     while (this.listIsStale && this.session) {
       const { session } = this;
       this.listIsStale = false;
-      const tools = await readTools(session, this.housekeepingMs());
+      const tools = await session.listTools(this.housekeepingMs());
       if ("end" in tools) session.rpc.ended(`its changed tools could not be read: ${wordsOf(tools)}`, true);
       else if (session === this.session) this.setTools(tools);
       await sleep(this.deps.clock, RELIST_GAP_MS, this.closing.signal);
@@ -204,7 +210,12 @@ export class McpClient implements McpConnection {
     this.relisting = false;
   }
 
-  private setTools(tools: ToolDefinition[]): void {
+  private setTools({ tools, ttlMs }: ToolList): void {
+    this.cancelListExpiry?.();
+    if (ttlMs !== undefined) {
+      const waitMs = ttlMs > 0 ? Math.max(ttlMs, MIN_LIST_TTL_MS) : ZERO_LIST_TTL_MS;
+      this.cancelListExpiry = this.deps.clock.after(waitMs, () => this.notified(TOOLS_CHANGED, {}));
+    }
     if (JSON.stringify(tools) === JSON.stringify(this.toolList)) return;
     this.toolList = tools;
     this.emit(TOOLS_CHANGED, {});

@@ -4,8 +4,6 @@ import type { ConnectionDeps } from "../deps.js";
 import { Endpoint } from "../http/endpoint.js";
 import { ClientCredentials } from "../http/oauth.js";
 import { openHttpSse } from "./http-sse.js";
-import { initialize } from "./legacy-session.js";
-import { discover } from "./modern-session.js";
 import type { Rpc } from "./rpc.js";
 import type { Session } from "./session.js";
 import { openStdio } from "./stdio.js";
@@ -28,12 +26,12 @@ export function stdioDialer(settings: StdioUpstream, deps: ConnectionDeps): Dial
   const open: OpenTransport = (receiver) => openStdio(settings, deps, receiver);
   return {
     async dial(link) {
-      const rpc = link(open);
-      const legacy = await initialize(rpc, settings.sampling, STDIO_HANDSHAKE_MS);
+      const session = await sessionOn(link(open), settings, deps);
+      const legacy = await session.connect("legacy", STDIO_HANDSHAKE_MS);
       if (!("end" in legacy) || legacy.end !== "rpc_error") return legacy;
-      const ask = (over: Rpc) => discover(over, settings.sampling, STDIO_HANDSHAKE_MS, deps.clock);
-      let modern = await ask(rpc);
-      if ("end" in modern && rpc.endReason !== undefined) modern = await ask(link(open));
+      let modern = await session.connect("modern", STDIO_HANDSHAKE_MS);
+      if ("end" in modern && session.rpc.endReason !== undefined)
+        modern = await (await sessionOn(link(open), settings, deps)).connect("modern", STDIO_HANDSHAKE_MS);
       return "end" in modern ? legacy : modern;
     },
     close: () => undefined,
@@ -43,7 +41,7 @@ export function stdioDialer(settings: StdioUpstream, deps: ConnectionDeps): Dial
 /** The newest revision goes first: a server that speaks both often serves the older one with no session, so cannot ask or notify. */
 export function remoteDialer(settings: RemoteUpstream, deps: ConnectionDeps): Dialer {
   const { clock } = deps;
-  const { sampling, transport } = settings;
+  const { transport } = settings;
   const url = new URL(settings.url);
   const oauth = settings.oauth && new ClientCredentials(settings.oauth, url.origin + url.pathname, clock);
   const endpoint = new Endpoint(url, settings.headers, clock, oauth, deps.onToken);
@@ -52,20 +50,27 @@ export function remoteDialer(settings: RemoteUpstream, deps: ConnectionDeps): Di
   const sse: OpenTransport = (receiver) => openHttpSse(endpoint, deps, receiver);
   return {
     async dial(link) {
-      if (transport === "sse") return initialize(link(sse), sampling, timeoutMs);
-      const modern = await discover(link(streamable), sampling, timeoutMs, clock);
-      if (!("end" in modern) || isOut(modern)) return modern;
-      const legacy = await initialize(link(streamable), sampling, timeoutMs);
+      const connect = async (open: OpenTransport, era: "modern" | "legacy") =>
+        (await sessionOn(link(open), settings, deps)).connect(era, timeoutMs);
+      if (transport === "sse") return connect(sse, "legacy");
+      const modern = await connect(streamable, "modern");
+      if (!("end" in modern) || isUnavailable(modern)) return modern;
+      const legacy = await connect(streamable, "legacy");
       if (!("end" in legacy) || transport === "http" || !mayBeSse(legacy)) return legacy;
-      const oldest = await initialize(link(sse), sampling, timeoutMs);
+      const oldest = await connect(sse, "legacy");
       return "end" in oldest ? legacy : oldest;
     },
     close: () => endpoint.close(),
   };
 }
 
+/** The SDK is slow to load, so that happens while the server starts, and not at all for a command that starts none. */
+async function sessionOn(rpc: Rpc, settings: StdioUpstream | RemoteUpstream, deps: ConnectionDeps): Promise<Session> {
+  return new (await import("./session.js")).Session(rpc, settings, deps);
+}
+
 /** It would say the same to any revision. */
-function isOut(failure: Failure): boolean {
+function isUnavailable(failure: Failure): boolean {
   return (
     failure.end === "never_left" || (failure.end === "http_error" && [401, 429, 502, 503, 504].includes(failure.status))
   );

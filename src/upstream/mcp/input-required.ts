@@ -5,7 +5,7 @@ import type { Attempt } from "../connection.js";
 import { within } from "../within.js";
 import { unusable } from "./message.js";
 import { answer } from "./questions.js";
-import type { SessionOptions } from "./session.js";
+import type { RpcOptions } from "./rpc.js";
 
 const MAX_ROUNDS = 10;
 const MAX_QUESTIONS = 32;
@@ -15,7 +15,7 @@ const PACE_MS = 250;
 type Leg = (continuation: JsonObject, timeoutMs: number) => Promise<Attempt>;
 
 /** Sends a request, and continues it with the client's answers for as long as the upstream says `input_required`. */
-export async function converse(leg: Leg, options: SessionOptions, sampling: boolean, clock: Clock): Promise<Attempt> {
+export async function converse(leg: Leg, options: RpcOptions, sampling: boolean, clock: Clock): Promise<Attempt> {
   const { peer, signal } = options;
   let leftMs = options.timeoutMs;
   let continuation: JsonObject = {};

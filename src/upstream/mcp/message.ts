@@ -4,20 +4,21 @@ import type { Bounds } from "../../config/settings.js";
 import type { Failure } from "../attempt.js";
 import type { Attempt } from "../connection.js";
 import { tooLarge } from "../http/response.js";
+import { type Id, idAtEdges, readMessage } from "./json-rpc.js";
 
 export type Message =
-  | { kind: "reply"; id: number | undefined; attempt: Attempt }
-  | { kind: "request"; id: string | number; method: string; params: JsonObject }
+  | { kind: "reply"; id: Id | undefined; attempt: Attempt }
+  | { kind: "request"; id: Id; method: string; params: JsonObject }
   | { kind: "notification"; method: string; params: JsonObject }
   | { kind: "noise" };
 
 const NOISE: Message = { kind: "noise" };
-const EDGE_LENGTH = 256;
-const ID_FIRST = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)\s*,/;
-const ID_LAST = /,\s*"id"\s*:\s*(\d+)\s*(?:,\s*"jsonrpc"\s*:\s*"2\.0"\s*)?\}\s*$/;
+/** The SDK's string ids, such as `listen:0`, end in a counter. Any other, such as `server-error`, names no request. */
+const SDK_ID = /[:-]\d+$/;
+const REPLY_START = /^\s*\{\s*(?:"(?:jsonrpc|id)"\s*:[^,]*,\s*)*"(?:result|error)"/;
 
 /** Reads whatever an upstream sent. `wantsExact` says of a request whether its reply may hold the ids of records. */
-export function decode(text: string, whole: boolean, bounds: Bounds, wantsExact: (id: number) => boolean): Message {
+export function decode(text: string, whole: boolean, bounds: Bounds, wantsExact: (id: Id) => boolean): Message {
   if (!whole) return unreadable(text, tooLarge(bounds.messageBytes));
   try {
     const message = interpret(parseExact(text, bounds.depth));
@@ -35,16 +36,18 @@ export function unusable(why: string): Failure {
 
 function interpret(value: Json): Message {
   if (!isObject(value)) return NOISE;
-  const { id, method } = value;
-  if (typeof method === "string") {
-    const params = isObject(value.params) ? value.params : {};
-    const asks = typeof id === "string" || typeof id === "number";
-    return asks ? { kind: "request", id, method, params } : { kind: "notification", method, params };
-  }
+  const message = readMessage(value);
+  if (message.kind !== "response") return message;
   // A log line in JSON may have an id too.
-  if (value.jsonrpc === undefined && value.result === undefined) return NOISE;
-  const ours = typeof id === "number" || (typeof id === "string" && /^\d+$/.test(id));
-  return { kind: "reply", id: ours ? Number(id) : undefined, attempt: attemptOf(value) };
+  if (value.jsonrpc === undefined && message.result === undefined) return NOISE;
+  return { kind: "reply", id: ownId(message.id), attempt: attemptOf(value) };
+}
+
+/** Some servers echo a numeric id as a string. */
+function ownId(id: Json | undefined): Id | undefined {
+  if (typeof id !== "string") return typeof id === "number" ? id : undefined;
+  if (/^\d+$/.test(id)) return Number(id);
+  return SDK_ID.test(id) ? id : undefined;
 }
 
 function attemptOf({ result, error }: JsonObject): Attempt {
@@ -60,10 +63,7 @@ function attemptOf({ result, error }: JsonObject): Attempt {
   };
 }
 
-/** Finds whose reply it is from its two ends, where every serialiser puts the id, so that only that call fails. */
+/** Finds whose reply it is, so that only that call fails. */
 function unreadable(text: string, attempt: Failure): Message {
-  const [head, tail] = [text.slice(0, EDGE_LENGTH), text.slice(-EDGE_LENGTH)];
-  if (!/^\s*\{\s*(?:"(?:jsonrpc|id)"\s*:[^,]*,\s*)*"(?:result|error)"/.test(head)) return NOISE;
-  const [, id] = ID_FIRST.exec(head) ?? ID_LAST.exec(tail) ?? [];
-  return { kind: "reply", id: id === undefined ? undefined : Number(id), attempt };
+  return REPLY_START.test(text.slice(0, 256)) ? { kind: "reply", id: ownId(idAtEdges(text)), attempt } : NOISE;
 }

@@ -8,32 +8,27 @@ import type { Attempt, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
 import { Callers, type Pending } from "./callers.js";
 import { Countdown } from "./countdown.js";
+import { requestHeaders } from "./headers.js";
+import type { Id } from "./json-rpc.js";
 import { decode, type Message } from "./message.js";
 import { outputLog } from "./output-log.js";
 import { answer } from "./questions.js";
 import type { OpenTransport, Receiver, Transport } from "./transport.js";
 
-export interface RpcOptions extends Omit<RequestOptions, "purpose"> {
-  headers?: HttpHeaders;
-  /** Revision 2026-07-28 cancels a request by closing its stream, where it has one. */
-  modern?: boolean;
-  onSent?: (id: number) => void;
-}
+export type RpcOptions = Omit<RequestOptions, "purpose">;
 
 const MAX_OPEN_QUESTIONS = 256;
-const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 
-/** JSON-RPC over one transport. A request is written once, under an id of our own, and always ends in an Attempt. */
+/** One link to an upstream. A request is written once and always ends in an Attempt, which says whether it left. */
 export class Rpc implements Receiver {
   /** Set once the link takes no new request. */
   endReason: string | undefined;
   onEnd: (() => void) | undefined;
   onNotification: ((method: string, params: JsonObject) => void) | undefined;
-  readonly transport: Transport;
-  private readonly pending = new InFlight<number, Pending>();
+  private readonly transport: Transport;
+  private readonly pending = new InFlight<Id, Pending>();
   private readonly callers: Callers;
   private readonly logNoise: (line: string) => void;
-  private lastId = 0;
   private openQuestions = 0;
   private dead = false;
 
@@ -47,14 +42,20 @@ export class Rpc implements Receiver {
     this.transport = open(this);
   }
 
-  request(method: string, params: JsonObject, options: RpcOptions): Promise<Attempt> {
+  request(
+    id: Id,
+    method: string,
+    params: JsonObject,
+    options: RpcOptions,
+    paramHeaders?: HttpHeaders,
+  ): Promise<Attempt> {
     const { timeoutMs, signal, peer } = options;
     if (this.endReason !== undefined) return Promise.resolve(neverLeft(this.endReason));
     if (signal?.aborted) return Promise.resolve(neverLeft("it was cancelled"));
-    const id = ++this.lastId;
     const sent = peer?.wantsProgress ? withProgressToken(params, id) : params;
     const body = JSON.stringify({ jsonrpc: "2.0", id, method, params: sent });
-    const sending = this.transport.request(id, body, withTraceHeader(options.headers ?? {}, params));
+    const headers = { ...paramHeaders, ...requestHeaders(method, params) };
+    const sending = this.transport.request(id, body, headers);
 
     const giveUp = (failure: Failure & { detail: string }): void => {
       const { left } = sending;
@@ -62,7 +63,8 @@ export class Rpc implements Receiver {
       sending.abort();
       if (!left || this.dead) return;
       this.callers.abandon(pending);
-      if (method === "initialize" || (options.modern && this.transport.streamPerRequest)) return;
+      // Revision 2026-07-28 cancels a request by closing its stream, where it has one.
+      if (method === "initialize" || ("mcp-method" in headers && this.transport.streamPerRequest)) return;
       void this.notify("notifications/cancelled", { requestId: id, reason: failure.detail });
     };
     const cancel = (): void => giveUp({ end: "lost", detail: "it was cancelled" });
@@ -84,11 +86,14 @@ export class Rpc implements Receiver {
     };
     this.pending.set(id, pending);
     signal?.addEventListener("abort", cancel);
-    options.onSent?.(id);
     return pending.ended;
   }
 
-  notify(method: string, params?: JsonObject): Promise<void> {
+  initialized(version: string): Promise<void> {
+    return this.transport.initialized?.(version) ?? this.notify("notifications/initialized");
+  }
+
+  private notify(method: string, params?: JsonObject): Promise<void> {
     return this.transport.post({ jsonrpc: "2.0", method, ...(params && { params }) });
   }
 
@@ -104,7 +109,7 @@ export class Rpc implements Receiver {
     return this.transport.close();
   }
 
-  text(text: string, whole: boolean, via?: number): void {
+  text(text: string, whole: boolean, via?: Id): void {
     const message = decode(text, whole, this.deps.bounds, (id) => !this.pending.get(id)?.method.endsWith("/list"));
     try {
       if (message.kind === "reply") this.replied(message, via);
@@ -119,11 +124,11 @@ export class Rpc implements Receiver {
     }
   }
 
-  awaits(id: number): boolean {
+  awaits(id: Id): boolean {
     return this.pending.get(id) !== undefined;
   }
 
-  failed(id: number, failure: Failure): void {
+  failed(id: Id, failure: Failure): void {
     this.pending.get(id)?.settle(failure);
   }
 
@@ -135,14 +140,14 @@ export class Rpc implements Receiver {
     this.onEnd?.();
   }
 
-  private replied({ id, attempt }: Message & { kind: "reply" }, via: number | undefined): void {
+  private replied({ id, attempt }: Message & { kind: "reply" }, via: Id | undefined): void {
     // One request's stream cannot answer another, and only a failure may come with no id.
     if (via !== undefined && id !== undefined && id !== via) return;
     const owner = id ?? (attempt.end === "answered" ? undefined : via);
     if (owner !== undefined) this.pending.get(owner)?.settle(attempt);
   }
 
-  private async asked({ id, method, params }: Message & { kind: "request" }, via: number | undefined): Promise<void> {
+  private async asked({ id, method, params }: Message & { kind: "request" }, via: Id | undefined): Promise<void> {
     if (this.openQuestions >= MAX_OPEN_QUESTIONS) return;
     this.openQuestions += 1;
     const call = method === "ping" ? undefined : via === undefined ? await this.callers.asker() : this.pending.get(via);
@@ -152,23 +157,17 @@ export class Rpc implements Receiver {
     this.openQuestions -= 1;
   }
 
-  private notified(method: string, params: JsonObject, via: number | undefined): void {
+  private notified(method: string, params: JsonObject, via: Id | undefined): void {
     if (method === "notifications/progress") {
       const peer = this.pending.get(Number(params.progressToken))?.peer;
       if (peer?.wantsProgress) peer.notify(method, params);
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
       if (via === undefined && this.callers.idle()) this.onNotification?.(method, params);
       else (via === undefined ? this.callers.only() : this.pending.get(via))?.peer?.notify(method, params);
-    } else if (method !== "notifications/cancelled") this.onNotification?.(method, params);
+    } else this.onNotification?.(method, params);
   }
 }
 
-/** MCP carries the trace in `_meta`, but what stands before an HTTP upstream reads only headers. */
-function withTraceHeader(headers: HttpHeaders, { _meta }: JsonObject): HttpHeaders {
-  const traceparent = isObject(_meta) && _meta.traceparent;
-  return typeof traceparent === "string" && TRACEPARENT.test(traceparent) ? { traceparent, ...headers } : headers;
-}
-
-function withProgressToken(params: JsonObject, progressToken: number): JsonObject {
+function withProgressToken(params: JsonObject, progressToken: Id): JsonObject {
   return { ...params, _meta: { ...(isObject(params._meta) && params._meta), progressToken } };
 }

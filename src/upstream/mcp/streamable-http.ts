@@ -7,6 +7,7 @@ import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream, readBody } from "../http/response.js";
 import { within } from "../within.js";
 import { type Bookmark, readEvents } from "./event-stream.js";
+import type { Id } from "./json-rpc.js";
 import { TOOLS_CHANGED } from "./protocol.js";
 import type { Receiver, Sending, Transport } from "./transport.js";
 
@@ -35,7 +36,7 @@ export class StreamableHttp implements Transport {
     this.url = endpoint.url;
   }
 
-  request(id: number, body: string, headers: HttpHeaders): Sending {
+  request(id: Id, body: string, headers: HttpHeaders): Sending {
     const handle = new RequestHandle();
     void this.exchange(id, body, headers, handle).then((failure) => this.receiver.failed(id, failure));
     return handle;
@@ -73,7 +74,7 @@ export class StreamableHttp implements Transport {
   }
 
   /** Resolves, once nothing more can come, to what it means if the reply has not. */
-  private async exchange(id: number, body: string, headers: HttpHeaders, handle: RequestHandle): Promise<Failure> {
+  private async exchange(id: Id, body: string, headers: HttpHeaders, handle: RequestHandle): Promise<Failure> {
     const response = await this.send("POST", { ...POST_HEADERS, ...headers }, handle, body);
     if ("end" in response) return handle.aborted ? response : this.refused(response, id);
     const sessionId = response.headers["mcp-session-id"];
@@ -85,12 +86,12 @@ export class StreamableHttp implements Transport {
     return lost(`its HTTP ${response.status} answer was not a reply to the request`);
   }
 
-  private refused(failure: Failure, id: number): Failure {
+  private refused(failure: Failure, id: Id): Failure {
     if (failure.end === "never_left") this.receiver.ended(failure.detail, true);
     if (failure.end !== "http_error" || (failure.status !== 400 && failure.status !== 404)) return failure;
     const { status, body } = failure;
     // An error that answers the request by its id comes from a server that has read it, and may have acted.
-    const wasRead = new RegExp(`"id"\\s*:\\s*${id}\\b`).test(body);
+    const wasRead = new RegExp(`"id"\\s*:\\s*"?${id}\\b`).test(body);
     if (this.session["mcp-session-id"] !== undefined && (UNKNOWN_SESSION.test(body) || (status === 404 && !wasRead))) {
       const reason = "it no longer knows the session";
       this.receiver.ended(reason, true);
@@ -102,7 +103,7 @@ export class StreamableHttp implements Transport {
   }
 
   /** A server may end a stream and say when to ask for the rest. That is a GET: the request is not sent again. */
-  private async follow(first: HttpResponse, id: number, handle: RequestHandle): Promise<Failure> {
+  private async follow(first: HttpResponse, id: Id, handle: RequestHandle): Promise<Failure> {
     let bookmark: Bookmark = {};
     for (let response = first; ;) {
       bookmark = { ...bookmark, ...(await this.read(response, id)) };
@@ -116,7 +117,7 @@ export class StreamableHttp implements Transport {
     return lost("its event stream ended before the reply");
   }
 
-  private read(response: HttpResponse, via?: number): Promise<Bookmark> {
+  private read(response: HttpResponse, via?: Id): Promise<Bookmark> {
     return readEvents(response, this.deps.bounds.messageBytes, ({ type, data, whole }) => {
       if (type === "message") this.receiver.text(data, whole, via);
     });

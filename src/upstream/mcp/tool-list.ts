@@ -1,36 +1,40 @@
-import { isObject, type Json } from "../../base/json.js";
+import { isObject, type JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
 import type { Failure } from "../attempt.js";
-import { unusable } from "./message.js";
 import { METHOD_NOT_FOUND } from "./protocol.js";
-import type { Session } from "./session.js";
+import { failureOf, type SdkClient, type SdkOptions } from "./sdk-client.js";
 
-const MAX_PAGES = 1000;
+/** `ttlMs` is how long the upstream says that the list stays fresh. */
+export type ToolList = { tools: ToolDefinition[]; ttlMs: number | undefined };
 
-/** Every page of `tools/list`. An entry that is no tool is left out, and so is a second one of the same name. */
-export async function readTools(session: Session, timeoutMs: number): Promise<ToolDefinition[] | Failure> {
-  const tools = new Map<string, ToolDefinition>();
-  const cursors = new Set<Json>();
-  for (let cursor: Json | undefined; cursors.size < MAX_PAGES; cursors.add(cursor)) {
-    const attempt = await session.request("tools/list", cursor === undefined ? {} : { cursor }, { timeoutMs });
-    if (attempt.end !== "answered") {
-      // Some servers have tools without declaring them, so all are asked.
-      const hasNone =
-        attempt.end === "rpc_error" && (attempt.error.code === METHOD_NOT_FOUND || !session.capabilities.tools);
-      return hasNone && cursor === undefined ? [] : attempt;
-    }
-    const { tools: page, nextCursor } = attempt.result;
-    if (!Array.isArray(page)) return unusable("tools/list gave no list");
-    for (const tool of page) {
-      if (!isObject(tool) || typeof tool.name !== "string" || tools.has(tool.name)) continue;
-      tools.set(tool.name, {
-        ...tool,
-        name: tool.name,
-        inputSchema: isObject(tool.inputSchema) ? tool.inputSchema : { type: "object" },
-      });
-    }
-    if (!nextCursor || cursors.has(nextCursor)) return [...tools.values()];
-    cursor = nextCursor;
+/** Every page of `tools/list`. An entry that is not a tool is left out, and so is a second one of the same name. */
+export async function listTools(client: SdkClient, declared: boolean, timeoutMs: number): Promise<ToolList | Failure> {
+  const seen = new Map<string, ToolDefinition>();
+  const cursors = new Set<string>();
+  let lastCursor: string | undefined;
+  const adapt = ({ tools: entries, nextCursor, ttlMs }: JsonObject): JsonObject => {
+    if (!Array.isArray(entries)) throw new Error("tools/list gave no list");
+    const tools = entries.flatMap((entry) => {
+      if (!isObject(entry) || typeof entry.name !== "string" || seen.has(entry.name)) return [];
+      const inputSchema = isObject(entry.inputSchema) ? entry.inputSchema : { type: "object" };
+      const tool = { ...entry, name: entry.name, inputSchema };
+      seen.set(tool.name, tool);
+      return [tool];
+    });
+    const page = { tools, ...(typeof ttlMs === "number" && { ttlMs }) };
+    if (typeof nextCursor !== "string" || cursors.has(nextCursor)) return page;
+    cursors.add((lastCursor = nextCursor));
+    return { ...page, nextCursor };
+  };
+  const options: SdkOptions = { rpc: { timeoutMs }, adapt };
+  try {
+    return (await client.listTools(undefined, { ...options, cacheMode: "bypass" })) as unknown as ToolList;
+  } catch (error) {
+    const failure = failureOf(error);
+    if (failure.end !== "rpc_error") return failure;
+    // An empty string is a cursor, but some servers mark their last page with it and then refuse it.
+    if (lastCursor === "") return { tools: [...seen.values()], ttlMs: undefined };
+    const hasNone = lastCursor === undefined && (failure.error.code === METHOD_NOT_FOUND || !declared);
+    return hasNone ? { tools: [], ttlMs: undefined } : failure;
   }
-  return unusable(`tools/list has more than ${MAX_PAGES} pages`);
 }

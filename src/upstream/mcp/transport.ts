@@ -1,14 +1,15 @@
 import type { HttpHeaders } from "../../base/http.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Failure } from "../attempt.js";
+import type { Id } from "./json-rpc.js";
 
 /** What a transport tells its owner. */
 export interface Receiver {
   /** One message as text, or the two ends of one that is too large. `via` is the request on whose stream it came. */
-  text(text: string, whole: boolean, via?: number): void;
-  awaits(id: number): boolean;
+  text(text: string, whole: boolean, via?: Id): void;
+  awaits(id: Id): boolean;
   /** No reply to this request will come any more. It is ignored if one has. */
-  failed(id: number, failure: Failure): void;
+  failed(id: Id, failure: Failure): void;
   /** The link takes no new request. Unless `draining`, those that are under way are lost. */
   ended(reason: string, draining?: boolean): void;
 }
@@ -23,7 +24,7 @@ export interface Sending {
 export interface Transport {
   /** Whether aborting a request is something that the upstream can see. */
   readonly streamPerRequest: boolean;
-  request(id: number, body: string, headers: HttpHeaders): Sending;
+  request(id: Id, body: string, headers: HttpHeaders): Sending;
   /** A notification or an answer. Resolves once it has gone, or could not. */
   post(message: JsonObject): Promise<void>;
   /** The `initialize` handshake has agreed on a revision. */

@@ -20,6 +20,7 @@ export function sqliteDriver(name: string, path: string, deps: ConnectionDeps): 
   const idle: Rpc[] = [];
   const waiting = new Set<(reader: Rpc | undefined) => void>();
   let closed = false;
+  let lastId = 0;
 
   function startReader(): Rpc {
     const program = { name, command: process.execPath, args: [READER_PROGRAM, path], env: {}, cwd: PACKAGE_ROOT };
@@ -55,7 +56,7 @@ export function sqliteDriver(name: string, path: string, deps: ConnectionDeps): 
   async function run({ text, values, limit }: Query, signal: AbortSignal): Promise<Json[] | Failure> {
     const reader = await take(signal);
     if (!reader) return neverLeft("no reader was free");
-    const attempt = await reader.request("query", { text, values, limit }, { timeoutMs: Infinity, signal });
+    const attempt = await reader.request(++lastId, "query", { text, values, limit }, { timeoutMs: Infinity, signal });
     giveBack(reader, attempt.end === "answered" || attempt.end === "rpc_error");
     if (attempt.end === "answered") return attempt.result.rows as Json[];
     return attempt.end === "rpc_error" && attempt.error.code === CANNOT_OPEN
