@@ -34,11 +34,11 @@ lookups:
 
 let:
   tidy(text): default(text, "").replace("\r", "").trim()
-  set(names): 'merge(names.map(name, {name.lowerAscii(): true}))'
+  set(names): 'merge(names.map(name, {name.lower(): true}))'
   shared(r): '{"id": r.id, "number": r.number, "title": tidy(r.title), "body": tidy(r.body), "state": r.state}'
   as_issue(i): >
     merge(shared(i), {"labels": set(i.labels.map(l, l.name)), "assignees": set(default(i.assignees, []).map(u, u.login)),
-      "milestone": default(i.milestone.number, null), "type": default(i.type.name, "").lowerAscii()})
+      "milestone": default(i.milestone.number, null), "type": default(i.type.name, "").lower()})
   as_pull(p): >
     merge(shared(p), {"head": p.head.ref, "head_sha": p.head.sha, "base": p.base.ref, "draft": default(p.draft, false),
       "merged": p.merged_at != null,

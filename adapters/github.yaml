@@ -16,11 +16,11 @@ let:
   given(name): 'sent(name) in [null, "", [], 0] ? null : sent(name)'
   text(name): 'given(name) == null ? null : given(name).replace("\r", "").trim()'
   # GitHub ignores the case of labels and logins. They are sets, so that what a bot adds is no mismatch.
-  set(name): 'given(name) == null ? null : merge(given(name).map(each, {each.lowerAscii(): true}))'
+  set(name): 'given(name) == null ? null : merge(given(name).map(each, {each.lower(): true}))'
   asked: '{"title": text("title"), "body": text("body"), "state": given("state")}'
   asked_of_issue: >
     without_nulls(merge(asked, {"labels": set("labels"), "assignees": set("assignees"), "milestone": given("milestone"),
-      "type": given("type") == null ? null : given("type").lowerAscii()}))
+      "type": given("type") == null ? null : given("type").lower()}))
   asked_of_pull: >
     without_nulls(merge(asked, {"base": given("base"), "draft": given("draft"),
       "head": given("head") == null ? null : given("head").find_all("[^:]*$")[0]}))
@@ -33,7 +33,7 @@ let:
     merge(["labels", "assignees"].filter(field, sent(field) != null).map(field, {field:
       merge(default(old[field], {}).filter(name, set(field) == null || !(name in set(field))).map(name, {name: null}))}))
   # A team is asked for as org/slug. A request ends with the review, so it is required now and not expected to last.
-  reviewers: 'given("reviewers") == null ? [] : given("reviewers").map(name, name.lowerAscii().find_all("[^/]*$")[0])'
+  reviewers: 'given("reviewers") == null ? [] : given("reviewers").map(name, name.lower().find_all("[^/]*$")[0])'
   one_new_match(old, new, wanted): >
     new.exists_one(r, !old.exists(o, o.id == r.id) && merge(by_path(r), by_path(wanted)) == by_path(r))
   # The reply to a creation gives the new record's address, which ends in its number.

@@ -49,7 +49,7 @@ let:
     merge(["page_id", "database_id", "data_source_id"].filter(key, key in p).map(key, {key: uuid(p[key])})
           + (has(p.workspace) || default(p.type, "") == "workspace" ? [{"workspace": true}] : []))
   minute(time): 'time == null ? "" : time.contains("T") ? string(timestamp(int(timestamp(time)) - int(timestamp(time)) % 60)) : time'
-  option(o): 'o == null ? {"name": ""} : has(o.id) && !has(o.name) ? {"id": o.id} : {"name": o.name.lowerAscii()}'
+  option(o): 'o == null ? {"name": ""} : has(o.id) && !has(o.name) ? {"id": o.id} : {"name": o.name.lower()}'
   ids(list): 'size(list) >= 25 ? null : sort(distinct(list.map(each, uuid(each.id))))' # a page shows no more than 25
   plain(v): >
     type(v) == list ? (v.all(run, has(run.text)) && size(v) > 0 ? text(v) : null)
@@ -58,7 +58,7 @@ let:
     : has(v.rich_text) ? text(v.rich_text)
     : has(v.select) ? option(v.select)
     : has(v.status) ? option(v.status)
-    : has(v.multi_select) ? (v.multi_select.all(o, has(o.name)) ? sort(distinct(v.multi_select.map(o, o.name.lowerAscii()))) : null)
+    : has(v.multi_select) ? (v.multi_select.all(o, has(o.name)) ? sort(distinct(v.multi_select.map(o, o.name.lower()))) : null)
     : has(v.date) ? (default(v.date.time_zone, null) != null ? null
         : {"start": minute(default(v.date.start, null)), "end": minute(default(v.date.end, null))})
     : has(v.people) ? ids(v.people)
