@@ -24,6 +24,9 @@ describe("a tool with a reading word in its name", () => {
     ["read_query", "query", ""],
     ["get_messages", "", "Returns unread messages and marks them as read."],
     ["get_messages", "mark_seen?:boolean", ""],
+    ["get_inbox", "", "Get the mail, marking it as read."],
+    ["get_counter", "", "Atomically increments the counter."],
+    ["get_api_key", "", "This tool generates a key."],
     ["get_report", "", "Runs the report."],
   ])("is held if it may write: %s(%s) %s", (name, params, description) => {
     expect(effectOf({ ...tool(name, params), description })).toBe("irreversible");
@@ -34,6 +37,8 @@ describe("a tool with a reading word in its name", () => {
     ["list_workflow_runs", ""],
     ["orgListUsers", ""],
     ["pods_get", ""],
+    ["repoGetArchive", "Get an archive of a repository"],
+    ["notifyGetList", "List notification threads"],
     ["issue_read", "Get an issue with its comments."],
   ])("is a read if nothing says otherwise: %s %s", (name, description) => {
     expect(effectOf({ ...tool(name, "id"), description })).toBe("read");
@@ -73,6 +78,7 @@ describe("a write that calls itself harmless", () => {
   it.each<JsonObject>([
     { type: "string", enum: ["draft", "published"] },
     { type: "array", items: { type: "object", properties: { role: { type: "string" } } } },
+    { type: "string", description: "One of draft, private" },
     { type: "object" },
     { $ref: "#" },
   ])("is held for what an argument holds: %j", (state) => {

@@ -19,6 +19,7 @@ const AMBIGUOUS_READING_VERB = /^(read|list|view|search|show|lookup)$/;
 const CONJUNCTION = /^(and|or|then)$/;
 /** get_next_job takes it off the queue, and get_new_token makes one. */
 const HANDS_OUT = /^(next|new)$/;
+const NOTES_A_SIDE_EFFECT = /\b(mark(s|ing) .{0,40}\bas (read|seen)|as a side.effect)\b/i;
 const WARNS_OF_LOSS = /\b(permanently|irreversibl[ey]|cannot be undone)\b/i;
 const MAX_ARGUMENT_DEPTH = 4;
 
@@ -48,6 +49,7 @@ export function isRead(tool: Tool): boolean {
     annotations?.readOnlyHint === false ||
     name.some((word) => MUTATING_VERBS.has(word)) ||
     MUTATING_VERBS.has(opening) ||
+    NOTES_A_SIDE_EFFECT.test(description) ||
     params.some((param) => SAVES_LOCALLY.test(param.name) || switchesOnAWrite(param));
   if (mayWrite) return false;
   if (annotations?.readOnlyHint === true) return kind === undefined || isReading(kind);
@@ -80,7 +82,9 @@ function switchesOnAWrite({ words, types }: Param): boolean {
 
 /** What else a description says the tool does: "… and marks them as read", "… It also deletes the file". */
 function laterVerbs(description: string): string[] {
-  const found = description.toLowerCase().matchAll(/(?:\b(?:and|then|also|will|it)|[.;]) +(?=([a-z]+))/g);
+  const found = description
+    .toLowerCase()
+    .matchAll(/(?:\b(?:and|then|also|will|it|tool|this to|[a-z]+ly)|[.;]) +(?=([a-z]+))/g);
   return [...found].map(([, verb = ""]) => singular(verb));
 }
 
@@ -94,10 +98,12 @@ function namesPlainWrite({ kind, noun }: Tool): boolean {
 }
 
 /** An argument that is not known to be content may be the one that shares the record, or sends it. */
-function isContent({ words, view }: Param, depth: number): boolean {
+function isContent({ words, view, description }: Param, depth: number): boolean {
   const name = words.map(singular);
   const head = name.at(-1) ?? "";
   if (name.some((word) => SENSITIVE.has(word))) return false;
+  // Where the schema has no enum, the description lists the values.
+  if (/^(state|status|type)$/.test(head) && wordsOf(description).some((word) => SENSITIVE.has(word))) return false;
   return (CONTENT_FIELDS.has(head) || CONTENT_RECORDS.has(head)) && holdsContent(view, depth);
 }
 

@@ -3,16 +3,16 @@
 const words = (list: string): ReadonlySet<string> => new Set(list.split(/\s+/));
 
 /** Verbs that change something and are seldom nouns. */
-export const MUTATING_VERBS = words(`accept ack acknowledge activate add append apply approve archive assign attach ban
+export const MUTATING_VERBS = words(`accept ack acknowledge activate add append apply approve assign attach ban
   cancel clear close consume create deactivate delete dequeue destroy detach disable dismiss drop edit enable erase
-  execute expire flush grant increment insert install invite kill mark modify move notify overwrite pay pop provision
+  execute expire flush increment insert install kill mark modify move overwrite pay pop provision
   prune publish purge put rebuild regenerate register reject remove rename renew reopen replace reserve reset restart
   restore revert revoke rotate save send submit subscribe suspend terminate toggle truncate unassign uninstall unlock
   unsubscribe upsert wipe write`);
 
-/** Verbs that change something and are nouns too, as in get_merge_request. */
-export const VERBS_OR_NOUNS = words(`block change charge claim deploy exec fork import lock merge patch post push
-  refresh refund release run set share start stop sync transfer trigger update upload`);
+/** Verbs that may change something, and that reads use too, as in get_merge_request. */
+export const VERBS_OR_NOUNS = words(`acquire archive block change charge claim deploy exec fork generate grant import
+  invite lock merge mint notify patch post push refresh refund release run set share start stop sync transfer trigger update upload`);
 
 export const READING_VERBS = words(`browse check count describe display fetch find get inspect list look lookup query
   read retrieve return search show view`);
@@ -24,7 +24,7 @@ export const CONTENT_RECORDS = words(`annotation bookmark bug card category chec
 
 /** What such a record says, as the last word of an argument's name. */
 export const CONTENT_FIELDS =
-  words(`archived assignee at body branch color colour content date deadline description done due
+  words(`archived assignee at body branch color colour completed content date deadline description done due
   emoji estimate exclusive format from icon id iid index kind language markdown name number on parent path pinned position
   priority project ref repo repository resolved severity slug state status subject summary text time title to type
   version weight`);
