@@ -74,6 +74,7 @@ export const Incident = z.object({
   agent: z.string().optional(),
   tool: z.string().optional(),
   call: z.string().optional(),
+  calls: z.array(z.string()).optional().describe("All the calls that share it. Its resolution applies to each."),
   run: z.string().optional(),
   findings: z.array(Finding),
   created_at: time,

@@ -8,10 +8,12 @@ export type Incident = {
   id: string;
   kind: IncidentKind;
   status: "open" | "resolved";
-  /** A call's id, a run's id, or for drift the tool and a digest of its new definition. */
+  /** A call's id, a run's id, `refusals:` and a tool, or for drift the tool and a digest of its new definition. */
   about: string;
   summary: string;
   call?: string;
+  /** All the calls that share it, if it is about the errors of one tool. `call` is the first. */
+  calls?: string[];
   run?: string;
   agent?: string;
   tool?: string;

@@ -44,6 +44,7 @@ export function incidentView(incident: Incident, base: string): shapes.Incident 
     agent: incident.agent,
     tool: incident.tool,
     call: incident.call,
+    calls: incident.calls,
     run: incident.run,
     findings: incident.findings,
     created_at: instant(incident.createdAt),
