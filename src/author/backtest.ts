@@ -1,12 +1,13 @@
 import { instant } from "../base/clock.js";
-import type { Json } from "../base/json.js";
 import { matches } from "../config/pattern.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
 import type { Call } from "../model/call.js";
-import { maskSecrets } from "../redaction/secrets.js";
+import { redactorFor } from "../redaction/call.js";
+import { redactRecord } from "../redaction/record.js";
 import { findCall, type Reader } from "../store/calls.js";
 import { listCalls } from "../store/queries.js";
+import { hiddenFieldsOf } from "../store/records.js";
 import { OfflineJudge } from "./evaluate-offline.js";
 import { firing, Replay, type Replayed, sameStance } from "./replay.js";
 
@@ -48,7 +49,7 @@ export type BacktestReport = {
 /** What `rulebook` would have made of the stored calls, on the facts that were stored with them. */
 export async function backtest(
   store: Reader,
-  { bounds, runs }: Settings,
+  { bounds, runs, secrets }: Settings,
   rulebook: Rulebook,
   { sinceMs = 0, agent, tool = "*", examples }: BacktestOptions,
 ): Promise<BacktestReport> {
@@ -72,7 +73,9 @@ export async function backtest(
     if (upstream !== undefined && !rulebook.pins.has(upstream)) unpinned.add(upstream);
     if (!replayed || kind === "same") continue;
 
-    const { details, ...heading } = described(call, replayed);
+    const { details: said, ...heading } = described(call, replayed);
+    const redactor = redactorFor(hiddenFieldsOf(call, judge.access(call.agent), rulebook), call);
+    const details = redactRecord(said, redactor, [...secrets, ...(call.secrets ?? [])]);
     const key = JSON.stringify(heading);
     const group = groups.get(key) ?? { ...heading, count: 0, calls: [] };
     groups.set(key, group);
@@ -100,15 +103,14 @@ function kindOf(replayed: Replayed | undefined): "skipped" | "undecided" | "same
 
 function described(call: Call, replayed: Replayed): Omit<Group, "count" | "calls"> & { details: string[] } {
   const head = { tool: call.tool, was: { action: replayed.was.action, rules: firing(replayed.was) } };
-  const shown = <T extends Json>(value: T): T => maskSecrets(value, call.secrets);
   if ("needs" in replayed) {
     const needs = [...new Set(replayed.needs.map((need) => need.replace(/^([^\s(]+)\(.*/s, "$1")))];
-    return { ...head, needs, details: shown(replayed.needs.filter((need) => !needs.includes(need))) };
+    return { ...head, needs, details: replayed.needs.filter((need) => !needs.includes(need)) };
   }
   const { action, rules, problems } = replayed.now;
   const ids = firing(replayed.now);
   const said = rules
     .filter(({ id }) => ids.includes(id) || ids.includes(`${id} (error)`))
     .flatMap(({ message }) => message ?? []);
-  return { ...head, now: { action, rules: ids }, details: shown(problems ?? said) };
+  return { ...head, now: { action, rules: ids }, details: problems ?? said };
 }

@@ -3,6 +3,7 @@ import { Approval, type Decision } from "../client/shapes.js";
 import { castVote } from "../guard/approvals/vote.js";
 import { approvalSections } from "../notifications/sections.js";
 import { approvalView } from "../notifications/views.js";
+import { maskRecord } from "../redaction/record.js";
 import { approvals } from "../server/routes/approvals.js";
 import { defineBrowsing } from "./browse.js";
 import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";
@@ -15,17 +16,21 @@ export function define(command: Command): void {
     sections: approvalSections,
   });
   signedCommand(command, "approve <id>", "approve a hold").action(decide("approve"));
-  signedCommand(command, "reject <id>", "reject a hold; the agent is told the reason").action(decide("reject"));
+  signedCommand(command, "reject <id>", "reject a hold; the agent gets the reason when it asks").action(
+    decide("reject"),
+  );
 }
 
 function decide(decision: Decision["decision"]): (id: string, flags: Signed, command: Command) => Promise<void> {
   return (id, flags, command) =>
     withInbox(command.optsWithGlobals(), async (inbox) => {
       const approval = await castVote(inbox, id, await approver(inbox, flags), decision, flags.reason);
-      report(approvalView(approval, inbox.base), inbox.json, ({ status }) => {
+      report(approvalView(maskRecord(approval, inbox.settings.secrets), inbox.base), inbox.json, ({ status }) => {
         if (status === "pending") return `Your approval is recorded. ${id} still needs another person's.`;
         const next =
-          status === "approved" ? "The proxy runs the call, now or when it next starts." : "Nothing is sent.";
+          status === "approved"
+            ? "The proxy checks the call again and, if it still stands, sends it: now, or when it next starts."
+            : "Nothing is sent.";
         return `${id} is ${status}. ${next}`;
       });
     });

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { explain, type Inquiry } from "../author/explain/explain.js";
 import { madeUpInquiry, type MadeUpOptions } from "../author/explain/made-up.js";
 import { explanationText } from "../author/explain/print.js";
+import { redactExplanation } from "../author/explain/redact.js";
 import { saveAsTest } from "../author/explain/save.js";
 import { storedInquiry, type StoredOptions } from "../author/explain/stored.js";
 import { loadSettingsOffline, loadStoreSettings } from "../author/stand-ins.js";
@@ -35,7 +36,8 @@ export function define(command: Command): void {
     .addOption(jsonOption())
     .action(async (call: string, options: Options) => {
       const inquiry = await inquiryInto(call, options);
-      const explanation = explain(inquiry);
+      const { secrets } = loadSettingsOffline(options.config);
+      const explanation = redactExplanation(explain(inquiry), inquiry, secrets);
       const { rule, save } = options;
       const rules = explanation.rules.filter(({ id }) => rule === undefined || id === rule);
       if (rule !== undefined && rules.length === 0) {
@@ -46,7 +48,7 @@ export function define(command: Command): void {
       }
       report({ ...explanation, rules }, options.json, (value) => explanationText(value, paintFor(process.stdout)));
       if (save === undefined) return;
-      const { keptRedacted } = saveAsTest(save, inquiry, options.name);
+      const { keptRedacted } = saveAsTest(save, inquiry, options.name, secrets);
       const kept = keptRedacted ? ", redacted fields included, because the verdict rests on them" : "";
       process.stderr.write(`Added a case to ${save}. Read it before you commit it: it holds real records${kept}.\n`);
     });

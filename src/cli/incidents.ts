@@ -3,6 +3,7 @@ import { Incident, Resolution } from "../client/shapes.js";
 import { resolveIncident } from "../guard/incidents/resolve.js";
 import { incidentSections } from "../notifications/sections.js";
 import { incidentView } from "../notifications/views.js";
+import { maskRecord } from "../redaction/record.js";
 import { incidents } from "../server/routes/incidents.js";
 import { defineBrowsing } from "./browse.js";
 import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";
@@ -23,6 +24,10 @@ export function define(command: Command): void {
 function resolve(id: string, resolution: Resolution["resolution"], flags: Signed, command: Command): Promise<void> {
   return withInbox(command.optsWithGlobals(), async (inbox) => {
     const incident = await resolveIncident(inbox, id, await approver(inbox, flags), resolution, flags.reason);
-    report(incidentView(incident, inbox.base), inbox.json, () => `${id} is resolved as ${resolution}.`);
+    report(
+      incidentView(maskRecord(incident, inbox.settings.secrets), inbox.base),
+      inbox.json,
+      () => `${id} is resolved as ${resolution}.`,
+    );
   });
 }

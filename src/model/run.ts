@@ -23,7 +23,14 @@ export type RunChange = {
   after?: Json;
 };
 
-export type RunVerdict = { passed: boolean; findings: RunFinding[]; calls: number; changes: RunChange[] };
+export type RunVerdict = {
+  passed: boolean;
+  findings: RunFinding[];
+  calls: number;
+  changes: RunChange[];
+  /** How many writes were read again, and lookups made for end states. Absent in a verdict of an older release. */
+  records_read?: number;
+};
 
 export type Run = {
   id: string;

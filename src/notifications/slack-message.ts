@@ -1,11 +1,12 @@
 import type { JsonObject } from "../base/json.js";
-import { cut } from "../base/visible.js";
+import { cut, visible } from "../base/visible.js";
 import type { Approval, WebhookEvent } from "../client/shapes.js";
 import { approvalSections, incidentSections, type Section } from "./sections.js";
 
 // Slack takes 3,000 characters in a section, and has refused messages of about 13,000 in all. A hold has five sections.
 const ARGUMENTS_LENGTH = 3000;
 const SECTION_LENGTH = 1500;
+const CONFIRM_LENGTH = 300;
 const MIN_LINE_LENGTH = 120;
 
 const HEADINGS: Record<Approval["status"], string> = {
@@ -13,7 +14,7 @@ const HEADINGS: Record<Approval["status"], string> = {
   approved: "Approved",
   refused: "Rejected",
   expired: "Expired with no decision",
-  stale: "Not run: the record changed after it was shown",
+  stale: "Not run: the record or the tool changed after it was shown",
   withdrawn: "Withdrawn",
 };
 
@@ -56,22 +57,31 @@ function fit({ title, lines }: Section): { title: string; text: string; whole: b
   return { title, text: shown.join("\n"), whole: false };
 }
 
-function buttons(channel: string, approvalId: string, whole: boolean): JsonObject {
+function buttons(channel: string, { id, summary }: Approval, whole: boolean): JsonObject {
+  const subject = escapeWithin(visible(summary.trim() || id), CONFIRM_LENGTH);
   const button = (label: string, style: string): JsonObject => ({
     type: "button",
     action_id: label.toLowerCase(),
     text: plain(label),
     style,
-    value: approvalId,
+    value: id,
   });
-  const confirm = {
-    title: plain("Part of this call is not shown"),
-    text: plain("It is too long for Slack. The link in the message shows all of it."),
-    confirm: plain("Approve anyway"),
-    deny: plain("Go back"),
-  };
-  const approve = { ...button("Approve", "primary"), ...(!whole && { confirm }) };
-  return { type: "actions", block_id: channel, elements: [approve, button("Reject", "danger")] };
+  // A new message moves the older ones under the pointer, so no single click decides.
+  const confirm = (title: string, text: string, yes: string): JsonObject => ({
+    confirm: { title: plain(title), text: plain(text), confirm: plain(yes), deny: plain("Go back") },
+  });
+  const approving = whole
+    ? confirm("Approve this call?", subject, "Approve")
+    : confirm(
+        "Part of this call is not shown",
+        "It is too long for Slack. The link in the message shows all of it.",
+        "Approve anyway",
+      );
+  const elements = [
+    { ...button("Approve", "primary"), ...approving },
+    { ...button("Reject", "danger"), ...confirm("Reject this call?", subject, "Reject") },
+  ];
+  return { type: "actions", block_id: channel, elements };
 }
 
 function headingOf(event: WebhookEvent): string {
@@ -103,6 +113,6 @@ export function fullMessage(event: WebhookEvent, channel: string): SlackMessage 
     blocks.push({ type: "section", text: plain(section.text) });
   }
   const whole = sections.every((section) => section.whole);
-  if (event.data.status === "pending") blocks.push(buttons(channel, event.data.id, whole));
+  if (isAboutHold(event) && event.data.status === "pending") blocks.push(buttons(channel, event.data, whole));
   return { text, blocks };
 }

@@ -1,5 +1,5 @@
 import { isObject, type Json } from "../base/json.js";
-import type { ToolResult } from "../base/mcp.js";
+import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import type { Call } from "../model/call.js";
 
 const MASK = "[secret]";
@@ -94,6 +94,21 @@ export function maskInResult(result: ToolResult, secrets: readonly Json[] = []):
   });
   return { ...masked, content };
 }
+
+/** A server may quote its own settings in a description. Names and allowed values stay, or the tool could not be called. */
+export function maskInDefinition(tool: ToolDefinition, secrets: readonly string[]): ToolDefinition {
+  if (maskSecrets(tool, secrets) === tool) return tool;
+  const visit = (node: Json, key: string): Json => {
+    if (typeof node === "string") return NEEDED_TO_CALL.includes(key) ? node : maskSecrets(node, secrets);
+    if (Array.isArray(node)) return node.map((item) => visit(item, key));
+    return isObject(node)
+      ? Object.fromEntries(Object.entries(node).map(([name, item]) => [name, visit(item, name)]))
+      : node;
+  };
+  return visit(tool, "") as ToolDefinition;
+}
+
+const NEEDED_TO_CALL = ["name", "type", "required", "enum", "const", "$ref", "$schema"];
 
 /** The copy of a call that routes, pages and the audit log may see. */
 export function maskCallSecrets(call: Call): Call {

@@ -64,7 +64,11 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: Surround
   const duration_ms = around.clock.now() - startedAt;
   const verdict = await guard.finishRun(run.id);
 
-  const calls = recorder.take();
+  const { calls, findings, stdout, stderr } = await recorder.take(run.id, {
+    findings: verdict.findings,
+    stdout: ran.stdout.replaceAll(run.token, "[token]"),
+    stderr: ran.stderr.replaceAll(run.token, "[token]"),
+  });
   const ending = endingOf(ran, calls.length);
   const start = { findings: untouched.findings, conditional: task.conditional };
   const failure = failureOf({ verdict, start, calls, ending });
@@ -77,10 +81,10 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: Surround
     ending,
     cost_usd: costIn(ran.stdout),
     duration_ms,
-    findings: verdict.findings,
+    findings,
     calls,
-    stdout: ran.stdout.replaceAll(run.token, "[token]"),
-    stderr: ran.stderr.replaceAll(run.token, "[token]"),
+    stdout,
+    stderr,
   };
 }
 

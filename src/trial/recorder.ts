@@ -2,22 +2,27 @@ import { isObject } from "../base/json.js";
 import type { ToolResult } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
 import { cut } from "../base/visible.js";
+import { LOCAL_AGENT } from "../config/agents.js";
 import { Facts } from "../expr/facts.js";
 import type { Guard } from "../guard/guard.js";
 import type { CallRequest } from "../guard/request.js";
 import { type Receipt, RECEIPT_KEY } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
-import { entryFor, possibleEntries } from "../policy/entry.js";
-import { redactText, redactValue } from "../redaction/redact.js";
+import { entryFor } from "../policy/entry.js";
+import { getRun } from "../store/queries.js";
 import type { Faults } from "./faults.js";
+import { AttemptRedaction } from "./redaction.js";
 import type { Arm, Step } from "./results.js";
 
 const MAX_STEPS = 1000;
 const MAX_ANSWER_LENGTH = 2000;
+/** An answer is cut after it is redacted, so that no cut leaves half of a secret. */
+const MAX_UNREDACTED_LENGTH = 32_000;
 
 /** Stands between the agent and the guard. It tells the faults which call is which, and keeps what the agent saw. */
 export class Recorder {
   #steps: Step[] = [];
+  #redaction: AttemptRedaction | undefined;
 
   constructor(
     private readonly guard: Guard,
@@ -28,21 +33,23 @@ export class Recorder {
     guard.call = (request) => this.#record(request, call);
   }
 
-  /** The calls since the last time. */
-  take(): Step[] {
-    return this.#steps.splice(0);
+  /** The calls since the last time, with what else is reported of their run. All of it is redacted. */
+  async take<T extends object>(run: string, report: T): Promise<T & { calls: Step[] }> {
+    const agent = (await getRun(this.guard.store.db, run))?.agent ?? LOCAL_AGENT;
+    const redaction = this.#redaction ?? new AttemptRedaction(this.guard, agent);
+    this.#redaction = undefined;
+    const shown = await redaction.redact({ ...report, calls: this.#steps.splice(0) }, run);
+    return { ...shown, calls: shown.calls.map((step) => ({ ...step, answer: cut(step.answer, MAX_ANSWER_LENGTH) })) };
   }
 
   async #record(request: CallRequest, call: Guard["call"]): Promise<ToolResult> {
     const { caller, name, args } = request;
     const access = this.guard.access(caller);
     const tool = access.tool(name);
-    const hidden = tool
-      ? [...access.redactions(tool.id), ...possibleEntries(tool).flatMap((entry) => entry.secretArgs)]
-      : [];
+    const redaction = (this.#redaction ??= new AttemptRedaction(this.guard, caller.agent));
     const step: Step = {
       tool: tool?.id ?? name,
-      args: redactValue(args, hidden),
+      args: redaction.noteArguments(args, tool),
       effect: tool ? effectOf(tool, request, this.guard) : "read",
       answer: "",
       is_error: true,
@@ -65,7 +72,8 @@ export class Recorder {
     });
     const { [RECEIPT_KEY]: found, ...meta } = result._meta ?? {};
     const receipt = found as Receipt | undefined;
-    step.answer = cut(redactText(textOf(result), hidden, [args]), MAX_ANSWER_LENGTH);
+    redaction.noteResult(result);
+    step.answer = cut(textOf(result), MAX_UNREDACTED_LENGTH);
     step.is_error = result.isError === true;
     step.outcome = receipt?.outcome;
     step.repeat = receipt?.repeat_of !== undefined;

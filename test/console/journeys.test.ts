@@ -43,6 +43,42 @@ describe.skipIf(lacksChromium())("the console, in a browser", () => {
     expect(complaints).toEqual([]);
   });
 
+  it.each([
+    ["", {}, 71],
+    [" with no script and no motion", { javaScriptEnabled: false, reducedMotion: "reduce" as const }, 72],
+  ])("does not approve on a click that was aimed at the page before%s", async (_, options, amount) => {
+    const link = await hold(refund(amount));
+    const { page } = await phone(options);
+    const posts: string[] = [];
+    await signIn(page, link, KEYS.first);
+    page.on("request", (request) => request.method() === "POST" && posts.push(request.url()));
+    const box = (await page.getByRole("button", { name: "Approve" }).boundingBox())!;
+    const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+    // Stopping the page's animations keeps it in its first moment, however busy the machine is.
+    const devtools = await page.context().newCDPSession(page);
+    await page.goto(`${proxy.url}/approvals`);
+    await devtools.send("Animation.enable");
+    await devtools.send("Animation.setPlaybackRate", { playbackRate: 0 });
+    await Promise.all([
+      page.waitForURL(link),
+      page.getByRole("link", { name: `Refund ${amount} USD` }).dispatchEvent("click"),
+    ]);
+    await page.mouse.click(x, y);
+
+    await devtools.send("Animation.setPlaybackRate", { playbackRate: 1 });
+    await page.getByRole("button", { name: "Approve" }).click({ trial: true });
+    if (!("javaScriptEnabled" in options)) {
+      await page.mouse.down({ clickCount: 2 });
+      await page.mouse.up({ clickCount: 2 });
+    }
+    await page.getByRole("button", { name: "Approve" }).click({ trial: true });
+    expect(posts).toEqual([]);
+    const path = `/v1${new URL(link).pathname}/decision`;
+    const { body } = await proxy.api(KEYS.first, "POST", path, { decision: "reject", reason: "Not this one" });
+    expect(body).toMatchObject({ status: "refused", votes: [{ decision: "reject" }] });
+    await page.close();
+  });
+
   it("shows a new hold by itself, and takes a rejection from the keyboard to the agent", async () => {
     const { page } = await phone();
     await signIn(page, `${proxy.url}/approvals`, KEYS.first);

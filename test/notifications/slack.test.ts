@@ -26,7 +26,10 @@ describe("a message in Slack", () => {
       { action_id: "approve", value: "a" },
       { action_id: "reject" },
     ]);
-    expect(buttonsOf(messages[0]!).elements[0].confirm).toBeUndefined();
+    expect(buttonsOf(messages[0]!).elements.map(({ confirm }) => confirm.title.text)).toEqual([
+      "Approve this call?",
+      "Reject this call?",
+    ]);
     await tell(decided("a"));
     expect(messages).toMatchObject([{ text: "Approved" }]);
     expect(shownIn(messages[0]!)).toContain("ada approved");
@@ -41,7 +44,9 @@ describe("a message in Slack", () => {
     expect(messages.map((message) => shownIn(message).split(AS_SHOWN).length - 1)).toEqual([6, 2]);
     for (const { body } of server.requests) expect(body).not.toMatch(/<!|<https:\/\/evil|\u202e|[^\\]\\u001b/);
     const texts = messages.flatMap(({ blocks }) => blocks.flatMap((block) => block.elements ?? [block.text]));
-    for (const text of texts.filter((each) => JSON.stringify(each).includes("bold"))) {
+    for (const text of texts
+      .map((each) => each.confirm?.text ?? each)
+      .filter((each) => JSON.stringify(each).includes("bold"))) {
       expect(text).toMatchObject({ type: "plain_text", emoji: false });
     }
   });
@@ -72,7 +77,7 @@ describe("a message in Slack", () => {
       await tell(requested(`a${messages.length}`, { summary, args: each as JsonObject, previews, requirements }));
       const message = messages.at(-1)!;
       const saysCut = /more (characters|lines) not shown\]/.test(shownIn(message));
-      expect(Boolean(buttonsOf(message).elements[0].confirm)).toBe(saysCut);
+      expect(buttonsOf(message).elements[0].confirm.confirm.text === "Approve anyway").toBe(saysCut);
       const lines = message.blocks[5].text.text.split("\n");
       const left = Number(/^… \[(\d+) more lines/.exec(lines.at(-1))?.[1] ?? 1) - 1;
       if (Object.keys(each).length > 0) expect(lines.length + left).toBe(Object.keys(each).length);

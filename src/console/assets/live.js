@@ -26,7 +26,9 @@ async function refresh() {
     if (leaving) return;
     document.title = page.title;
     refreshMs = Number(page.body.dataset.refreshMs);
+    const place = placeOfDecision();
     for (const fresh of page.querySelectorAll("[data-live]")) update(fresh);
+    if (placeOfDecision() !== place) disarm();
     tell("");
     schedule();
   } catch {
@@ -60,6 +62,22 @@ function update(fresh) {
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
+const placeOfDecision = () => document.querySelector(".decides")?.getBoundingClientRect().top;
+
+/** Starts the pause again in which a button that decides takes no click. See `.decides` in forms.css. */
+function disarm() {
+  const button = document.querySelector(".decides");
+  button?.classList.remove("decides");
+  // Reading the layout ends the old animation.
+  button?.getBoundingClientRect();
+  button?.classList.add("decides");
+}
+
+// The second click of a double click was aimed at whatever stood here before, however slow it was.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target instanceof Element && event.target.closest(".decides")) event.preventDefault();
+});
+
 document.addEventListener("submit", (event) => {
   // A second tap would be answered with "no longer pending", in place of the first one's success.
   if (leaving && event.submitter?.ariaBusy === "true") return event.preventDefault();
@@ -79,5 +97,10 @@ addEventListener("keydown", ({ key }) => {
   if (key === "Escape" && sheet instanceof HTMLElement) sheet.togglePopover(false);
 });
 addEventListener("pageshow", (event) => event.persisted && resume());
-document.addEventListener("visibilitychange", () => schedule(0));
+document.addEventListener("visibilitychange", () => {
+  disarm();
+  schedule(0);
+});
+// A click that only brings the window to the front decides nothing.
+addEventListener("focus", disarm);
 schedule();

@@ -34,7 +34,8 @@ const RECORDED_WITHIN_MS = 1000;
 export const decide: Action = async ({ guard, id, who }, form) => {
   const [decision, reason] = [choice(form, "decision", ["approve", "reject"]), reasonIn(form)];
   if (!decision) throw new Refusal("invalid", "Choose to approve or to reject.");
-  if (decision === "reject" && !reason) throw new Refusal("invalid", "Say why you reject it; the agent is told.");
+  if (decision === "reject" && !reason)
+    throw new Refusal("invalid", "Say why you reject it; the agent gets the reason when it asks.");
   return guard.decide(id, who, decision, reason);
 };
 
@@ -164,14 +165,14 @@ function buttons({ id }: Approval, csrf: string, mayApprove: boolean): Content {
       ${hidden("csrf", csrf)}${hidden("decision", decision)}${content}
     </form>`;
   const rejection = html`<h2 id="rejecting">Reject this call</h2>
-    ${reasonField("Why? The agent is told.", html`required autofocus`)}
+    ${reasonField("Why? The agent can read this.", html`required autofocus`)}
     <div class="buttons">
       <button type="button" popovertarget="reject" popovertargetaction="hide">Cancel</button>
       <button class="danger">Reject the call</button>
     </div>`;
   return html`<div class="buttons ${mayApprove && "docked"}">
       <button type="button" popovertarget="reject">Reject…</button>
-      ${mayApprove && form("approve", html`<button class="primary">${icon("check")}Approve</button>`)}
+      ${mayApprove && form("approve", html`<button class="primary decides">${icon("check")}Approve</button>`)}
     </div>
     <div id="reject" class="sheet" popover="manual" role="dialog" aria-labelledby="rejecting">
       ${form("reject", rejection)}

@@ -118,7 +118,7 @@ function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | u
         ${choices}
       </fieldset>
       ${reasonField("Note for the audit log (optional)")}
-      <button class="primary">Resolve</button>
+      <button class="primary decides">Resolve</button>
     </form>`,
   );
 }

@@ -1,5 +1,5 @@
 import { isObject } from "../../base/json.js";
-import type { Run } from "../../model/run.js";
+import type { Run, RunVerdict } from "../../model/run.js";
 import { listCalls, getRun } from "../../store/records.js";
 import { runOutcome } from "../../store/runs.js";
 import { idText } from "../../verify/items.js";
@@ -70,6 +70,14 @@ function ending(run: Run): Step {
   if (!verdict)
     return { look, title: state === "open" ? "Still open" : "Being judged…", detail: "It has no verdict yet." };
   return verdict.passed
-    ? { look, beside, title: html`<strong>Passed</strong>`, detail: "The live system was read again, and agrees." }
+    ? { look, beside, title: html`<strong>Passed</strong>`, detail: whatWasChecked(verdict) }
     : { look, beside, title: html`<strong>Did not pass</strong>`, detail: plural(verdict.findings.length, "finding") };
+}
+
+/** A run also passes when there was nothing to check. */
+function whatWasChecked({ records_read: read }: RunVerdict): string {
+  if (read === undefined) return "No check failed.";
+  return read === 0
+    ? "Nothing was checked against the live system at its end."
+    : `No check failed after ${plural(read, "read")} of the live system at its end.`;
 }

@@ -5,6 +5,7 @@ import { describeFinding } from "../../verify/describe-finding.js";
 import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
+import { wasReadBack } from "./changes.js";
 import { badge, INCIDENT, isRunning, status, statusOf } from "./status.js";
 import { fields, folded, gist, isCut, leftOut, MAX_ROWS } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
@@ -13,9 +14,11 @@ export const REPEAT = badge(status("repeat", "plain", "repeat"));
 
 /** What a call came to, in a sentence for a person. */
 function headline(call: Call): string {
-  if (call.repeatOf !== undefined) return "Not sent again: it repeats an earlier call, and got that call's answer.";
+  if (call.repeatOf !== undefined) return "Not sent again: it repeats an earlier call.";
   if (isRunning(call))
-    return call.state === "journaled" ? "Sent. Reading the record back…" : "Checking it on fresh facts…";
+    return call.state === "journaled"
+      ? "It is being sent. The outcome is not known yet."
+      : "Checking it on fresh facts…";
   switch (call.outcome) {
     case "ok":
       return call.class === "empty" ? "The read worked and found nothing." : "The read worked.";
@@ -24,9 +27,11 @@ function headline(call: Call): string {
         ? "The record was read back and agrees."
         : "The reply was lost or was an error, but the record was read back and agrees.";
     case "unverified":
-      return call.resolution
-        ? "A person confirmed that it took effect."
-        : "It was accepted, and no read could prove it.";
+      if (call.resolution === "applied") return "A person confirmed that it took effect.";
+      if (call.delivery !== "accepted") return "No read has confirmed that it took effect.";
+      return wasReadBack(call)
+        ? "The upstream accepted it, and reading the record did not prove it."
+        : "The upstream accepted it. The record was not read back.";
     case "denied":
       return "It was refused, and nothing was sent.";
     case "held":
@@ -34,6 +39,7 @@ function headline(call: Call): string {
     case "rejected":
       return `${REJECTIONS[call.reason ?? "withdrawn"]} Nothing was sent.`;
     case "failed":
+      if (call.resolution === "not_applied") return "A person found that it did not take effect.";
       return call.effect === "read" ? "The read did not work." : "It did not take effect.";
     case "mismatch":
       return call.delivery === "accepted"
@@ -47,7 +53,7 @@ function headline(call: Call): string {
 const REJECTIONS = {
   refused: "A person rejected it.",
   expired: "Nobody approved it in time.",
-  stale: "What the approver saw had changed by the time it could run.",
+  stale: "The record, the tool or its server had changed by the time it could run.",
   withdrawn: "The hold was withdrawn.",
 };
 

@@ -115,7 +115,7 @@ type Finding = Incident["findings"][number];
 const FINDINGS: Record<Finding["kind"], string> = {
   wrong_value: "has a wrong value",
   extra_effect: "changed in a way that was not asked for",
-  missing_effect: "did not change",
+  missing_effect: "lacks the expected change",
   end_state: "is not met",
   unknown: "may or may not have happened",
   held: "was still held",

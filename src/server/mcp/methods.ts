@@ -6,6 +6,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { type Caller, UnknownTool } from "../../guard/request.js";
+import { maskInDefinition, maskSecrets } from "../../redaction/secrets.js";
 import type { Handler, Services } from "./handler.js";
 import { listable } from "./listable.js";
 import { listen } from "./listen.js";
@@ -30,7 +31,7 @@ function capabilitiesFor(caller: Caller, { guard, relays }: Services): JsonObjec
       ...(prompts && { prompts: { listChanged: true } }),
       ...((resources || prompts) && { completions: {} }),
     },
-    ...(instructions.length > 0 && { instructions: instructions.join("\n\n") }),
+    ...(instructions.length > 0 && { instructions: maskSecrets(instructions.join("\n\n"), guard.settings.secrets) }),
   };
 }
 
@@ -125,7 +126,9 @@ const EVERY_REVISION: [string, Handler][] = [
   [
     "tools/list",
     ({ link, modern }, { guard }) => ({
-      tools: guard.listTools(link.caller).map((tool) => toolFor(modern, listable(tool))),
+      tools: guard
+        .listTools(link.caller)
+        .map((tool) => toolFor(modern, listable(maskInDefinition(tool, guard.settings.secrets)))),
     }),
   ],
   [
