@@ -8,7 +8,7 @@ import { redactRecord } from "../redaction/record.js";
 import { findCall, type Reader } from "../store/calls.js";
 import { listCalls } from "../store/queries.js";
 import { hiddenFieldsOf } from "../store/records.js";
-import { OfflineJudge } from "./evaluate-offline.js";
+import { OfflineEvaluator } from "./evaluate-offline.js";
 import { firing, Replay, type Replayed, sameStance } from "./replay.js";
 
 const PAGE = 200;
@@ -24,7 +24,7 @@ export interface BacktestOptions {
 
 export type Example = { id: string; at: string; agent: string; outcome: string; details: string[] };
 
-/** Calls to one tool that would differ in one way. `now` is absent where that cannot be told. */
+/** Calls to one tool that would differ in one way. `now` is absent where that cannot be determined. */
 export type Group = {
   tool: string;
   was: { action: string; rules: string[] };
@@ -39,22 +39,22 @@ export type BacktestReport = {
   same: number;
   changed: number;
   undecided: number;
-  /** Repeats, and calls that ended before the policies had their say. */
+  /** Repeats, and calls that ended before the policies were evaluated. */
   skipped: number;
-  /** Upstreams whose arguments were judged without their schemas. */
+  /** Upstreams whose arguments were evaluated without their schemas. */
   unpinned: string[];
   groups: Group[];
 };
 
-/** What `rulebook` would have made of the stored calls, on the facts that were stored with them. */
+/** How `rulebook` would have decided the stored calls, on the facts that were stored with them. */
 export async function backtest(
   store: Reader,
   { bounds, runs, secrets }: Settings,
   rulebook: Rulebook,
   { sinceMs = 0, agent, tool = "*", examples }: BacktestOptions,
 ): Promise<BacktestReport> {
-  const judge = new OfflineJudge(rulebook, rulebook.pins, bounds.steps);
-  const replay = new Replay(store, judge, bounds);
+  const evaluator = new OfflineEvaluator(rulebook, rulebook.pins, bounds.steps);
+  const replay = new Replay(store, evaluator, bounds);
   const counts = { calls: 0, same: 0, changed: 0, undecided: 0, skipped: 0 };
   const groups = new Map<string, Group>();
   const unpinned = new Set<string>();
@@ -63,18 +63,18 @@ export async function backtest(
   const leadInMs = Math.max(0, ...limits.map(({ per }) => (per === "run" ? runs.expireMs : per.windowMs)));
   for await (const call of callsSince(store, Math.max(0, sinceMs - leadInMs))) {
     const wanted = call.createdAt >= sinceMs && matches(tool, call.tool) && (agent ?? call.agent.id) === call.agent.id;
-    if (!wanted && judge.access(call.agent).terms(call.tool).limits.length === 0) continue;
+    if (!wanted && evaluator.access(call.agent).terms(call.tool).limits.length === 0) continue;
     const replayed = await replay.next(call);
     if (!wanted) continue;
     const kind = kindOf(replayed);
     counts.calls++;
     counts[kind]++;
-    const upstream = judge.tool(call.tool)?.upstream;
+    const upstream = evaluator.tool(call.tool)?.upstream;
     if (upstream !== undefined && !rulebook.pins.has(upstream)) unpinned.add(upstream);
     if (!replayed || kind === "same") continue;
 
     const { details: said, ...heading } = described(call, replayed);
-    const redactor = redactorFor(hiddenFieldsOf(call, judge.access(call.agent), rulebook), call);
+    const redactor = redactorFor(hiddenFieldsOf(call, evaluator.access(call.agent), rulebook), call);
     const details = redactRecord(said, redactor, [...secrets, ...(call.secrets ?? [])]);
     const key = JSON.stringify(heading);
     const group = groups.get(key) ?? { ...heading, count: 0, calls: [] };

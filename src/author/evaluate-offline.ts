@@ -43,8 +43,8 @@ export type OfflineResult =
 const UNCHECKED = { type: "object", additionalProperties: true };
 const DEFAULT_STEPS = settingsSchema.shape.bounds.parse(undefined).steps;
 
-/** Judges calls on given facts, through the same functions as the live pipeline, with no upstream. */
-export class OfflineJudge {
+/** Evaluates calls on given facts, through the same functions as the live pipeline, with no upstream. */
+export class OfflineEvaluator {
   private readonly catalog: Catalog;
   private readonly tools = new Map<string, CatalogTool>();
 
@@ -107,7 +107,7 @@ export class OfflineJudge {
     return { tool, context, entry: chosen.value.entry, effect: chosen.value.entry.effect };
   }
 
-  judge(call: OfflineCall, situation: Situation): OfflineResult {
+  evaluate(call: OfflineCall, situation: Situation): OfflineResult {
     const access = this.access(situation.agent);
     const tool = this.tool(call.tool);
     if (!tool || !access.allowsTool(tool.id)) return { action: "hidden" };
@@ -122,10 +122,10 @@ export class OfflineJudge {
   }
 }
 
-/** What one rule or limit made of a call. */
+/** One rule's or limit's result for a call. */
 export type Ruling = { policy: Policy; item: Rule | Limit; hit: RuleHit | undefined; charge: Charge | undefined };
 
-/** Ids are unique only within a file, so each rule and limit is asked on its own. */
+/** Ids are unique only within a file, so each rule and limit is evaluated separately. */
 export function rulingsOf(
   { access, tool, context }: Exclude<OfflineResult, Invalid | { action: "hidden" }>,
   situation: Situation,

@@ -17,7 +17,7 @@ export class Ledger {
     if (account.expired > account.shares.length / 2) {
       account.shares.splice(0, account.expired);
       account.expired = 0;
-      // Summed afresh, so that what was added and taken away leaves no dust.
+      // Summed again, so that additions and subtractions leave no rounding error.
       account.total = account.shares.reduce((sum, { amount }) => sum + amount, 0);
     }
     return account.total;

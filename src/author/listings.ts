@@ -34,7 +34,7 @@ export function listingsOf(
     if (health?.up === false) {
       const message = `the upstream ${name} did not start: ${health.reason}`;
       if (pinned) problems.push({ severity: "warning", message, hint: "its tools were taken from readback.lock" });
-      else problems.push({ severity: "error", message, hint: "mend it in readback.yaml" });
+      else problems.push({ severity: "error", message, hint: "fix it in readback.yaml" });
     }
   }
   return { listings, problems };

@@ -2,11 +2,11 @@ import type { Requirement } from "../model/approval.js";
 import type { Finding, RuleHit } from "../model/receipt.js";
 import { endStateFindings } from "../policy/end-state.js";
 import type { Sighting } from "./coverage.js";
-import { type OfflineResult, type OfflineJudge, rulingsOf, type Situation } from "./evaluate-offline.js";
+import { type OfflineResult, type OfflineEvaluator, rulingsOf, type Situation } from "./evaluate-offline.js";
 import type { TestCase } from "./test-file.js";
-import { judgeReply, judgeWrite } from "./verify-offline.js";
+import { classifyGivenReply, verifyGivenWrite } from "./verify-offline.js";
 
-/** What came of a case, in the words of `expect`. */
+/** A case's result, in the terms of `expect`. */
 export interface Observed {
   word: string;
   /** Rules that fired or failed. Those that are `decisive` are the reason for the verdict. */
@@ -18,32 +18,32 @@ export interface Observed {
   sightings?: Sighting[];
 }
 
-export function observe(judge: OfflineJudge, { kind, given }: TestCase): Observed {
+export function observe(evaluator: OfflineEvaluator, { kind, given }: TestCase): Observed {
   const { agent, subject, nowMs, facts, used, call = "", args, reply, after } = given;
   const run = { id: "run_test", subject };
   const situation: Situation = { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 };
-  if (kind === "endState") return endState(judge, situation);
-  if (kind === "verdict") return verdict(judge.judge({ tool: call, args }, situation), situation);
+  if (kind === "endState") return endState(evaluator, situation);
+  if (kind === "verdict") return verdict(evaluator.evaluate({ tool: call, args }, situation), situation);
 
-  const tool = judge.tool(call);
+  const tool = evaluator.tool(call);
   if (!tool) return { word: "hidden" };
   // How a reply is classified should be testable without making up valid arguments.
-  if (kind === "class") return { word: judgeReply(tool, args, reply, judge.context(situation)).class };
-  const described = judge.describe(tool, args, situation);
+  if (kind === "class") return { word: classifyGivenReply(tool, args, reply, evaluator.context(situation)).class };
+  const described = evaluator.describe(tool, args, situation);
   if ("problems" in described) return { word: "invalid", messages: described.problems };
   const { lacking } = described.context.facts;
   if ("error" in described) return { word: "deny", messages: [described.error], lacking };
   if (kind === "effect" || described.effect === "read") return { word: described.effect, lacking };
 
-  const written = judgeWrite(tool, described.entry, described.context, { reply, after: [...facts, ...after] });
+  const written = verifyGivenWrite(tool, described.entry, described.context, { reply, after: [...facts, ...after] });
   const messages = [written.error ?? [], ...written.findings.map(({ message }) => message ?? [])].flat();
   return { word: written.outcome, findings: written.findings, messages, lacking: written.lacking };
 }
 
-function verdict(judged: OfflineResult, situation: Situation): Observed {
-  if (judged.action === "hidden") return { word: "hidden" };
-  if (judged.action === "invalid") return { word: "invalid", messages: judged.problems };
-  const { action, hits, denials, requirements, context } = judged;
+function verdict(evaluation: OfflineResult, situation: Situation): Observed {
+  if (evaluation.action === "hidden") return { word: "hidden" };
+  if (evaluation.action === "invalid") return { word: "invalid", messages: evaluation.problems };
+  const { action, hits, denials, requirements, context } = evaluation;
   // Beside a real denial, a rule that fails changes nothing and the agent never hears of it.
   const overshadowed = denials.some(({ error }) => error === undefined);
   const shown = action === "deny" ? denials : action === "hold" ? requirements : hits;
@@ -57,15 +57,15 @@ function verdict(judged: OfflineResult, situation: Situation): Observed {
     messages: shown.flatMap(({ message }) => message ?? []),
     requirements,
     lacking: context.facts.lacking,
-    sightings: rulingsOf(judged, situation)
+    sightings: rulingsOf(evaluation, situation)
       .filter(({ hit }) => hit?.error === undefined)
       .map(({ policy, item, hit }) => ({ policy, item, fired: hit !== undefined })),
   };
 }
 
-function endState(judge: OfflineJudge, situation: Situation): Observed {
-  const context = judge.context(situation);
-  const states = judge
+function endState(evaluator: OfflineEvaluator, situation: Situation): Observed {
+  const context = evaluator.context(situation);
+  const states = evaluator
     .access(situation.agent)
     .policies.flatMap((policy) =>
       policy.endState.map((item) => ({ policy, item, findings: endStateFindings([item], policy.names, context) })),

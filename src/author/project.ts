@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { lockPath } from "../config/lock.js";
 import type { Identity } from "../model/receipt.js";
-import { loadSettingsOffline } from "./stand-ins.js";
+import { loadSettingsOffline } from "./placeholders.js";
 
-/** Where the files that judge calls are, and who the agents are. */
+/** Where the adapters and policies are, and who the agents are. */
 export interface Project {
   adapters: Record<string, string | undefined>;
   policyPaths: string[];

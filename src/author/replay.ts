@@ -9,7 +9,7 @@ import type { Charge } from "../policy/rules.js";
 import { computeVerdict, IRREVERSIBLE } from "../policy/verdict.js";
 import type { Reader } from "../store/calls.js";
 import { findRulebook } from "../store/rulebooks.js";
-import { type OfflineResult, OfflineJudge, type Situation } from "./evaluate-offline.js";
+import { type OfflineResult, OfflineEvaluator, type Situation } from "./evaluate-offline.js";
 import { Ledger } from "./ledger.js";
 import { sentCall, storedHistory, storedSituation } from "./stored-call.js";
 
@@ -17,24 +17,24 @@ const RULEBOOKS_KEPT = 16;
 
 export type Stance = { action: OfflineResult["action"]; rules: RuleHit[]; problems?: string[] };
 
-/** `needs` says what it would take to tell. */
+/** `needs` says which facts are missing. */
 export type Replayed = { was: Stance; now: Stance } | { was: Stance; needs: string[] };
 
-/** Judges stored calls again, oldest first, and keeps the totals that their limits would have had. */
+/** Evaluates stored calls again, oldest first, and keeps the totals that their limits would have had. */
 export class Replay {
   private readonly ledger = new Ledger();
-  private readonly earlierJudges = new LRUCache<string, { judge?: OfflineJudge }>({ max: RULEBOOKS_KEPT });
+  private readonly earlierEvaluators = new LRUCache<string, { evaluator?: OfflineEvaluator }>({ max: RULEBOOKS_KEPT });
 
   constructor(
     private readonly store: Reader,
-    private readonly judge: OfflineJudge,
+    private readonly evaluator: OfflineEvaluator,
     private readonly bounds: Bounds,
   ) {}
 
   /** Undefined for a call that never came to a verdict of its own, such as a repeat or one that the schema refused. */
   async next(call: Call): Promise<Replayed | undefined> {
     if (call.judgedAt === undefined || call.repeatOf !== undefined) return undefined;
-    const earlier = await this.earlierJudge(call.rulebook);
+    const earlier = await this.earlierEvaluator(call.rulebook);
     const terms = earlier?.access(call.agent).terms(call.tool);
     const was = recorded(call, terms);
     if (!was) return undefined;
@@ -42,30 +42,36 @@ export class Replay {
 
     const stored = await storedSituation(this.store, call);
     const used = (charge: Charge): number => this.used(call, charge, terms);
-    const judged = await this.judged(this.judge, call, { ...stored, used });
-    const lacking = lackingOf(judged);
-    const doubt = lacking.length > 0 ? lacking : await this.schemaDoubt(call, stored, earlier, was, judged);
-    this.account(call, judged, doubt.length > 0 ? was : judged);
-    return doubt.length > 0 ? { was, needs: doubt } : { was, now: stanceOf(judged) };
+    const evaluation = await this.evaluate(this.evaluator, call, { ...stored, used });
+    const lacking = lackingOf(evaluation);
+    const doubt = lacking.length > 0 ? lacking : await this.schemaDoubt(call, stored, earlier, was, evaluation);
+    this.account(call, evaluation, doubt.length > 0 ? was : evaluation);
+    return doubt.length > 0 ? { was, needs: doubt } : { was, now: stanceOf(evaluation) };
   }
 
-  private async judged(judge: OfflineJudge, call: Call, situation: Situation): Promise<OfflineResult> {
-    const judged = judge.judge(sentCall(call), situation);
-    if (!("context" in judged) || !judged.context.facts.lacking.has("history")) return judged;
+  private async evaluate(evaluator: OfflineEvaluator, call: Call, situation: Situation): Promise<OfflineResult> {
+    const evaluation = evaluator.evaluate(sentCall(call), situation);
+    if (!("context" in evaluation) || !evaluation.context.facts.lacking.has("history")) return evaluation;
     const history = await storedHistory(this.store, call, this.bounds.history);
-    return judge.judge(sentCall(call), { ...situation, facts: [...situation.facts, history] });
+    return evaluator.evaluate(sentCall(call), { ...situation, facts: [...situation.facts, history] });
   }
 
   /** With no schema, a left-out argument reads as null and not as its default, which the old files would show too. */
   private async schemaDoubt(
     call: Call,
     stored: Situation,
-    earlier: OfflineJudge | undefined,
+    earlier: OfflineEvaluator | undefined,
     was: Stance,
-    judged: OfflineResult,
+    evaluation: OfflineResult,
   ): Promise<string[]> {
-    if (!earlier || !("context" in judged) || judged.context.argsSchema || sameStance(was, stanceOf(judged))) return [];
-    const again = await this.judged(earlier, call, stored);
+    if (
+      !earlier ||
+      !("context" in evaluation) ||
+      evaluation.context.argsSchema ||
+      sameStance(was, stanceOf(evaluation))
+    )
+      return [];
+    const again = await this.evaluate(earlier, call, stored);
     const doubtful = "context" in again && !again.context.argsSchema && !sameStance(was, stanceOf(again));
     return doubtful ? ["the tool's schema (run `readback pin`)"] : [];
   }
@@ -73,14 +79,14 @@ export class Replay {
   /** The recorded total is exact, concurrent and pruned calls included, for as long as nothing about it has changed. */
   private used(call: Call, charge: Charge, earlier: ToolPolicy | undefined): number {
     const total = call.usage?.[charge.key];
-    const now = this.judge.access(call.agent).terms(call.tool);
+    const now = this.evaluator.access(call.agent).terms(call.tool);
     const stands =
       !this.ledger.hasDiverged(call.isolationKey, charge.key) && counting(earlier, charge) === counting(now, charge);
     return total !== undefined && stands ? total : this.ledger.used(call.isolationKey, charge, call.createdAt);
   }
 
-  private account(call: Call, judged: OfflineResult, { action }: Pick<Stance, "action">): void {
-    const charges = "assessment" in judged ? judged.assessment.charges : [];
+  private account(call: Call, evaluation: OfflineResult, { action }: Pick<Stance, "action">): void {
+    const charges = "assessment" in evaluation ? evaluation.assessment.charges : [];
     const stopped = ["denied", "held", "rejected"].includes(call.outcome);
     const counted = !stopped && call.outcome !== "failed" && call.resolution !== "not_applied";
     // A call that would be held is taken to get the answer that it really got.
@@ -92,15 +98,17 @@ export class Replay {
     }
   }
 
-  private async earlierJudge(hash: string): Promise<OfflineJudge | undefined> {
-    if (hash === this.judge.rulebook.hash) return this.judge;
-    if (!this.earlierJudges.has(hash)) {
+  private async earlierEvaluator(hash: string): Promise<OfflineEvaluator | undefined> {
+    if (hash === this.evaluator.rulebook.hash) return this.evaluator;
+    if (!this.earlierEvaluators.has(hash)) {
       const sources = await findRulebook(this.store.db, hash);
       // Files that an older release took may not load any more.
       const rulebook = sources && collectProblems({ problems: [] }, () => buildRulebook(sources));
-      this.earlierJudges.set(hash, { judge: rulebook && new OfflineJudge(rulebook, rulebook.pins, this.bounds.steps) });
+      this.earlierEvaluators.set(hash, {
+        evaluator: rulebook && new OfflineEvaluator(rulebook, rulebook.pins, this.bounds.steps),
+      });
     }
-    return this.earlierJudges.get(hash)?.judge;
+    return this.earlierEvaluators.get(hash)?.evaluator;
   }
 }
 
@@ -113,19 +121,19 @@ function recorded(call: Call, terms: ToolPolicy | undefined): Stance | undefined
   return action === "deny" || wentOn ? { action, rules } : undefined;
 }
 
-function stanceOf(judged: OfflineResult): Stance {
-  if ("hits" in judged) return { action: judged.action, rules: judged.hits };
-  return { ...judged, rules: [] };
+function stanceOf(evaluation: OfflineResult): Stance {
+  if ("hits" in evaluation) return { action: evaluation.action, rules: evaluation.hits };
+  return { ...evaluation, rules: [] };
 }
 
 /** No fact can undo a real denial. */
-function lackingOf(judged: OfflineResult): string[] {
-  const settled = !("denials" in judged) || judged.denials.some(({ error }) => error === undefined);
-  return settled ? [] : [...judged.context.facts.lacking];
+function lackingOf(evaluation: OfflineResult): string[] {
+  const settled = !("denials" in evaluation) || evaluation.denials.some(({ error }) => error === undefined);
+  return settled ? [] : [...evaluation.context.facts.lacking];
 }
 
 export function sameStance(a: Stance, b: Stance): boolean {
-  // A call that one rule denied was never put to its limits, so further denials of it are no news.
+  // A call that one rule denied was never checked against its limits, so further denials are not a difference.
   return a.action === b.action && (a.action === "deny" || firing(a).join() === firing(b).join());
 }
 

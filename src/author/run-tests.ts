@@ -38,15 +38,15 @@ export function runTests(paths: readonly string[], config: string): TestReport {
 
   const problems: Problem[] = [];
   const suites = testFiles.flatMap((file) => collectProblems({ problems }, () => loadSuite(file, configured)) ?? []);
-  // A broken policy is met once for each file that tests it.
+  // A broken policy is reported once for each file that tests it.
   if (problems.length > 0)
     throw new ProblemsError([...new Map(problems.map((each) => [JSON.stringify(each), each])).values()]);
 
   const sightings: Sighting[] = [];
-  const files = suites.map(({ file, judge, cases }) => ({
+  const files = suites.map(({ file, evaluator, cases }) => ({
     file,
     cases: cases.map((testCase) => {
-      const observed = observe(judge, testCase);
+      const observed = observe(evaluator, testCase);
       const failures = unmetExpectations(testCase.expected, observed);
       if (failures.length === 0) sightings.push(...(observed.sightings ?? []));
       return { name: testCase.name, line: testCase.at.line, failures };
@@ -54,7 +54,7 @@ export function runTests(paths: readonly string[], config: string): TestReport {
   }));
   const results = files.flatMap(({ cases }) => cases);
   const failed = results.filter(({ failures }) => failures.length > 0).length;
-  const policies = suites.flatMap(({ judge }) => judge.rulebook.policies);
+  const policies = suites.flatMap(({ evaluator }) => evaluator.rulebook.policies);
   return { passed: results.length - failed, failed, files, coverage: coverageOf(policies, sightings) };
 }
 

@@ -11,7 +11,7 @@ export function sentCall({ tool, args, fixed = [] }: Call): OfflineCall {
   return { tool, args: Object.fromEntries(Object.entries(args).filter(([name]) => !fixed.includes(name))) };
 }
 
-/** What a stored call was judged on. Its history takes a read of the whole run, so that comes from `storedHistory`. */
+/** What a stored call was evaluated on. Its history takes a read of the whole run, so that comes from `storedHistory`. */
 export async function storedSituation(store: Reader, call: Call): Promise<Situation> {
   const subject = (await getRun(store.db, call.run))?.terms.subject;
   return {

@@ -3,7 +3,7 @@ import type { Position } from "../base/problem.js";
 import { Document } from "../config/document.js";
 import type { Path } from "../config/schema-issues.js";
 import { readSource } from "../config/source.js";
-import type { OfflineJudge } from "./evaluate-offline.js";
+import type { OfflineEvaluator } from "./evaluate-offline.js";
 import type { Project } from "./project.js";
 import { type Given, GivenReader } from "./test-given.js";
 import { type CaseFile, EXPECTATIONS, type Expected, EXPECTED_KEYS, testFileSchema } from "./test-schema.js";
@@ -21,7 +21,7 @@ export interface TestCase {
 
 export interface Suite {
   file: string;
-  judge: OfflineJudge;
+  evaluator: OfflineEvaluator;
   cases: TestCase[];
 }
 
@@ -40,7 +40,7 @@ export function loadSuite(path: string, configured: () => Project): Suite {
   const file = document.finish(document.parse(testFileSchema));
   const subject = subjectOf(document, file, configured);
   const reader = new GivenReader(document, subject);
-  const ids = subject.judge.rulebook.policies
+  const ids = subject.evaluator.rulebook.policies
     .flatMap(({ rules, limits, endState }) => [...rules, ...limits, ...endState].map(({ id }) => id))
     .concat("adapter.when");
 
@@ -57,7 +57,7 @@ export function loadSuite(path: string, configured: () => Project): Suite {
   };
   const shared = reader.read([], file, reader.defaults());
   const cases = file.cases.flatMap((entry, index) => casesOf(["cases", index], entry, shared, ""));
-  return document.finish({ file: document.source.path, judge: subject.judge, cases });
+  return document.finish({ file: document.source.path, evaluator: subject.evaluator, cases });
 }
 
 function kindOf(document: Document, path: Path, entry: CaseFile, given: Given): Kind | undefined {

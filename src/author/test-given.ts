@@ -38,15 +38,15 @@ export class GivenReader {
     private readonly document: Document,
     private readonly subject: Subject,
   ) {
-    const { names, adapters } = subject.judge.rulebook;
+    const { names, adapters } = subject.evaluator.rulebook;
     const [only, other] = adapters.keys();
     this.names = other === undefined ? { ...names, home: only } : names;
   }
 
   defaults(): Given {
-    const { identities, judge } = this.subject;
+    const { identities, evaluator } = this.subject;
     const [only, other] = identities.filter(({ roles }) => roles.includes("agent"));
-    const audiences = judge.rulebook.policies.flatMap((policy) => policy.for ?? []).map(({ text }) => text);
+    const audiences = evaluator.rulebook.policies.flatMap((policy) => policy.for ?? []).map(({ text }) => text);
     const agent = only && !other ? only : { id: "agent", roles: ["agent", ...audiences] };
     const facts = [{ history: { value: [] } }];
     return { agent, nowMs: DEFAULT_NOW_MS, subject: {}, args: {}, facts, after: [], used: new Map() };
@@ -99,10 +99,10 @@ export class GivenReader {
   }
 
   private tool(path: Path, id: string): CatalogTool | undefined {
-    const { judge } = this.subject;
-    const tool = judge.tool(id);
+    const { evaluator } = this.subject;
+    const tool = evaluator.tool(id);
     if (tool) return tool;
-    const known = judge.toolIds();
+    const known = evaluator.toolIds();
     this.document.report(path, `there is no tool "${id}"`, didYouMean(id, known) ?? "write it as upstream.tool");
     return undefined;
   }
@@ -114,7 +114,7 @@ export class GivenReader {
   }
 
   private used(path: Path, amounts: Record<string, number> = {}): [string, number][] {
-    const ids = this.subject.judge.rulebook.policies.flatMap(({ limits }) => limits.map(({ id }) => id));
+    const ids = this.subject.evaluator.rulebook.policies.flatMap(({ limits }) => limits.map(({ id }) => id));
     for (const id of Object.keys(amounts).filter((each) => !ids.includes(each))) {
       this.document.report(path, `there is no limit "${id}"`, didYouMean(id, ids), this.document.keyAt([...path, id]));
     }

@@ -32,7 +32,7 @@ const reply = z.union([
   }),
 ]);
 
-/** A file hands these down to its groups and cases, and a group to its own. */
+/** A file passes these on to its groups and cases, and a group to its own. */
 const given = {
   agent: z
     .union([name, z.strictObject({ id: name, roles: list(name).default([]) })])
@@ -100,7 +100,7 @@ export const testFileSchema = z
     ...given,
     cases: z.array(caseOrGroup).min(1),
   })
-  .meta({ title: "Readback tests", description: "Cases for policies and adapters, judged on given facts." });
+  .meta({ title: "Readback tests", description: "Cases for policies and adapters, evaluated on given facts." });
 
 export type TestFile = z.output<typeof testFileSchema>;
 export type GivenFile = Pick<CaseFile, keyof typeof given>;

@@ -10,13 +10,13 @@ import { absolute, findFile, policyFiles } from "../config/paths.js";
 import type { Rulebook } from "../config/rulebook.js";
 import { readSource } from "../config/source.js";
 import type { Identity } from "../model/receipt.js";
-import { OfflineJudge } from "./evaluate-offline.js";
+import { OfflineEvaluator } from "./evaluate-offline.js";
 import type { Project } from "./project.js";
 import type { TestFile } from "./test-schema.js";
 
 /** What one test file tests. */
 export interface Subject {
-  judge: OfflineJudge;
+  evaluator: OfflineEvaluator;
   identities: Identity[];
 }
 
@@ -38,7 +38,7 @@ export function subjectOf(document: Document, file: TestFile, configured: () => 
     ...(project.lock && { lock: readSource(project.lock) }),
   });
   return {
-    judge: new OfflineJudge(rulebook, definitionsOf(document, file, rulebook), project.maxSteps),
+    evaluator: new OfflineEvaluator(rulebook, definitionsOf(document, file, rulebook), project.maxSteps),
     identities: project.identities,
   };
 }

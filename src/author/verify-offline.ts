@@ -26,8 +26,8 @@ export interface Written {
   lacking: string[];
 }
 
-/** What the proxy makes of one attempt that ends in `reply`. */
-export function judgeReply(
+/** How the proxy classifies one attempt that ends in `reply`. */
+export function classifyGivenReply(
   { id, adapter }: CatalogTool,
   args: JsonObject,
   reply: Reply | undefined,
@@ -39,7 +39,7 @@ export function judgeReply(
 }
 
 /** Reads before on the context's facts, takes `reply` as the upstream's answer, and reads back on `after`. */
-export function judgeWrite(
+export function verifyGivenWrite(
   tool: CatalogTool,
   entry: ToolEntry,
   context: OfflineContext,
@@ -51,7 +51,7 @@ export function judgeWrite(
   const lacking = [...context.facts.lacking];
   if ("error" in planned) return { outcome: "failed", findings: [], error: planned.error, lacking };
 
-  const sent = judgeReply(tool, context.vars.args as JsonObject, reply, context);
+  const sent = classifyGivenReply(tool, context.vars.args as JsonObject, reply, context);
   const vars = {
     ...context.vars,
     ...(sent.delivery === "accepted" && sent.reply && { result: resultValue(sent.reply) }),

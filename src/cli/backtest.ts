@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { backtest } from "../author/backtest.js";
 import { backtestText } from "../author/backtest-report.js";
-import { loadStoreSettings } from "../author/stand-ins.js";
+import { loadStoreSettings } from "../author/placeholders.js";
 import { withStore } from "../author/with-store.js";
 import { parseDuration } from "../base/duration.js";
 import { paintFor } from "../base/paint.js";

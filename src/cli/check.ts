@@ -3,7 +3,7 @@ import { check, type CheckReport } from "../author/check/check.js";
 import { checkAnnotations, checkText } from "../author/check/print.js";
 import { listingsOf } from "../author/listings.js";
 import { withConnections } from "../author/live.js";
-import { loadSettingsOffline } from "../author/stand-ins.js";
+import { loadSettingsOffline } from "../author/placeholders.js";
 import { paintFor } from "../base/paint.js";
 import { ProblemsError } from "../base/problem.js";
 import { loadRulebook, loadSettings } from "../config/load.js";

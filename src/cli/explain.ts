@@ -5,7 +5,7 @@ import { explanationText } from "../author/explain/print.js";
 import { redactExplanation } from "../author/explain/redact.js";
 import { saveAsTest } from "../author/explain/save.js";
 import { storedInquiry, type StoredOptions } from "../author/explain/stored.js";
-import { loadSettingsOffline, loadStoreSettings } from "../author/stand-ins.js";
+import { loadSettingsOffline, loadStoreSettings } from "../author/placeholders.js";
 import { withStore } from "../author/with-store.js";
 import { didYouMean } from "../base/nearest.js";
 import { paintFor } from "../base/paint.js";

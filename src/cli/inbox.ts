@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { loadStoreSettings } from "../author/stand-ins.js";
+import { loadStoreSettings } from "../author/placeholders.js";
 import { withStore } from "../author/with-store.js";
 import { systemClock as clock } from "../base/clock.js";
 import { silentLog } from "../base/log.js";

@@ -15,7 +15,7 @@ import { isSuccess } from "../model/receipt.js";
 import type { Attempt } from "../upstream/connection.js";
 import { intercept } from "../upstream/intercept.js";
 
-// Names follow OpenTelemetry's conventions for MCP. No span holds an argument, a result or an upstream's words.
+// Names follow OpenTelemetry's conventions for MCP. No span holds an argument, a result or an upstream's error text.
 
 const CALL = "tools/call";
 const tracer = trace.getTracer("readback", VERSION);

@@ -23,7 +23,7 @@ export function checkAdapter(adapter: Adapter, typing: Typing): Problem[] {
   return problems;
 }
 
-/** An adapter may cover several releases of a server, so this is an error only where it looks like a slip. */
+/** An adapter may cover several releases of a server, so this is an error only where it looks like a typo. */
 function strayTool(name: string, { upstream, tools }: Adapter, typing: Typing): Problem {
   const undescribed = [...typing.tools.values()].filter(
     (tool) => tool.upstream === upstream && tool.entries.length === 0,

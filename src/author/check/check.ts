@@ -19,7 +19,7 @@ export interface CheckReport {
   writes: WriteCover[];
 }
 
-/** Everything that can be told of a rulebook that loads, given its upstreams' tools. Does no I/O. */
+/** Everything that can be checked in a rulebook that loads, given its upstreams' tools. Does no I/O. */
 export function check(
   settings: Settings,
   rulebook: Rulebook,

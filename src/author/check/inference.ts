@@ -15,7 +15,7 @@ const MAX_CALLS = 1000;
 interface Place {
   expression: Expression;
   locals: ReadonlyMap<string, Type>;
-  /** Whether every call comes this way. */
+  /** Whether every call reaches this node. */
   certain: boolean;
   /** Under `has`, `.?` or `default`, where a field may be absent. */
   probing?: boolean;
@@ -143,7 +143,7 @@ export class Inference {
     return this.noted(node, place, typed);
   }
 
-  /** The complaint goes to the side that is written out, since that is the one to mend. */
+  /** The complaint goes to the side that is written out, since that is the one to fix. */
   private compare(among: boolean, left: [Node, Type], right: [Node, Type], place: Place): void {
     const [[subjectNode, subject], [otherNode, other]] =
       left[0].kind === "literal" && !among ? [right, left] : [left, right];

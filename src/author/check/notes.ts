@@ -8,12 +8,12 @@ export interface Complaint extends Omit<Problem, "at"> {
   harmless?: boolean;
 }
 
-/** One look at one node. A rule is looked at once for each of its tools, and a `let` for each use. */
+/** One visit to a node. A rule is visited once for each of its tools, and a `let` for each use. */
 export interface Visit {
   expression: Expression;
   node: Node;
   complaint: Complaint | undefined;
-  /** Whether every call comes this way. */
+  /** Whether every call reaches this node. */
   certain: boolean;
 }
 

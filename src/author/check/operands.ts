@@ -35,7 +35,10 @@ export function operation(operator: Operator, left: Type, right: Type): Typed {
   );
   if (gives.length === 0) {
     const message = `"${operator}" does not work on ${named(left)} and ${named(right)}`;
-    return { type: ANY, complaint: { severity: severityOf(left, right), message, hint: mend(operator, left, right) } };
+    return {
+      type: ANY,
+      complaint: { severity: severityOf(left, right), message, hint: hintFor(operator, left, right) },
+    };
   }
   const type = folded([left, right], ([a = null, b = null]) => operate(operator, a, b)) ?? ofKinds(...gives);
   if (operator === "/" && isOnly(left, "int") && isOnly(right, "int")) {
@@ -53,10 +56,10 @@ function isOnly({ kinds }: Type, ...wanted: Kind[]): boolean {
   return kinds !== undefined && [...kinds].every((kind) => wanted.includes(kind));
 }
 
-function mend(operator: Operator, left: Type, right: Type): string {
+function hintFor(operator: Operator, left: Type, right: Type): string {
   const has = (kind: Kind): boolean => [left, right].some(({ kinds }) => kinds?.has(kind));
   if (operator === "in") return has("string") ? "for text, write text.contains(part)" : "put a list on the right";
-  if (has("optional")) return "say what stands in for a missing value";
+  if (has("optional")) return "give a default for a missing value";
   if (has("duration") && has("string")) return "read the text with timestamp(x) or duration(x)";
   if (has("duration")) return 'write a length of time as duration("30d")';
   if (has("timestamp")) return 'read text with timestamp(x), and write a length of time as duration("30d")';

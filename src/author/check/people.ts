@@ -14,7 +14,7 @@ import { possibleEntries } from "../../policy/entry.js";
 export interface Abilities {
   id: string;
   roles: readonly string[];
-  /** Each tool that it may call, under the gravest effect that the tool can have. */
+  /** Each tool that it may call, under the most dangerous effect that the tool can have. */
   tools: Record<Effect, string[]>;
   rules: string[];
   /** The rules and limits whose holds it may decide; `irreversible` is one. */
@@ -53,7 +53,7 @@ export function abilitiesOf(settings: Settings, rulebook: Rulebook, catalog: Cat
   });
 }
 
-/** Policies for nobody and holds that nobody can decide. With tokens from outside, anybody may turn up. */
+/** Policies for nobody and holds that nobody can decide. With tokens from outside, any identity may exist. */
 export function checkPeople(settings: Settings, rulebook: Rulebook, abilities: readonly Abilities[]): Problem[] {
   if (settings.jwt) return [];
   const agents = agentsOf(settings);

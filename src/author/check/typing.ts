@@ -18,7 +18,7 @@ export class Typing {
   constructor(
     readonly rulebook: Rulebook,
     readonly tools: ReadonlyMap<string, CatalogTool>,
-    /** The upstreams whose tools are not known. Nothing is said of those. */
+    /** The upstreams whose tools are not known. Those are not checked. */
     readonly unlisted: readonly string[],
   ) {
     const text = { type: "string" };
@@ -49,7 +49,7 @@ export class Typing {
     return new Inference(names, { ...this.standing, ...call, ...vars }, visits, (...at) => this.lookupType(...at));
   }
 
-  /** For a question about an expression, whose answer is no complaint against it. */
+  /** For a question about an expression, whose answer must not be reported as a problem. */
   aside(names: Names, tool: CatalogTool, vars: Vars): Inference {
     return this.inference(names, tool, vars, []);
   }

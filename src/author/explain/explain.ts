@@ -8,7 +8,7 @@ import type { Action, Effect, Identity, Outcome, RuleHit } from "../../model/rec
 import {
   type OfflineResult,
   type OfflineCall,
-  type OfflineJudge,
+  type OfflineEvaluator,
   type Ruling,
   rulingsOf,
   type Situation,
@@ -17,10 +17,10 @@ import { type Step, trace } from "./trace.js";
 
 /** A call to explain, with all that its verdict rests on. */
 export interface Inquiry {
-  judge: OfflineJudge;
+  evaluator: OfflineEvaluator;
   call: OfflineCall;
   situation: Situation;
-  /** For a stored call: what came of it at the time. */
+  /** For a stored call: its outcome at the time. */
   stored?: { id: string; outcome: Outcome; rules: RuleHit[]; why?: string | undefined; shadow: boolean };
 }
 
@@ -56,37 +56,37 @@ export interface Explanation {
   lacking: string[];
 }
 
-export function explain({ judge, call, situation, stored }: Inquiry): Explanation {
+export function explain({ evaluator, call, situation, stored }: Inquiry): Explanation {
   const { agent, nowMs } = situation;
-  const judged = judge.judge(call, situation);
+  const evaluation = evaluator.evaluate(call, situation);
   const bare = { ...call, agent, now: instant(nowMs), stored, requirements: [], rules: [], facts: {}, lacking: [] };
-  if (judged.action === "hidden") {
-    const why = judge.tool(call.tool)
+  if (evaluation.action === "hidden") {
+    const why = evaluator.tool(call.tool)
       ? `No policy for ${agent.id} allows ${call.tool}.`
       : `There is no tool ${call.tool}.`;
     return { ...bare, verdict: "hidden", messages: [why] };
   }
-  if (judged.action === "invalid") return { ...bare, verdict: "invalid", messages: judged.problems };
+  if (evaluation.action === "invalid") return { ...bare, verdict: "invalid", messages: evaluation.problems };
 
-  const { access, context, effect, denials, requirements } = judged;
+  const { access, context, effect, denials, requirements } = evaluation;
   const lacking = [...context.facts.lacking];
   const history = access.readsHistory ? context.facts.get("history") : undefined;
   return {
     ...bare,
-    verdict: lacking.length > 0 ? "undecided" : judged.action,
+    verdict: lacking.length > 0 ? "undecided" : evaluation.action,
     effect,
     messages: denials.map(({ message, error, id }) =>
       id === "adapter.when" ? `${message} ${error}` : (message ?? id),
     ),
     requirements,
-    rules: rulingsOf(judged, situation).map((ruling) => explainRule(ruling, context, situation)),
+    rules: rulingsOf(evaluation, situation).map((ruling) => explainRule(ruling, context, situation)),
     facts: context.facts.table(),
     history: history && "value" in history ? history.value : undefined,
     lacking,
   };
 }
 
-/** The result comes from the functions that judge live calls, so an explanation cannot disagree with a verdict. */
+/** The result comes from the functions that evaluate live calls, so an explanation cannot disagree with a verdict. */
 function explainRule(
   { policy, item: rule, hit, charge }: Ruling,
   context: Context,

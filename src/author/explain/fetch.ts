@@ -14,7 +14,7 @@ export async function withLiveFacts(
   settings: Settings,
   connections: ReadonlyMap<string, Connection>,
 ): Promise<Inquiry> {
-  const { judge, call, situation } = inquiry;
+  const { evaluator, call, situation } = inquiry;
   const { bounds, secrets, deadlineMs } = settings;
   const upstreams = [...settings.upstreams.values()].flatMap(({ name, timeoutMs }) => {
     const connection = connections.get(name);
@@ -24,7 +24,7 @@ export async function withLiveFacts(
   const lookups = new Lookups(new Map(upstreams), { clock, bounds });
   const untilMs = clock.now() + deadlineMs;
   const options = {
-    rulebook: judge.rulebook,
+    rulebook: evaluator.rulebook,
     nowMs: situation.nowMs,
     untilMs: () => untilMs,
     fresh: true,
@@ -36,8 +36,8 @@ export async function withLiveFacts(
   const fetched = new Facts();
   const known = await withFacts(fetched, fetch, bounds.lookups, (): Situation => {
     const soFar = { ...situation, facts: [fetched.table(), ...situation.facts] };
-    const judged = judge.judge(call, soFar);
-    if ("context" in judged) for (const need of judged.context.facts.takeMissing()) fetched.get(need);
+    const evaluation = evaluator.evaluate(call, soFar);
+    if ("context" in evaluation) for (const need of evaluation.context.facts.takeMissing()) fetched.get(need);
     return soFar;
   });
   return { ...inquiry, situation: known };

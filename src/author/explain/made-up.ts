@@ -8,14 +8,14 @@ import { loadRulebook } from "../../config/load.js";
 import type { Settings } from "../../config/settings.js";
 import { readSource } from "../../config/source.js";
 import type { Identity } from "../../model/receipt.js";
-import type { OfflineJudge } from "../evaluate-offline.js";
+import type { OfflineEvaluator } from "../evaluate-offline.js";
 import { listingsOf } from "../listings.js";
 import { withConnections } from "../live.js";
 import { type Given, GivenReader } from "../test-given.js";
 import { testFileSchema } from "../test-schema.js";
+import { evaluatorFor } from "./evaluator.js";
 import type { Inquiry } from "./explain.js";
 import { withLiveFacts } from "./fetch.js";
-import { judgeFor } from "./judge.js";
 
 export interface MadeUpOptions {
   args?: string | undefined;
@@ -33,7 +33,7 @@ const givenSchema = testFileSchema.pick({
   used: true,
 });
 
-/** A call that is only judged. Lookups that are not given are read from the upstreams; the call is never sent. */
+/** A call that is only evaluated. Lookups that are not given are read from the upstreams; the call is never sent. */
 export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpOptions): Promise<Inquiry> {
   const rulebook = loadRulebook(settings);
   const agent = agentNamed(settings, options.as);
@@ -42,12 +42,12 @@ export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpO
   return withConnections(
     settings,
     (connections) => {
-      const judge = judgeFor(settings, rulebook, listingsOf(settings, rulebook, connections));
-      expectTool(judge, tool);
-      const { subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), judge, settings);
+      const evaluator = evaluatorFor(settings, rulebook, listingsOf(settings, rulebook, connections));
+      expectTool(evaluator, tool);
+      const { subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), evaluator, settings);
       const run = { id: "run_explain", subject };
       const inquiry: Inquiry = {
-        judge,
+        evaluator,
         call: { tool, args },
         situation: { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 },
       };
@@ -62,8 +62,8 @@ function documentOf(flag: string, value = "{}"): Document {
   return new Document(/^\s*[{[]|: /.test(value) ? { path: flag, text: value } : readSource(value));
 }
 
-function givenBy(document: Document, judge: OfflineJudge, settings: Settings): Given {
-  const reader = new GivenReader(document, { judge, identities: [] });
+function givenBy(document: Document, evaluator: OfflineEvaluator, settings: Settings): Given {
+  const reader = new GivenReader(document, { evaluator, identities: [] });
   const defaults = { ...reader.defaults(), nowMs: settings.pinnedNowMs ?? systemClock.now() };
   return document.finish(reader.read([], document.finish(document.parse(givenSchema)), defaults));
 }
@@ -76,9 +76,9 @@ function agentNamed(settings: Settings, id: string | undefined): Identity {
   throw new UserError(`${what}, with --as: ${agents.map((each) => each.id).join(", ")}.`);
 }
 
-function expectTool(judge: OfflineJudge, id: string): void {
-  if (judge.tool(id)) return;
-  const known = judge.toolIds();
+function expectTool(evaluator: OfflineEvaluator, id: string): void {
+  if (evaluator.tool(id)) return;
+  const known = evaluator.toolIds();
   const hint = didYouMean(known.find((each) => each.endsWith(`.${id}`)) ?? id, known);
   throw new UserError(
     `There is no tool ${id}; ${hint ?? "name one as upstream.tool, or give the id of a stored call."}`,

@@ -53,7 +53,7 @@ function ruleLines({ id, then, at, result, message, limit, when, sum, by }: Rule
 
 function stepLines(step: Step, lead: string, indent: string, paint: Paint): string[] {
   const { text, tags, value, error, omitted, steps } = step;
-  // An error is spelt out where it arose, not again at every step above.
+  // An error is shown where it arose, not again at every step above.
   const failure = steps.some((inner) => inner.error !== undefined) ? "error" : `error: ${visible(error ?? "")}`;
   const outcome =
     error !== undefined

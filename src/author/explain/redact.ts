@@ -10,15 +10,15 @@ import type { Step } from "./trace.js";
 /** The rules are evaluated on the real values, and what is printed is redacted afterwards. */
 export function redactExplanation(
   explanation: Explanation,
-  { judge }: Inquiry,
+  { evaluator }: Inquiry,
   credentials: readonly string[],
 ): Explanation {
   const { history, ...rest } = explanation;
   const { agent, args, facts, rules } = rest;
-  const access = judge.access(agent);
+  const access = evaluator.access(agent);
   // The history holds the results of any tool.
   const own = history === undefined ? access.redactions(rest.tool) : access.everyRedaction;
-  const fields = redactionsIn(Object.keys(facts).map(lookupOfFact), own, access, judge.rulebook);
+  const fields = redactionsIn(Object.keys(facts).map(lookupOfFact), own, access, evaluator.rulebook);
   const redactor = redactorFor(fields, { args, facts });
   const learn = ({ text, value = null, steps }: Step): void => {
     // Whether a comparison holds is what there is to explain.
@@ -26,7 +26,7 @@ export function redactExplanation(
     steps.forEach(learn);
   };
   for (const { when, sum, by } of rules) for (const step of [when, sum, by]) if (step) learn(step);
-  const tool = judge.tool(rest.tool);
+  const tool = evaluator.tool(rest.tool);
   const secrets = [...credentials, ...(tool ? secretsIn(args, tool) : [])];
   const shown = redactRecord({ ...rest, value: history }, redactor, secrets);
   const { value, ...cleared } = shown;

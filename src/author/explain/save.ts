@@ -44,11 +44,11 @@ export function saveAsTest(
 }
 
 function redacted(inquiry: Inquiry): Inquiry {
-  const { judge, call, situation } = inquiry;
+  const { evaluator, call, situation } = inquiry;
   const facts = Object.fromEntries(situation.facts.flatMap((table) => Object.entries(table)));
-  const every = judge.rulebook.policies.flatMap(({ redact }) => redact.flatMap((each) => each.fields));
+  const every = evaluator.rulebook.policies.flatMap(({ redact }) => redact.flatMap((each) => each.fields));
   const lookups = Object.keys(facts).map(lookupOfFact);
-  const fields = redactionsIn(lookups, every, judge.access(situation.agent), judge.rulebook);
+  const fields = redactionsIn(lookups, every, evaluator.access(situation.agent), evaluator.rulebook);
   const redactor = redactorFor(fields, { args: call.args, facts });
   const args = redactor.untilClear<Json>(call.args, (value) => redactor.value(value)) as JsonObject;
   const redact = (table: FactTable): FactTable =>

@@ -8,16 +8,16 @@ import type { Store } from "../../store/store.js";
 import { listingsOf } from "../listings.js";
 import { withConnections } from "../live.js";
 import { sentCall, storedHistory, storedSituation } from "../stored-call.js";
+import { evaluatorFor } from "./evaluator.js";
 import type { Inquiry } from "./explain.js";
-import { judgeFor } from "./judge.js";
 
 export interface StoredOptions {
-  /** Judge it by the files as they are now, not by those that judged it. */
+  /** Evaluate it with the current files, not with those in force at the time. */
   current?: boolean | undefined;
   offline?: boolean | undefined;
 }
 
-/** A stored call with the facts that it was judged on. Nothing is looked up anew. */
+/** A stored call with the facts that it was evaluated on. Nothing is looked up again. */
 export async function storedInquiry(
   store: Store,
   settings: Settings,
@@ -26,7 +26,7 @@ export async function storedInquiry(
 ): Promise<Inquiry> {
   const asked = await getCall(store.db, id);
   if (!asked) throw new UserError(`There is no call ${id} in the store.`);
-  // A repeat is never judged: it gets the answer of the first call.
+  // A repeat is never evaluated: it gets the answer of the first call.
   const call = (asked.repeatOf !== undefined && (await getCall(store.db, asked.repeatOf))) || asked;
   const rulebook = options.current ? loadRulebook(settings) : await rulebookOf(store, call.rulebook);
   const situation = await storedSituation(store, call);
@@ -38,7 +38,7 @@ export async function storedInquiry(
     ({ name }) => !options.offline && !rulebook.pins.has(name) && call.tool.startsWith(`${name}.`),
   );
   return {
-    judge: judgeFor(settings, rulebook, listings),
+    evaluator: evaluatorFor(settings, rulebook, listings),
     call: sentCall(call),
     situation: { ...situation, facts: [...situation.facts, history] },
     stored: { id: call.id, outcome: call.outcome, rules: call.rules, why: call.why, shadow: call.shadow === true },
@@ -48,6 +48,8 @@ export async function storedInquiry(
 async function rulebookOf(store: Store, hash: string): Promise<Rulebook> {
   const sources = await findRulebook(store.db, hash);
   if (!sources)
-    throw new UserError("The store does not have the files that judged this call. Add --current to use today's.");
+    throw new UserError(
+      "The store does not have the files that this call was evaluated with. Add --current to use today's.",
+    );
   return buildRulebook(sources);
 }

@@ -11,14 +11,14 @@ import { toJson } from "../../expr/values.js";
 
 const ITEMS_SHOWN = 5;
 
-/** One sub-expression, what came of it, and the steps that led there. */
+/** One sub-expression, its value, and the steps that led there. */
 export interface Step {
   text: string;
-  /** An `item` is one turn of a macro. `skipped` did not bear on the result, and has a value only if that was at hand. */
+  /** An `item` is one iteration of a macro. `skipped` did not affect the result, and has a value only if that was already known. */
   tags: ("let" | "lookup" | "item" | "left out" | "absent" | "skipped")[];
   value?: Json;
   error?: string;
-  /** Turns of a macro that are not shown. */
+  /** Iterations of a macro that are not shown. */
   omitted?: number;
   steps: Step[];
 }
@@ -29,8 +29,8 @@ export function trace(expression: Expression, names: Names, context: Context): S
   return new Tracer(names, { ...context }).run(expression.tree, undefined);
 }
 
-/** `isTurn` if the innermost variable is a macro's, whose value is shown once for the whole turn. */
-type Frame = { node: Node | undefined; steps: Step[]; reached: Set<Node>; scope?: Scope; isTurn?: boolean };
+/** `isIteration` if the innermost variable is a macro's, whose value is shown once for the whole iteration. */
+type Frame = { node: Node | undefined; steps: Step[]; reached: Set<Node>; scope?: Scope; isIteration?: boolean };
 
 class Tracer extends Evaluation {
   private frame: Frame = { node: undefined, steps: [], reached: new Set() };
@@ -42,8 +42,9 @@ class Tracer extends Evaluation {
 
   override reach(node: Node, scope: Scope): Reached {
     const outer = this.frame;
-    const isTurn = (outer.node?.kind === "loop" && node === outer.node.body) || (outer.isTurn && outer.scope === scope);
-    const own: Frame = (this.frame = { node, scope, steps: [], reached: new Set(), isTurn });
+    const isIteration =
+      (outer.node?.kind === "loop" && node === outer.node.body) || (outer.isIteration && outer.scope === scope);
+    const own: Frame = (this.frame = { node, scope, steps: [], reached: new Set(), isIteration });
     outer.reached.add(node);
     const step: Step = { text: textOf(node), tags: this.tagsOf(node, scope), steps: own.steps };
     try {
@@ -74,7 +75,7 @@ class Tracer extends Evaluation {
     return lookupAt(node, this.names) ? ["lookup"] : letAt(node, bound, this.names) ? ["let"] : [];
   }
 
-  /** It sees only the facts that are at hand already, so explaining never asks for more than judging did. */
+  /** It sees only the facts that are already loaded, so explaining never asks for more than evaluating did. */
   private skipped(node: Node, scope: Scope): Step {
     const context = { ...this.context, facts: new Facts(this.context.facts.table()) };
     const result = attempt(() => toJson(new Evaluation(this.names, context).value(node, scope)));
@@ -83,7 +84,7 @@ class Tracer extends Evaluation {
 }
 
 /** Leaves out what says nothing: literals, the way to a field, and a chain of `&&` nested two by two. */
-function place(step: Step, node: Node, scope: Scope, { node: parent, steps, isTurn }: Frame): void {
+function place(step: Step, node: Node, scope: Scope, { node: parent, steps, isIteration }: Frame): void {
   const isPlain = step.tags.length === 0;
   // A let has steps only the first time.
   const isBare = step.steps.length === 0;
@@ -93,7 +94,7 @@ function place(step: Step, node: Node, scope: Scope, { node: parent, steps, isTu
     placeTurn(step, scope, steps);
   } else if (
     node.kind === "literal" ||
-    (node.kind === "name" && node.name === scope?.name && isTurn) ||
+    (node.kind === "name" && node.name === scope?.name && isIteration) ||
     (node.kind === "list" && step.steps.length === 0) ||
     (isPlain && step.text === textOf(parent)) ||
     ((node.kind === "and" || node.kind === "or") && node.kind === parent.kind) ||
@@ -105,7 +106,7 @@ function place(step: Step, node: Node, scope: Scope, { node: parent, steps, isTu
   }
 }
 
-/** The first few turns are kept, and the latest, which is the one that decides an `exists` or an `all`. */
+/** The first few iterations are kept, and the latest, which is the one that decides an `exists` or an `all`. */
 function placeTurn(body: Step, scope: Scope, steps: Step[]): void {
   const item = scope?.value;
   const value = attempt(() => (item === undefined || item instanceof Absent ? null : toJson(item)));

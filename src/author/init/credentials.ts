@@ -1,7 +1,7 @@
 import { credentialsInUrl, looksLikeCredential } from "../../config/secrets.js";
 import type { Server } from "./client-config.js";
 
-/** The environment variables that stand in for the servers' credentials, with their values. */
+/** The environment variables that replace the servers' credentials, with their values. */
 export class Credentials {
   readonly values = new Map<string, string>();
 

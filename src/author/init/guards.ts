@@ -81,7 +81,7 @@ const GUARDS: [signature: string, comment: string, body: string][] = [
   ],
   [
     "is_comparable(sent, stored)",
-    "Systems differ on null, on empty or padded text, on line ends, and on how they keep a list or a truth value.",
+    "Systems differ on null, on empty or padded text, on line ends, and on how they keep a list or a boolean.",
     '!(type(stored) in [map, list]) && !(type(sent) in [map, list]) && sent != null && (type(sent) != string || sent != "" && !sent.contains("\\r") && (sent == sent.trim() || type(stored) == string && stored != stored.trim())) && (stored == null || (type(sent) == bool) == (type(stored) == bool))',
   ],
 ];

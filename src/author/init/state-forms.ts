@@ -68,7 +68,7 @@ function isNow({ params }: Tool): string[] {
 
 /** What a record must show beforehand, and what holds of it once it has reached its end. */
 function ending({ kind, verb }: Tool, { reader }: Pairing, read: string): [before: string, after: string] {
-  // Most systems keep no draft once it is out.
+  // Most systems keep no draft once it is sent.
   if (kind === "publish") {
     return [`${read} != null`, 'after == null || after != before && !status_of(after).matches("(?i)draft")'];
   }

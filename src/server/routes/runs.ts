@@ -49,7 +49,7 @@ export const runRoutes = [
     name: "finishRun",
     method: "POST",
     path: "/v1/runs/:id/finish",
-    summary: "Finish a run and judge it against the live system; asked again, it gives the same verdict",
+    summary: "Finish a run and verify it against the live system; asked again, it gives the same verdict",
     roles: ["orchestrator"],
     body: z.strictObject({}),
     reply: Verdict,

@@ -7,7 +7,7 @@ import type { Settings } from "../config/settings.js";
 import { readSource } from "../config/source.js";
 
 // A command that calls no upstream and no channel should not need their secrets: it may run in CI, or as an approver.
-// So a variable that is unset, and that the command never uses, gets a stand-in of the right form.
+// So a variable that is unset, and that the command never uses, gets a placeholder of the right form.
 
 const VARIABLE_WITH_NO_DEFAULT = /\$\{([A-Za-z_]\w*)\}/g;
 const URL_KEY = /url$|^(http|webhook|issuer|allowed_origins)$/;
@@ -30,22 +30,22 @@ export function loadStoreSettings(file: string): Loaded {
 }
 
 function load(file: string, isUnused: (path: Path) => boolean): Loaded {
-  const standIns = new Map<string, string | undefined>();
+  const placeholders = new Map<string, string | undefined>();
   const unsetKeys: string[] = [];
   const note = (text: string, path: Path): string => {
     for (const { 1: name = "", index } of text.matchAll(VARIABLE_WITH_NO_DEFAULT)) {
-      const isNeeded = standIns.has(name) && standIns.get(name) === undefined;
+      const isNeeded = placeholders.has(name) && placeholders.get(name) === undefined;
       if (process.env[name] !== undefined || isNeeded) continue;
-      standIns.set(name, isUnused(path) ? standIn(keyOf(path), index === 0) : undefined);
+      placeholders.set(name, isUnused(path) ? placeholder(keyOf(path), index === 0) : undefined);
       if (path[0] === "identities") unsetKeys.push(name);
     }
     return text;
   };
   if (existsSync(file)) new Document(readSource(file)).mapText(note);
-  return { settings: loadSettings(file, { ...process.env, ...Object.fromEntries(standIns) }), unsetKeys };
+  return { settings: loadSettings(file, { ...process.env, ...Object.fromEntries(placeholders) }), unsetKeys };
 }
 
-function standIn(key: string, startsText: boolean): string {
+function placeholder(key: string, startsText: boolean): string {
   const isDatabase = key === "store" || key === "sql";
   // Further on in an address, it may be the host or the port.
   if (isDatabase || URL_KEY.test(key)) return startsText ? `${isDatabase ? "postgres" : "https"}://unset.invalid` : "1";
