@@ -151,7 +151,7 @@ describe("a stdio upstream that does not come up", () => {
     expect(up.logged).toHaveLength(1);
   });
 
-  it("says what it last said if it crashes, and is not restarted in a tight loop", async () => {
+  it("quotes its last line on stderr if it crashes, and is not restarted in a tight loop", async () => {
     const starts = join(folder(), "starts");
     const since = Date.now();
     const up = await open({
@@ -160,7 +160,7 @@ describe("a stdio upstream that does not come up", () => {
     });
     expect(up.connection.health()).toEqual({
       up: false,
-      reason: '"sh" exited with code 3; it last said: bad token [secret]',
+      reason: '"sh" exited with code 3; last line on stderr: bad token [secret]',
     });
     await eventually(() => pidsIn(starts).length >= 4);
     expect(Date.now() - since).toBeGreaterThanOrEqual(100 + 200 + 400);

@@ -17,8 +17,8 @@ export interface Pending {
 
 /** The requests during which a server does a caller's work, and so may log or ask. */
 const WORK = new Set(["tools/call", "resources/read", "prompts/get"]);
-/** How long a server may go on with a request after it was called off. */
-const AFTERMATH_MS = 5000;
+/** How long a server may go on with a request after it was cancelled. */
+const CANCELLED_GRACE_MS = 5000;
 const NARROWING_MS = 2000;
 
 /** Works out whose call a message belongs to when the link does not say. It deduces, and never guesses. */
@@ -31,7 +31,8 @@ export class Callers {
   ) {}
 
   abandon({ method, peer }: Pending): void {
-    if (WORK.has(method)) this.abandoned = [...this.lingering(), { peer, untilMs: this.clock.now() + AFTERMATH_MS }];
+    if (WORK.has(method))
+      this.abandoned = [...this.lingering(), { peer, untilMs: this.clock.now() + CANCELLED_GRACE_MS }];
   }
 
   idle(): boolean {

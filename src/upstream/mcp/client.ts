@@ -24,8 +24,8 @@ const RECONNECT = { firstMs: 200, maxMs: 10_000 };
 /** A session that lasted this long was no part of a crash loop. */
 const STABLE_MS = 10_000;
 /** A call need not wait for the backoff, but calls start a failing server no more often than this. */
-const REDIAL_GAP_MS = 250;
-const HOUSEKEEPING_MS = 10_000;
+const RECONNECT_GAP_MS = 250;
+const MIN_SETUP_TIMEOUT_MS = 10_000;
 const RELIST_GAP_MS = 100;
 /** A tool list is read again when its `ttlMs` is over, but no more often than this. */
 const MIN_LIST_TTL_MS = 2000;
@@ -42,7 +42,7 @@ export class McpClient implements McpConnection {
   private toolList: readonly ToolDefinition[] = [];
   private reason = "it has not answered yet";
   private opening: Promise<void> | undefined;
-  private cancelRedial: (() => void) | undefined;
+  private cancelReconnect: (() => void) | undefined;
   private cancelListExpiry: (() => void) | undefined;
   private failures = 0;
   private failedAtMs = -Infinity;
@@ -87,7 +87,7 @@ export class McpClient implements McpConnection {
   async close(): Promise<void> {
     this.closing.abort();
     this.cancelListExpiry?.();
-    this.cancelRedial?.();
+    this.cancelReconnect?.();
     [this.session, this.reason] = [undefined, "the proxy is stopping"];
     await Promise.all([...this.links].map((rpc) => rpc.close()));
     this.dialer.close();
@@ -101,7 +101,7 @@ export class McpClient implements McpConnection {
     let attempt = await this.send(method, params, options);
     // A link that turned out to be dead has not used up the request.
     if (attempt.end === "never_left" && !this.session && clock.now() < untilMs) {
-      if (this.opening || clock.now() - this.failedAtMs >= REDIAL_GAP_MS) {
+      if (this.opening || clock.now() - this.failedAtMs >= RECONNECT_GAP_MS) {
         await within(clock, untilMs - clock.now(), this.open(), options.signal);
       }
       attempt = await this.send(method, params, { ...options, timeoutMs: Math.max(1, untilMs - clock.now()) });
@@ -122,7 +122,7 @@ export class McpClient implements McpConnection {
   }
 
   private open(): Promise<void> {
-    this.cancelRedial?.();
+    this.cancelReconnect?.();
     if (this.session || this.closing.signal.aborted) return Promise.resolve();
     return (this.opening ??= this.establish().finally(() => (this.opening = undefined)));
   }
@@ -134,7 +134,7 @@ export class McpClient implements McpConnection {
     if (this.closing.signal.aborted) return;
     if (!("end" in end)) return this.adopt(end.session, end.tools);
     this.failedAtMs = this.deps.clock.now();
-    this.redialLater(wordsOf(end));
+    this.reconnectLater(wordsOf(end));
   }
 
   private async handshake(tried: Rpc[]): Promise<{ session: Session; tools: ToolList } | Failure> {
@@ -146,7 +146,7 @@ export class McpClient implements McpConnection {
       return rpc;
     });
     if ("end" in session) return session;
-    const timeoutMs = this.housekeepingMs();
+    const timeoutMs = this.setupTimeoutMs();
     await session.watch((method, params) => this.notified(method, params), timeoutMs);
     this.listIsStale = false;
     const tools = await session.listTools(timeoutMs);
@@ -165,7 +165,7 @@ export class McpClient implements McpConnection {
       this.session = undefined;
       if (clock.now() - sinceMs >= STABLE_MS) this.failures = 0;
       void this.retire(session.rpc);
-      this.redialLater(session.rpc.endReason ?? "the link ended");
+      this.reconnectLater(session.rpc.endReason ?? "the link ended");
     };
     this.greeting = this.session = session;
     log.info({ upstream: this.name, tools: tools.tools.length }, "upstream is connected");
@@ -181,12 +181,13 @@ export class McpClient implements McpConnection {
     this.links.delete(rpc);
   }
 
-  private redialLater(why: string): void {
+  private reconnectLater(why: string): void {
     const { clock, random, log, secrets } = this.deps;
     const reason = maskSecrets(why, secrets).slice(0, REASON_LENGTH);
-    if (reason !== this.reason || this.failures === 0) log.warn({ upstream: this.name, reason }, "upstream is out");
+    if (reason !== this.reason || this.failures === 0)
+      log.warn({ upstream: this.name, reason }, "upstream unavailable");
     this.reason = reason;
-    this.cancelRedial = clock.after(backoffMs(RECONNECT, ++this.failures, random), () => void this.open());
+    this.cancelReconnect = clock.after(backoffMs(RECONNECT, ++this.failures, random), () => void this.open());
   }
 
   private notified(method: string, params: JsonObject): void {
@@ -202,8 +203,8 @@ export class McpClient implements McpConnection {
     while (this.listIsStale && this.session) {
       const { session } = this;
       this.listIsStale = false;
-      const tools = await session.listTools(this.housekeepingMs());
-      if ("end" in tools) session.rpc.ended(`its changed tools could not be read: ${wordsOf(tools)}`, true);
+      const tools = await session.listTools(this.setupTimeoutMs());
+      if ("end" in tools) session.rpc.ended(`tools/list failed: ${wordsOf(tools)}`, true);
       else if (session === this.session) this.setTools(tools);
       await sleep(this.deps.clock, RELIST_GAP_MS, this.closing.signal);
     }
@@ -226,15 +227,12 @@ export class McpClient implements McpConnection {
       try {
         listener(method, params);
       } catch (error) {
-        this.deps.log.error(
-          { upstream: this.name, method, error: messageOf(error) },
-          "a notification was not passed on",
-        );
+        this.deps.log.error({ upstream: this.name, method, error: messageOf(error) }, "could not relay a notification");
       }
     }
   }
 
-  private housekeepingMs(): number {
-    return Math.max(this.settings.timeoutMs, HOUSEKEEPING_MS);
+  private setupTimeoutMs(): number {
+    return Math.max(this.settings.timeoutMs, MIN_SETUP_TIMEOUT_MS);
   }
 }

@@ -5,7 +5,7 @@ import { lineSplitter } from "./lines.js";
 export type ServerEvent = { type: string; data: string; whole: boolean };
 
 /** What a server that ends a stream on purpose leaves behind, for taking it up again. */
-export type Bookmark = { lastEventId?: string; retryMs?: number };
+export type ResumePoint = { lastEventId?: string; retryMs?: number };
 
 const FIELD = /^\uFEFF?(data|event|id|retry)(?:: ?|$)/;
 const FIELD_NAME_BYTES = "data: ".length;
@@ -15,8 +15,8 @@ export function readEvents(
   response: HttpResponse,
   maxBytes: number,
   onEvent: (event: ServerEvent) => void,
-): Promise<Bookmark> {
-  const bookmark: Bookmark = {};
+): Promise<ResumePoint> {
+  const resumePoint: ResumePoint = {};
   let event: ServerEvent = { type: "message", data: "", whole: true };
 
   const onLine = (line: string, whole: boolean): void => {
@@ -28,8 +28,8 @@ export function readEvents(
     const [prefix = "", field] = FIELD.exec(line) ?? [];
     const value = line.slice(prefix.length);
     if (field === "event") event.type = value || "message";
-    else if (field === "id") bookmark.lastEventId = value;
-    else if (field === "retry" && /^\d+$/.test(value)) bookmark.retryMs = Number(value);
+    else if (field === "id") resumePoint.lastEventId = value;
+    else if (field === "retry" && /^\d+$/.test(value)) resumePoint.retryMs = Number(value);
     else if (field === "data" && event.whole) {
       event.data += event.data === "" ? value : `\n${value}`;
       event.whole = whole && event.data.length <= maxBytes;
@@ -37,8 +37,8 @@ export function readEvents(
   };
 
   return new Promise((resolve) => {
-    if (response.body.destroyed) resolve(bookmark);
+    if (response.body.destroyed) resolve(resumePoint);
     response.body.on("data", lineSplitter(maxBytes + FIELD_NAME_BYTES, onLine));
-    response.body.on("close", () => resolve(bookmark));
+    response.body.on("close", () => resolve(resumePoint));
   });
 }

@@ -117,10 +117,7 @@ export class Rpc implements Receiver {
       else if (message.kind === "notification") this.notified(message.method, message.params, via);
       else if (whole && text.trim() !== "") this.logNoise(text);
     } catch (error) {
-      this.deps.log.error(
-        { upstream: this.upstream.name, error: messageOf(error) },
-        "a notification was not passed on",
-      );
+      this.deps.log.error({ upstream: this.upstream.name, error: messageOf(error) }, "could not relay a notification");
     }
   }
 

@@ -18,7 +18,7 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
   const child = startChild(settings, deps);
   const { stdin, stdout, stderr } = child.process;
   const logLine = outputLog(settings.name, "upstream wrote to stderr", deps);
-  let lastWords = "";
+  let lastStderrLine = "";
 
   child.process.on("error", (error) => receiver.ended(whyNotStarted(settings, error)));
   let cancelEnd: (() => void) | undefined;
@@ -27,7 +27,7 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
     const { exitCode, signalCode } = child.process;
     const exit = exitCode === null ? "closed its input or output" : `exited with code ${exitCode}`;
     const how = signalCode ? `was ended by ${signalCode}` : exit;
-    receiver.ended(`"${settings.command}" ${how}${lastWords && `; it last said: ${lastWords}`}`);
+    receiver.ended(`"${settings.command}" ${how}${lastStderrLine && `; last line on stderr: ${lastStderrLine}`}`);
   };
   const endSoon = (): void => {
     cancelEnd ??= clock.after(LAST_OUTPUT_MS, end);
@@ -44,7 +44,7 @@ export function openStdio(settings: Program, deps: ConnectionDeps, receiver: Rec
     lineSplitter(STDERR_LINE_BYTES, (line, whole) => {
       if (!whole || line.trim() === "") return;
       // A crash ends in a stack trace and a version, neither of which says what went wrong.
-      if (!/^\s|^[}\]]|^Node\.js v|^Require stack|^npm (error|ERR!) A complete log/.test(line)) lastWords = line;
+      if (!/^\s|^[}\]]|^Node\.js v|^Require stack|^npm (error|ERR!) A complete log/.test(line)) lastStderrLine = line;
       logLine(line);
     }),
   );

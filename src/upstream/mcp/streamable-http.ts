@@ -6,14 +6,14 @@ import type { ConnectionDeps } from "../deps.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream, readBody } from "../http/response.js";
 import { within } from "../within.js";
-import { type Bookmark, readEvents } from "./event-stream.js";
+import { type ResumePoint, readEvents } from "./event-stream.js";
 import type { Id } from "./json-rpc.js";
 import { TOOLS_CHANGED } from "./protocol.js";
 import type { Receiver, Sending, Transport } from "./transport.js";
 
 const POST_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
 const POST_TIMEOUT_MS = 10_000;
-const GOODBYE_MS = 500;
+const CLOSE_TIMEOUT_MS = 500;
 const REOPEN_MS = 1000;
 const MIN_RESUME_MS = 50;
 /** The protocol says 404, but servers built on the SDK's examples say 400. */
@@ -61,7 +61,7 @@ export class StreamableHttp implements Transport {
     this.watching.abort();
     if (this.session["mcp-session-id"] === undefined) return;
     const handle = new RequestHandle();
-    await within(this.deps.clock, GOODBYE_MS, this.send("DELETE", {}, handle));
+    await within(this.deps.clock, CLOSE_TIMEOUT_MS, this.send("DELETE", {}, handle));
     handle.abort();
   }
 
@@ -93,7 +93,7 @@ export class StreamableHttp implements Transport {
     // An error that answers the request by its id comes from a server that has read it, and may have acted.
     const wasRead = new RegExp(`"id"\\s*:\\s*"?${id}\\b`).test(body);
     if (this.session["mcp-session-id"] !== undefined && (UNKNOWN_SESSION.test(body) || (status === 404 && !wasRead))) {
-      const reason = "it no longer knows the session";
+      const reason = "the session has expired";
       this.receiver.ended(reason, true);
       return wasRead ? lost(reason) : neverLeft(reason);
     }
@@ -104,10 +104,10 @@ export class StreamableHttp implements Transport {
 
   /** A server may end a stream and say when to ask for the rest. That is a GET: the request is not sent again. */
   private async follow(first: HttpResponse, id: Id, handle: RequestHandle): Promise<Failure> {
-    let bookmark: Bookmark = {};
+    let resumePoint: ResumePoint = {};
     for (let response = first; ;) {
-      bookmark = { ...bookmark, ...(await this.read(response, id)) };
-      const { lastEventId, retryMs } = bookmark;
+      resumePoint = { ...resumePoint, ...(await this.read(response, id)) };
+      const { lastEventId, retryMs } = resumePoint;
       if (!response.body.readableEnded || !lastEventId || retryMs === undefined || !this.receiver.awaits(id)) break;
       await sleep(this.deps.clock, Math.max(retryMs, MIN_RESUME_MS), this.closing.signal);
       const next = await this.send("GET", { accept: "text/event-stream", "last-event-id": lastEventId }, handle);
@@ -117,7 +117,7 @@ export class StreamableHttp implements Transport {
     return lost("its event stream ended before the reply");
   }
 
-  private read(response: HttpResponse, via?: Id): Promise<Bookmark> {
+  private read(response: HttpResponse, via?: Id): Promise<ResumePoint> {
     return readEvents(response, this.deps.bounds.messageBytes, ({ type, data, whole }) => {
       if (type === "message") this.receiver.text(data, whole, via);
     });

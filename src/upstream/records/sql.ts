@@ -44,7 +44,7 @@ export class SqlSource implements RecordSource {
 
   async start(): Promise<void> {
     const attempt = await this.read("select 1", [], { timeoutMs: PROBE_TIMEOUT_MS, purpose: "lookup" });
-    if (attempt.end !== "answered") this.markOut(attempt);
+    if (attempt.end !== "answered") this.markUnavailable(attempt);
   }
 
   close(): Promise<void> {
@@ -64,7 +64,7 @@ export class SqlSource implements RecordSource {
       return { end: "timed_out", detail: `the query was stopped after ${formatDuration(timeoutMs)}` };
     }
     if (!Array.isArray(rows)) {
-      if (rows.end === "never_left") this.markOut(rows);
+      if (rows.end === "never_left") this.markUnavailable(rows);
       return rows;
     }
     this.state = { up: true };
@@ -72,11 +72,11 @@ export class SqlSource implements RecordSource {
     return { end: "lost", detail: `the query gave more than ${maxRows} rows (max_rows)`, unusable: true };
   }
 
-  private markOut(failure: Failure): void {
+  private markUnavailable(failure: Failure): void {
     if (this.closed) return;
     const reason = maskSecrets(wordsOf(failure), this.deps.secrets);
     if (this.state.up || this.state.reason !== reason)
-      this.deps.log.warn({ upstream: this.name, reason }, "upstream is out");
+      this.deps.log.warn({ upstream: this.name, reason }, "upstream unavailable");
     this.state = { up: false, reason };
     this.cancelProbe?.();
     this.cancelProbe = this.deps.clock.after(PROBE_EVERY_MS, () => void this.start());
