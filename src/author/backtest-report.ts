@@ -10,7 +10,7 @@ export function backtestText(report: BacktestReport, paint: Paint): string {
   const counts = [
     `${changed} would differ`,
     `${same} the same`,
-    ...(undecided > 0 ? [`${undecided} undetermined`] : []),
+    ...(undecided > 0 ? [`${undecided} undecided`] : []),
     ...(skipped > 0 ? [`${skipped} skipped (repeats, or ended before a verdict)`] : []),
   ];
   const caveat = `Not in readback.lock: ${unpinned.join(", ")}. A left-out argument was read as null, not as its schema's default.`;
@@ -24,7 +24,7 @@ export function backtestText(report: BacktestReport, paint: Paint): string {
 function groupText({ tool, was, now, needs = [], count, calls }: Group, paint: Paint): string {
   const stance = ({ action, rules }: Group["was"]): string =>
     rules.length > 0 ? `${action} (${rules.join(", ")})` : action;
-  const becomes = now ? stance(now) : `undetermined: needs ${needs.join(", ")}, which was not stored`;
+  const becomes = now ? stance(now) : `undecided: needs ${needs.join(", ")}, which was not stored`;
   return [
     paint(now ? "bold" : "yellow", visible(`${tool}  ${stance(was)} → ${becomes}  ${callCount(count)}`)),
     ...calls.flatMap(exampleLines),
