@@ -1,5 +1,5 @@
 import { newId } from "../src/base/random.js";
-import { noteAnswer } from "../src/guard/lifecycle/audit.js";
+import { auditAnswer } from "../src/guard/lifecycle/audit.js";
 import type { Approval } from "../src/model/approval.js";
 import type { Call } from "../src/model/call.js";
 import type { Incident } from "../src/model/incident.js";
@@ -70,8 +70,15 @@ async function addMoment(tx: Tx, count: number, dice: Dice, recent: boolean): Pr
       const earlier = own[index - 1];
       if (earlier?.outcome === "verified" && dice() < 0.01)
         own[index] = { ...earlier, id: call.id, repeatOf: earlier.id, attempts: [], evidence: [] };
-      else if (call.rules.includes(HOLD)) await insertApproval(tx, approvalOf(call, (call.approval = idOf("appr"))));
-      else if (isTrouble(call)) await insertIncident(tx, incidentOf(call, (call.incident = idOf("inc")), recent));
+      else if (call.rules.includes(HOLD)) {
+        const approval = approvalOf(call, idOf("appr"));
+        own[index] = { ...call, approval: approval.id };
+        await insertApproval(tx, approval);
+      } else if (isTrouble(call)) {
+        const incident = incidentOf(call, idOf("inc"), recent);
+        own[index] = { ...call, incident: incident.id };
+        await insertIncident(tx, incident);
+      }
     }
     calls.push(...own);
     if (run === LONG_RUN) continue;
@@ -80,7 +87,7 @@ async function addMoment(tx: Tx, count: number, dice: Dice, recent: boolean): Pr
     tx.count("run", finished.verdict?.passed ? "passed" : "failed");
   }
   await insertCalls(tx, calls);
-  for (const call of calls) noteAnswer(tx, call);
+  for (const call of calls) auditAnswer(tx, call);
 }
 
 const isTrouble = ({ outcome }: Call): boolean => outcome === "mismatch" || outcome === "unknown";

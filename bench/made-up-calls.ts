@@ -1,6 +1,6 @@
 // Calls in the shapes that the guard stores, for fill-store.ts.
 import type { JsonObject } from "../src/base/json.js";
-import type { Call } from "../src/model/call.js";
+import type { AnsweredCall } from "../src/model/call.js";
 import type { Evidence } from "../src/model/evidence.js";
 import type { Finding } from "../src/model/receipt.js";
 
@@ -20,13 +20,13 @@ export function skewed<T>(all: readonly T[], dice: Dice): T {
 }
 
 /** Seven in ten are reads. Of the writes, nine in ten verify, and every other outcome occurs. */
-export function madeUpCall(given: Pick<Call, "id" | "run" | "agent" | "createdAt">, dice: Dice): Call {
+export function madeUpCall(given: Pick<AnsweredCall, "id" | "run" | "agent" | "createdAt">, dice: Dice): AnsweredCall {
   const reads = dice() < 0.7;
   const tool = skewed(reads ? READS : WRITES, dice);
   const id = String(Math.floor(dice() * 90_000) + 10_000);
   const record = { id, customer_id: `CUS-${id}`, subject: "My order is late", status: "open", priority: "normal" };
   const tookMs = 5 + Math.floor(dice() * 120);
-  const call: Call = {
+  const call: AnsweredCall = {
     tool,
     exposedAs: tool.slice("desk.".length),
     args: reads ? { id } : { id, status: "solved" },
@@ -58,14 +58,14 @@ export function madeUpCall(given: Pick<Call, "id" | "run" | "agent" | "createdAt
   return Object.assign(call, reads ? dice() < 0.03 && failure(dice) : write(call, record, dice));
 }
 
-function failure(dice: Dice): Partial<Call> {
+function failure(dice: Dice): Partial<AnsweredCall> {
   const kind = skewed(["not_found", "invalid_arguments", "rate_limited", "unavailable", "timeout"] as const, dice);
   return { outcome: "failed", class: kind, delivery: "refused", upstreamError: `The request failed: ${kind}` };
 }
 
-function write(call: Call, before: JsonObject, dice: Dice): Partial<Call> {
+function write(call: AnsweredCall, before: JsonObject, dice: Dice): Partial<AnsweredCall> {
   const record = `desk.ticket(${JSON.stringify(before.id)})`;
-  const read = (after: JsonObject, findings: Finding[]): Partial<Call> => {
+  const read = (after: JsonObject, findings: Finding[]): Partial<AnsweredCall> => {
     const [expected, changed] = [{ status: "solved" }, after === before ? [] : ["status"]];
     const lookups = ["desk.ticket"];
     const evidence: Evidence = {
@@ -97,7 +97,7 @@ function write(call: Call, before: JsonObject, dice: Dice): Partial<Call> {
   }
   if (roll < 0.075) return failure(dice);
   if (roll < 0.1) return { outcome: "unverified", why: "No check applied." };
-  const verified: Partial<Call> = { outcome: "verified", ...read({ ...before, status: "solved" }, []) };
+  const verified: Partial<AnsweredCall> = { outcome: "verified", ...read({ ...before, status: "solved" }, []) };
   if (roll < 0.105) return { ...verified, class: "timeout", delivery: "doubtful" };
   return roll < 0.15 ? { ...verified, rules: [HOLD] } : verified;
 }

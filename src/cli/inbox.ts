@@ -4,7 +4,7 @@ import { withStore } from "../author/with-store.js";
 import { systemClock as clock } from "../base/clock.js";
 import { silentLog } from "../base/log.js";
 import { UserError } from "../base/problem.js";
-import { systemRandom } from "../base/random.js";
+import { type Random, systemRandom } from "../base/random.js";
 import { visible } from "../base/visible.js";
 import type { Settings } from "../config/settings.js";
 import type { Identity } from "../model/receipt.js";
@@ -22,6 +22,7 @@ export type Inbox = {
   unsetKeys: string[];
   store: Store;
   announcer: Announcer;
+  random: Random;
   base: string;
   json: boolean;
 };
@@ -34,7 +35,7 @@ export async function withInbox<T>({ config, json = false }: Flags, work: (inbox
   const { settings, unsetKeys } = loadStoreSettings(config);
   return withStore(settings, (store) => {
     const announcer = new Outbox({ store, settings, clock, random: systemRandom, log: silentLog });
-    return work({ settings, unsetKeys, store, announcer, base: baseUrl(settings), json });
+    return work({ settings, unsetKeys, store, announcer, random: systemRandom, base: baseUrl(settings), json });
   });
 }
 

@@ -10,22 +10,18 @@ import type { Connection } from "../upstream/connection.js";
 import { Lookups } from "../upstream/lookups.js";
 import { Upstream } from "../upstream/upstream.js";
 import { ToolRegistry } from "./facts/registry.js";
-import { Guard } from "./guard.js";
-import { Recorder } from "./lifecycle/batch.js";
+import { type CallOptions, Guard } from "./guard.js";
+import { CallBatch } from "./lifecycle/batch.js";
 import { Leases } from "./lifecycle/leases.js";
-import type { Answered, CallRequest } from "./request.js";
-import { Turns, Wakeups } from "./waiting.js";
+import { CallWaiters } from "./lifecycle/waiters.js";
+import { KeyedQueue } from "../base/keyed-queue.js";
 
-export interface GuardOptions {
+export interface GuardOptions extends CallOptions {
   log: Log;
   clock?: Clock;
   random?: Random;
   /** Stands between the guard and each upstream, to inject faults or to trace. */
   wrap?: (connection: Connection) => Connection;
-  /** Stands around each call, to trace it. */
-  around?: (request: CallRequest, answer: () => Promise<Answered>) => Promise<Answered>;
-  /** For a trial's baseline: calls are watched and not guarded. */
-  unguarded?: boolean;
 }
 
 /** Opens the store and puts the parts together. Nothing is started. */
@@ -54,9 +50,9 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
     lookups: new Lookups(upstreams, { clock, bounds }),
     registry: new ToolRegistry(rulebook, settings, upstreams, store),
     leases: new Leases(store, clock, log),
-    recorder: new Recorder(store, clock, log),
-    turns: new Turns(),
-    wakeups: new Wakeups(clock),
+    batch: new CallBatch(store, clock, log),
+    lockQueue: new KeyedQueue(),
+    waiters: new CallWaiters(clock),
   };
   return new Guard(parts, outbox, options);
 }

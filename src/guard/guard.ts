@@ -17,16 +17,22 @@ import type { Store } from "../store/store.js";
 import type { Upstream } from "../upstream/upstream.js";
 import { castVote } from "./approvals/vote.js";
 import { Worker } from "./background/worker.js";
-import { FrontDoor } from "./call/handler.js";
-import type { GuardOptions } from "./create.js";
+import { CallHandler } from "./call/handler.js";
 import type { GuardDeps } from "./deps.js";
 import { syncDrift } from "./incidents/drift.js";
 import { resolveIncident } from "./incidents/resolve.js";
 import type { Answered, Caller, CallRequest } from "./request.js";
 import { CHECK_DEFINITION } from "./runs/check-tool.js";
-import { Finisher } from "./runs/finish.js";
+import { RunFinisher } from "./runs/finish.js";
 import { ImplicitRuns } from "./runs/implicit.js";
 import { callerForToken, openRun } from "./runs/open.js";
+
+export interface CallOptions {
+  /** Wraps each call, to trace it. */
+  around?: (request: CallRequest, answer: () => Promise<Answered>) => Promise<Answered>;
+  /** For a trial's baseline: calls are observed and not guarded. */
+  unguarded?: boolean;
+}
 
 /** The proxy without its listeners: what the servers, the commands and the simulator drive. */
 export class Guard {
@@ -36,19 +42,19 @@ export class Guard {
   readonly announcer: Announcer;
   readonly upstreams: ReadonlyMap<string, Upstream>;
   private readonly deps: GuardDeps;
-  private readonly door: FrontDoor;
-  private readonly finisher: Finisher;
+  private readonly handler: CallHandler;
+  private readonly finisher: RunFinisher;
   private readonly worker: Worker;
   private readonly maintenance: Maintenance;
   private readonly stopping = new AbortController();
-  private readonly surfaceListeners = new Set<() => void>();
+  private readonly toolListeners = new Set<() => void>();
   private readonly callListeners = new Set<(call: Call, tookMs: number) => void>();
   private stopped: Promise<void> | undefined;
 
   constructor(
     parts: Omit<GuardDeps, "stopping">,
     private readonly outbox: Outbox,
-    private readonly options: Pick<GuardOptions, "around" | "unguarded">,
+    private readonly options: CallOptions,
   ) {
     this.deps = { ...parts, stopping: this.stopping.signal };
     ({
@@ -59,8 +65,8 @@ export class Guard {
       upstreams: this.upstreams,
     } = parts);
     const implicit = new ImplicitRuns(this.deps);
-    this.door = new FrontDoor(this.deps, implicit, options.unguarded ?? false);
-    this.finisher = new Finisher(this.deps, implicit, (run) => this.door.busyWith(run));
+    this.handler = new CallHandler(this.deps, implicit, options.unguarded ? "observe" : parts.settings.mode);
+    this.finisher = new RunFinisher(this.deps, implicit, (run) => this.handler.busyWith(run));
     this.worker = new Worker(this.deps, this.finisher);
     this.maintenance = new Maintenance(this.deps);
   }
@@ -73,7 +79,7 @@ export class Guard {
     return this.deps.registry.catalog;
   }
 
-  /** Tries each upstream once and starts the background work. One that is out joins when it returns. */
+  /** Tries each upstream once and starts the background work. One that is down joins when it returns. */
   async start(): Promise<void> {
     const connections = [...this.upstreams.values()].map(({ connection }) => connection);
     await Promise.all(connections.map((connection) => connection.start()));
@@ -82,7 +88,7 @@ export class Guard {
       connection.listen((method) => {
         if (method !== "notifications/tools/list_changed") return;
         this.deps.registry.refresh();
-        void this.surfaceChanged();
+        void this.toolsChanged();
       });
     }
     await this.reload(this.rulebook);
@@ -101,7 +107,7 @@ export class Guard {
     const errors = this.deps.registry.catalogUnder(rulebook).problems.filter(({ severity }) => severity === "error");
     if (errors.length > 0) throw new ProblemsError(errors);
     await this.deps.registry.adopt(rulebook);
-    await this.surfaceChanged();
+    await this.toolsChanged();
   }
 
   access(caller: Caller): Access {
@@ -116,7 +122,7 @@ export class Guard {
   /** Throws only UnknownTool. */
   async call(request: CallRequest): Promise<ToolResult> {
     const startedAt = this.clock.now();
-    const answer = (): Promise<Answered> => this.door.call(request);
+    const answer = (): Promise<Answered> => this.handler.call(request);
     const { call, result } = await (this.options.around?.(request, answer) ?? answer());
     for (const listener of this.callListeners) listener(call, this.clock.now() - startedAt);
     return result;
@@ -128,8 +134,8 @@ export class Guard {
   }
 
   onSurfaceChange(listener: () => void): () => void {
-    this.surfaceListeners.add(listener);
-    return () => this.surfaceListeners.delete(listener);
+    this.toolListeners.add(listener);
+    return () => this.toolListeners.delete(listener);
   }
 
   callerForToken(token: string): Promise<Caller | undefined> {
@@ -146,7 +152,7 @@ export class Guard {
 
   async decide(id: string, by: Identity, decision: Vote["decision"], reason?: string): Promise<Approval> {
     const approval = await castVote(this.deps, id, by, decision, reason);
-    this.deps.wakeups.wake(approval.call);
+    this.deps.waiters.wake(approval.call);
     this.worker.kick();
     return approval;
   }
@@ -157,24 +163,24 @@ export class Guard {
 
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */
   async flush(): Promise<void> {
-    await this.deps.recorder.flush();
+    await this.deps.batch.flush();
   }
 
-  private async surfaceChanged(): Promise<void> {
+  private async toolsChanged(): Promise<void> {
     const { log } = this.deps;
     for (const { message, hint } of this.catalog.problems) log.warn({ hint }, message);
-    for (const listener of this.surfaceListeners) listener();
+    for (const listener of this.toolListeners) listener();
     await syncDrift(this.deps).catch((error: unknown) =>
       log.error({ error: messageOf(error) }, "could not store an incident about drift"),
     );
   }
 
   private async shutDown(): Promise<void> {
-    const { recorder, leases } = this.deps;
+    const { batch, leases } = this.deps;
     this.stopping.abort();
-    await Promise.all([this.door.idle(), this.worker.stop()]);
-    await recorder.flush();
-    recorder.stop();
+    await Promise.all([this.handler.idle(), this.worker.stop()]);
+    await batch.flush();
+    batch.stop();
     leases.stop();
     await this.maintenance.stop();
     await this.outbox.stop();

@@ -13,13 +13,14 @@ import type {
   RuleHit,
 } from "./receipt.js";
 
-// These are stored as JSON, so they are a format: a field may be added, never renamed or given another meaning.
-// Times are milliseconds since 1970, on the store's clock.
+// Calls are stored as JSON, so this is a format: a field may be added, never given another meaning.
+// store/call-format.ts has the few whose stored name differs. Times are milliseconds since 1970, on the store's clock.
 
-/** Named for what has already happened. Only from `journaled` on can anything have been sent. */
-export type CallState = "claimed" | "held" | "approved" | "journaled" | "answered";
+/** How long a caller's idempotency key names one call. */
+export const CALLER_KEY_MS = 24 * 3_600_000;
 
-export type Call = {
+/** Who asked for what. */
+type CallHeader = {
   id: string;
   run: string;
   agent: Identity;
@@ -30,80 +31,123 @@ export type Call = {
   args: JsonObject;
   /** Which of them the adapter fixed. */
   fixed?: string[];
-  effect: Effect;
-  idempotent: boolean;
-  /** Which of the tool's entries in its adapter applied; null if it is undescribed. */
-  entry: number | null;
-  /** The hash of the files that judged it. */
+  /** The values of its `secret_args`. A call that has any is stored encrypted, beside a copy without them. */
+  secrets?: Json[];
+  /** It was encrypted under another `secret_key`, so this is the copy without them. It cannot be sent or verified. */
+  undecryptable?: true;
+  /** The hash of the files that it was evaluated under. */
   rulebook: string;
   shadow?: true;
-  /** An isolated run's id, else empty. Repeats, locks and limits never cross from one space to another. */
+  /** An isolated run's id, else empty. Repeats, locks and limits never cross from one key to another. */
   isolationKey: string;
-  state: CallState;
-  /** While a call is claimed it is `failed`, and once it is journaled `unknown`: what is true if nothing more happens. */
+  createdAt: number;
+};
+
+/** What the steps before the send find out. */
+type Preparation = {
+  /** Which of the tool's entries in its adapter applied; null if it is undescribed. */
+  entry: number | null;
+  effect: Effect;
+  idempotent: boolean;
+  repeatWindowMs: number;
+  /** Digests of agent, tool and arguments, and of the caller's idempotency key. Plain reads have none. */
+  fingerprint?: string;
+  callerKey?: string;
+  locks: string[];
+  rules: RuleHit[];
+  /** What the rules were evaluated on: `now`, the lookups' answers and what each limit had used. */
+  judgedAt?: number;
+  facts: Record<string, { value: Json } | { error: string }>;
+  usage?: Record<string, number>;
+  evidence: Evidence[];
+  /** Fields that policies redact from what the agent and the channels are told. */
+  redact: string[];
+};
+
+/** The fields of a call that a step before the send may set. */
+export type CallDetails = Partial<CallHeader & Preparation>;
+
+/** What the attempts, taken together, say about the system behind them. */
+export type Delivery = "never_left" | "accepted" | "refused" | "doubtful";
+
+export type Question = { method: string; params: JsonObject; answer: JsonObject };
+
+/** What came back from the upstream. */
+export type SendResult = {
+  delivery?: Delivery;
+  /** The upstream's own words on a failure. */
+  upstreamError?: string;
+  retryAfterMs?: number;
+  /** The upstream's last reply. A read's is kept only if it is small or a policy reads `history`. */
+  reply?: ToolResult;
+  questions?: Question[];
+};
+
+export type Recheck = { at: number; result: "agreed" | "disagreed" | "unreadable"; findings: Finding[]; error?: string };
+
+/** How the call stands. In every state, `outcome` is what is true if nothing more happens. */
+type Status = {
   outcome: Outcome;
   class?: ErrorClass;
   reason?: RejectionReason;
   /** Why it has this outcome, where rules and findings do not say. */
   why?: string;
   claims: Claims;
-  rules: RuleHit[];
   findings: Finding[];
   otherChanges?: string[];
   attempts: { at: number; tookMs: number; class: ErrorClass; end: string; detail?: string }[];
-  /** What the attempts, taken together, say about the system behind them. */
-  delivery?: "never_left" | "accepted" | "refused" | "doubtful";
-  /** The upstream's own words on a failure. */
-  upstreamError?: string;
-  retryAfterMs?: number;
-  /** The upstream's last reply. A read's is kept only if it is small or a policy reads `history`. */
-  reply?: ToolResult;
-  /** What the rules were judged on: `now`, the lookups' answers and what each limit had used. */
-  judgedAt?: number;
-  facts: Record<string, { value: Json } | { error: string }>;
-  usage?: Record<string, number>;
-  evidence: Evidence[];
-  questions?: { method: string; params: JsonObject; answer: JsonObject }[];
-  rechecks: { at: number; result: "agreed" | "disagreed" | "unreadable"; findings: Finding[]; error?: string }[];
+  rechecks: Recheck[];
+  /** It may yet take effect, so it keeps its locks. */
+  unsettled?: true;
+  /** Its caller left before anything was sent. */
+  dropped?: true;
   approval?: string;
+  /** It was held, and the agent has not had the final answer. */
+  resultPending?: true;
+  /** The agent has polled its hold, so the first request's end no longer withdraws it. */
+  polled?: true;
+  repeatOf?: string;
+};
+
+/** What happens to a call once it has its answer. */
+type FollowUp = {
+  answeredAt?: number;
   incident?: string;
   resolution?: Resolution;
-  repeatOf?: string;
   /** The latest write that superseded some of this one's checks. */
   supersededBy?: string;
   /** A later write undid it, so sending it again is a new call. */
   overwritten?: true;
-  /** It may yet take effect, so it keeps its locks. */
-  unsettled?: true;
-  /** It was held, and the agent has not had the final answer. */
-  resultPending?: true;
-  /** The agent has asked after its hold, so the first request's end no longer withdraws it. */
-  polled?: true;
   /** Its mismatch or failed recheck was put right by a later write. */
   fixedByLaterWrite?: true;
   /** When its remaining rechecks are due. */
   schedule?: number[];
-  /** Its caller left before anything was sent. */
-  dropped?: true;
-  /** Digests of agent, tool and arguments, and of the caller's idempotency key. Plain reads have none. */
-  fingerprint?: string;
-  callerKey?: string;
-  locks: string[];
-  repeatWindowMs: number;
   repeatUntil?: number;
-  /** The values of its `secret_args`. A call that has any is stored encrypted, beside a copy without them. */
-  secrets?: Json[];
-  /** It was encrypted under another `secret_key`, so this is the copy without them. It can be neither sent nor judged. */
-  undecryptable?: true;
-  /** Fields that policies redact from what the agent and the channels are told. */
-  redact: string[];
-  createdAt: number;
-  sentAt?: number;
-  answeredAt?: number;
-  /** Who is working on it, and when its lease ends or its next piece of work is due. */
-  owner: string | null;
-  dueAt: number | null;
 };
 
-/** How long a caller's idempotency key names one call. */
-export const CALLER_KEY_MS = 24 * 3_600_000;
+type Without<Fields> = { [Name in keyof Fields]?: undefined };
+type Common = CallHeader & Preparation & Status;
+type Unsent = Without<SendResult & { sentAt: number }>;
+type Running<Fields> = Readonly<Common & Without<FollowUp> & Fields>;
+
+// `owner` names whoever has the call's lease. `dueAt` is when that lease ends, or when its next piece of work is due.
+
+/** Not stored yet. A plain read is sent in this state. */
+export type NewCall = Running<SendResult & { state: "new"; owner: null; dueAt: null; sentAt?: undefined }>;
+export type ClaimedCall = Running<Unsent & { state: "claimed"; owner: string; dueAt: number }>;
+export type HeldCall = Running<Unsent & { state: "held"; approval: string; owner: null; dueAt: number }>;
+export type ApprovedCall = Running<Unsent & { state: "approved"; approval: string; owner: string | null; dueAt: number }>;
+/** Its intent is on disk. Only from here on can a write have been sent. */
+export type JournaledCall = Running<SendResult & { state: "journaled"; owner: string; dueAt: number; sentAt: number }>;
+export type AnsweredCall = Readonly<
+  Common & SendResult & FollowUp & { state: "answered"; owner: string | null; dueAt: number | null; sentAt?: number }
+>;
+
+/** States are named for what has already happened. Only guard/lifecycle makes one call out of another. */
+export type Call = NewCall | ClaimedCall | HeldCall | ApprovedCall | JournaledCall | AnsweredCall;
+export type CallState = Call["state"];
+export type CallIn<State extends CallState> = Extract<Call, { state: State }>;
+
+/** How a call ends before anything is sent. */
+export type EarlyResult = Pick<Call, "outcome"> &
+  Partial<Pick<Call, "why" | "reason" | "rules" | "dropped" | "class" | "usage" | "repeatOf">>;

@@ -11,7 +11,7 @@ export type Reader = Queryable & { vault: Vault };
 type Row = Tables["calls"];
 
 const PAGE = 200;
-const STORED = ["doc", "sealed", "due_at"] as const;
+const STORED = ["doc", "sealed", "owner", "due_at"] as const;
 
 type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
 
@@ -33,11 +33,8 @@ function changing(call: Call, vault: Vault): Pick<Row, Changing> {
 
 function parse(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
   const text = row.sealed === null ? row.doc : vault.open(row.sealed);
-  const call = parseCall(text ?? row.doc);
-  if (text === undefined) call.undecryptable = true;
-  // Renewing a lease changes only the column.
-  call.dueAt = row.due_at;
-  return call;
+  // The columns have the last word on a lease: renewing one changes nothing else.
+  return Object.assign(parseCall(text ?? row.doc), { owner: row.owner, dueAt: row.due_at }, text === undefined && { undecryptable: true });
 }
 
 export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {

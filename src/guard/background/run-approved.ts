@@ -1,76 +1,44 @@
 import { canonical } from "../../base/json.js";
-import type { Call } from "../../model/call.js";
+import type { ApprovedCall, Call, EarlyResult } from "../../model/call.js";
 import { getApproval, getRun } from "../../store/queries.js";
-import type { Ending } from "../call/context.js";
-import { runClaimed } from "../call/pipeline.js";
-import { readBack } from "../call/read-back.js";
-import { admit, describe, identify } from "../call/validate.js";
+import { createContext } from "../call/context.js";
+import { Deadline } from "../call/deadline.js";
+import { runApprovedCall } from "../call/pipeline.js";
+import { Progress } from "../call/progress.js";
+import { validate } from "../call/validate.js";
 import type { GuardDeps } from "../deps.js";
-import { revisit } from "../facts/stored-call.js";
-import { conclude } from "../lifecycle/commit.js";
+import { commitOutcome } from "../lifecycle/commit-outcome.js";
+import { withDetails } from "../lifecycle/transition.js";
 import { callerOf } from "../runs/open.js";
 
 /** Runs an approved call from the top, under today's files and on fresh facts, whether or not its agent is there. */
-export async function runApproved(deps: GuardDeps, held: Call): Promise<Call> {
-  const end = (ending: Ending): Promise<Call> => conclude(deps, { ...held, rules: [], ...ending }, []);
-  const approval = await getApproval(deps.store.db, held.approval ?? "");
-  const run = await getRun(deps.store.db, held.run);
+export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Promise<Call> {
+  const { store, registry, settings } = deps;
+  const end = (result: EarlyResult): Promise<Call> =>
+    commitOutcome(deps, approved, { type: "stopped", result: { rules: [], ...result } });
+  const approval = await getApproval(store.db, approved.approval);
+  const run = await getRun(store.db, approved.run);
   if (approval?.status !== "approved" || !run)
     return end({ outcome: "failed", why: "Its approval is not in the store." });
-  if (held.undecryptable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
-  if (!deps.registry.catalog.byId.has(held.tool))
-    return end({ outcome: "failed", class: "unavailable", why: "Its upstream is out, or no longer offers this tool." });
-  const caller = callerOf(deps, { ...run, agent: held.agent });
-  if (!caller || !deps.registry.access(caller).tool(held.exposedAs)) {
+  if (approved.undecryptable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
+  if (!registry.catalog.byId.has(approved.tool))
+    return end({ outcome: "failed", class: "unavailable", why: "Its upstream is unavailable, or no longer offers this tool." });
+  const caller = callerOf(deps, { ...run, agent: approved.agent });
+  if (!caller || !registry.access(caller).tool(approved.exposedAs))
     return end({ outcome: "denied", why: "This agent may no longer use this tool." });
-  }
 
-  const given = Object.fromEntries(Object.entries(held.args).filter(([name]) => !held.fixed?.includes(name)));
-  const peer = deps.wakeups.attendant(held.id);
-  const { work, refusal } = admit(deps, { caller, name: held.exposedAs, args: given, peer });
-  const { call, reading } = work;
-  if (refusal) return end(refusal);
-  if (call.tool !== held.tool || canonical(call.args) !== canonical(held.args))
+  const args = Object.fromEntries(Object.entries(approved.args).filter(([name]) => !approved.fixed?.includes(name)));
+  const { access, tool, details, stop } = validate(deps, { caller, name: approved.exposedAs, args });
+  if (stop) return end(stop);
+  if (tool.id !== approved.tool || canonical(details.args) !== canonical(approved.args))
     return end({ outcome: "rejected", reason: "stale" });
-  const { id, createdAt, owner, fingerprint, callerKey } = held;
-  reading.from.run.id = run.id;
-  reading.from.history = { without: id };
-  const ending = (await describe(work)) ?? (await identify(deps, work));
-  if (ending) return end(ending);
 
-  Object.assign(call, {
-    id,
-    run: run.id,
-    createdAt,
-    owner,
-    fingerprint,
-    callerKey,
-    approval: approval.id,
-    resultPending: true,
-    polled: true,
-  });
-  work.approval = approval;
-  return runClaimed(deps, work, deps.turns.join(call.locks[0]), false);
-}
-
-/** Settles a call whose process died. What may have been sent is never sent again: it is read. */
-export async function recover(deps: GuardDeps, call: Call): Promise<Call> {
-  if (call.state === "claimed" || call.effect === "read") {
-    const why = "The proxy stopped before it was done.";
-    return conclude(
-      deps,
-      { ...call, outcome: "failed", why, ...(call.approval === undefined && { dropped: true }) },
-      [],
-    );
-  }
-  call.delivery = "doubtful";
-  const revisited = await revisit(deps, call, "lookup");
-  if ("error" in revisited) {
-    call.why = `The record could not be read afterwards: ${revisited.error}`;
-    if (!call.idempotent) call.unsettled = true;
-    return conclude(deps, call, []);
-  }
-  const { entry, names, reading } = revisited;
-  await readBack(deps.clock, call, entry, names, reading);
-  return conclude(deps, call, entry.recheckMs);
+  const { rulebook } = registry;
+  const afresh = { agent: caller.agent, rulebook: rulebook.hash, rules: [], evidence: [], usage: undefined };
+  const call = withDetails(approved, { ...details, ...afresh });
+  const deadline = new Deadline(deps.clock, settings.deadlineMs);
+  const progress = new Progress({ at: "unsent", call });
+  const peer = deps.waiters.latestPeer(call.id);
+  const parts = { deps, mode: settings.mode, caller, rulebook, access, tool, deadline, progress, approval, peer };
+  return runApprovedCall(createContext(parts, call), { call });
 }

@@ -1,20 +1,20 @@
 import { messageOf } from "../../base/problem.js";
-import type { Call } from "../../model/call.js";
-import { dueCalls, saveCall } from "../../store/calls.js";
-import { releaseLocks } from "../../store/locks.js";
+import type { Call, CallIn } from "../../model/call.js";
+import { dueCalls } from "../../store/calls.js";
 import { dueRuns } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
-import { endHold } from "../approvals/vote.js";
+import { commit } from "../lifecycle/commit.js";
 import type { GuardDeps } from "../deps.js";
-import { LEASE_MS } from "../lifecycle/leases.js";
 import { recheckCall } from "../recheck/recheck.js";
-import type { Finisher } from "../runs/finish.js";
-import { recover, runApproved } from "./run-approved.js";
+import type { RunFinisher } from "../runs/finish.js";
+import { recover } from "./recover.js";
+import { runApproved } from "./run-approved.js";
 
 const LOOK_EVERY_MS = 250;
 const MAX_CALLS_AT_ONCE = 64;
 const MAX_RUNS_AT_ONCE = 4;
 
+type Taken = CallIn<"claimed" | "approved" | "journaled" | "answered">;
 type Lane = "open" | "answered";
 
 /**
@@ -31,7 +31,7 @@ export class Worker {
 
   constructor(
     private readonly deps: GuardDeps,
-    private readonly finisher: Finisher,
+    private readonly finisher: RunFinisher,
   ) {}
 
   /** Looks now, and from then on at intervals. */
@@ -40,7 +40,7 @@ export class Worker {
     this.again = this.looking !== undefined;
     this.cancel?.();
     this.looking ??= this.look()
-      .catch((error: unknown) => this.complain(error))
+      .catch((error: unknown) => this.logFailure(error))
       .finally(() => {
         this.looking = undefined;
         if (!this.deps.stopping.aborted)
@@ -65,46 +65,42 @@ export class Worker {
   }
 
   private async fill(lane: Lane): Promise<void> {
-    const { store, leases, wakeups } = this.deps;
+    const { store, leases, waiters } = this.deps;
     const room = MAX_CALLS_AT_ONCE - this.calls[lane].size;
     if (room <= 0 || (await dueCalls(store, lane, store.now(), 1)).length === 0) return;
     for (const call of await store.write((tx) => this.take(tx, lane, room))) {
-      const wake = (): void => wakeups.wake(call.id);
+      const wake = (): void => waiters.wake(call.id);
       if (call.owner === null) wake();
       else this.track(this.calls[lane], leases.during(call.id, call.owner, () => this.work(call)).finally(wake));
     }
   }
 
-  private async take(tx: Tx, lane: Lane, limit: number): Promise<Call[]> {
-    const taken: Call[] = [];
+  private async take(tx: Tx, lane: Lane, limit: number): Promise<Taken[]> {
+    const taken: Taken[] = [];
     for (const due of await dueCalls(tx, lane, tx.now, limit)) {
       if (this.deps.leases.holds(due.id, due.owner)) continue;
-      if (due.state === "held") {
-        taken.push(await endHold(this.deps, tx, due, "expired"));
-        continue;
-      }
-      const call = { ...due, owner: this.deps.random.hex(), dueAt: tx.now + LEASE_MS };
-      // A run of it that died before its intent may have left its locks behind.
-      if (call.state === "approved") await releaseLocks(tx, call.id);
-      await saveCall(tx, call);
-      taken.push(call);
+      const event =
+        due.state === "held"
+          ? ({ type: "rejected", reason: "expired" } as const)
+          : ({ type: "taken_over", owner: this.deps.random.hex() } as const);
+      taken.push(await commit(this.deps, tx, due, event));
     }
     return taken;
   }
 
-  private work(call: Call): Promise<Call> {
+  private work(call: Taken): Promise<Call> {
     if (call.state === "answered") return recheckCall(this.deps, call, "scheduled");
     return call.state === "approved" ? runApproved(this.deps, call) : recover(this.deps, call);
   }
 
   private track(set: Set<Promise<unknown>>, work: Promise<unknown>): void {
     const tracked: Promise<unknown> = work
-      .catch((error: unknown) => this.complain(error))
+      .catch((error: unknown) => this.logFailure(error))
       .finally(() => set.delete(tracked));
     set.add(tracked);
   }
 
-  private complain(error: unknown): void {
+  private logFailure(error: unknown): void {
     this.deps.log.error({ error: messageOf(error) }, "background work failed; it stays due");
   }
 }

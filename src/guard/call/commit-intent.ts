@@ -1,66 +1,63 @@
-import { extended } from "../../base/extended.js";
 import { sha256 } from "../../base/json.js";
-import type { Call } from "../../model/call.js";
-import type { Assessment } from "../../policy/rules.js";
+import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
-import { saveCall } from "../../store/calls.js";
-import { spend, spent } from "../../store/spends.js";
+import { spent } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
-import { checkApproval, openHold } from "../approvals/request.js";
-import type { GuardDeps } from "../deps.js";
-import { auditCall } from "../lifecycle/audit.js";
-import { LEASE_MS } from "../lifecycle/leases.js";
-import { DROPPED, type Ending, type Work } from "./context.js";
+import { previewsOf } from "../../verify/preview.js";
+import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
+import { commit } from "../lifecycle/commit.js";
+import { CANCELLED } from "../lifecycle/early-results.js";
+import { withDetails } from "../lifecycle/transition.js";
+import { type CallContext, checksOf } from "./context.js";
+import type { Draft } from "./step.js";
+
+type Prepared = Draft<ClaimedCall | ApprovedCall>;
+type Decided = HeldCall | JournaledCall | EarlyResult;
 
 /**
  * The last step before anything is sent, in one transaction: the limits are read and the verdict is given, and then
- * the call is held, or its shares and its approval are spent and its intent is written. Returns nothing in those two cases.
+ * the call is denied, or held, or its shares and its approval are spent and its intent is written.
  */
-export async function journal(deps: GuardDeps, work: Work, assessment: Assessment): Promise<Ending | undefined> {
-  const step = await deps.store.write((tx) => gate(deps, tx, work, assessment));
-  if (!("state" in step)) return step;
-  work.call = step;
-  return undefined;
+export function commitIntent(context: CallContext, draft: Prepared): Promise<Decided> {
+  return context.deps.store.write((tx) => decide(context, tx, draft));
 }
 
-async function gate(deps: GuardDeps, tx: Tx, work: Work, assessment: Assessment): Promise<Ending | Call> {
-  const { call, approval, signal } = work;
-  const shares = assessment.charges.map((charge) => ({
-    ...charge,
-    stored: sha256(`${call.isolationKey} ${charge.key}`),
-  }));
+async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<Decided> {
+  const { deps, mode, approval, signal, deadline } = context;
+  if (!draft.policy) throw new Error("the policy was not evaluated");
+  const { assessment } = draft.policy;
+  if (mode === "observe") return commit(deps, tx, draft.call, { type: "intent", shares: [], wouldStop: false });
+
   const usage: Record<string, number> = {};
-  for (const { key, stored, windowMs } of shares) usage[key] = await spent(tx, stored, windowMs);
-  const verdict = computeVerdict(assessment, call.effect, usage);
-  const rules = [...verdict.hits];
+  const storedKey = (key: string): string => sha256(`${draft.call.isolationKey} ${key}`);
+  for (const { key, windowMs } of assessment.charges) usage[key] = await spent(tx, storedKey(key), windowMs);
+  const { action, hits, requirements } = computeVerdict(assessment, draft.call.effect, usage);
+  const rules = [...hits];
   // This hold comes from no rule, so in shadow mode nothing else would show it.
-  if (call.shadow && verdict.requirements.some(({ rule }) => rule === IRREVERSIBLE.rule))
+  if (mode === "shadow" && requirements.some(({ rule }) => rule === IRREVERSIBLE.rule))
     rules.push({ id: IRREVERSIBLE.rule, then: "hold", message: IRREVERSIBLE.message });
-  const judged = { rules, ...(shares.length > 0 && { usage }) };
+  const evaluated = { rules, usage: assessment.charges.length > 0 ? usage : undefined };
+  const call = withDetails(draft.call, evaluated);
 
-  if (verdict.action === "deny" && !call.shadow) return { outcome: "denied", ...judged };
-  if (signal?.aborted || work.overdue) return DROPPED;
-  const standing = approval ? await checkApproval(tx, work, approval, verdict.requirements) : "lacking";
-  if (typeof standing === "object") return { ...standing, ...judged };
-  if (verdict.action === "hold" && standing === "lacking" && !call.shadow) {
-    return openHold(deps, tx, work, { ...call, ...judged }, verdict.requirements);
-  }
+  if (action === "deny" && mode === "enforce") return { outcome: "denied", ...evaluated };
+  if (signal?.aborted || deadline.missed) return CANCELLED;
+  const request = (): HoldRequest => {
+    const { entry, names } = checksOf(context, call);
+    return { call, requirements, summary: draft.summary, previews: previewsOf(entry, names, call.evidence) };
+  };
+  const standing = approval ? checkApproval(tx, approval, request()) : "lacking";
+  if (typeof standing === "object") return { ...standing, ...evaluated };
+  const needsApproval = action === "hold" && standing === "lacking";
+  if (needsApproval && mode === "enforce") return hold(context, tx, request());
 
-  const intent: Call = extended(call, {
-    state: "journaled",
-    outcome: call.effect === "read" ? "failed" : "unknown",
-    claims: { ...call.claims, tried: null },
-    sentAt: tx.now,
-    dueAt: tx.now + LEASE_MS,
-    ...judged,
-  });
-  if (verdict.action === "deny" || (verdict.action === "hold" && standing === "lacking")) intent.claims.safe = false;
-  if (!(await saveCall(tx, intent, call.owner ?? ""))) throw new Error("its lease had passed to another process");
-  await spend(
-    tx,
-    call.id,
-    shares.map(({ stored, amount }) => ({ key: stored, amount })),
-  );
-  auditCall(tx, "call.journaled", intent);
-  return intent;
+  const shares = assessment.charges.map(({ key, amount }) => ({ key: storedKey(key), amount }));
+  return commit(deps, tx, call, { type: "intent", shares, wouldStop: action === "deny" || needsApproval });
+}
+
+async function hold({ deps, progress }: CallContext, tx: Tx, request: HoldRequest): Promise<HeldCall | EarlyResult> {
+  const refusal = await whyNotHeld(deps, tx, request.call);
+  if (refusal) return refusal;
+  const approval = newApproval(deps, tx, request);
+  progress.reach({ at: "holding", call: progress.current.call });
+  return commit(deps, tx, request.call, { type: "held", approval });
 }

@@ -1,63 +1,57 @@
 import { findLookup, lookupOfFact } from "../../config/lookup-names.js";
 import type { Rulebook } from "../../config/rulebook.js";
-import { Facts, type FactTable } from "../../expr/facts.js";
+import { Facts } from "../../expr/facts.js";
 import { lookupsOf } from "../../expr/mentions.js";
-import { evaluateRules, type Assessment } from "../../policy/rules.js";
+import type { RuleHit } from "../../model/receipt.js";
+import { type Assessment, evaluateRules } from "../../policy/rules.js";
 import { computeVerdict } from "../../policy/verdict.js";
-import { fieldsBelow } from "../../redaction/fields.js";
-import { outOfScope, scopeOf } from "../../verify/may-change.js";
-import { planChecks } from "../../verify/plan.js";
-import { redactMessage, redactionsIn } from "../facts/redactions.js";
-import { denial, type Ending, type Work } from "./context.js";
+import { redactMessage } from "../facts/redactions.js";
+import type { CallContext } from "./context.js";
+import type { Draft, PolicyResult, StepResult } from "./step.js";
 
-export interface Judged {
-  assessment: Assessment;
-  /** Whether the call is denied whatever its limits have used. */
-  denied: boolean;
-  /** What the rules looked up. */
-  facts: FactTable;
-}
+const NO_POLICY: PolicyResult = { assessment: { hits: [], charges: [] }, denied: false };
 
-export async function applyRules(work: Work): Promise<Judged> {
-  const { call, reading, access } = work;
+/** Evaluates the rules on live facts. What the limits have used is read later, with the intent. */
+export async function evaluatePolicy(context: CallContext, { call }: Draft): Promise<StepResult & { policy: PolicyResult }> {
+  const { access, rulebook, mode } = context;
+  if (mode === "observe") return { policy: NO_POLICY };
   const known = new Facts();
-  const assessment = await reading.with((context) => evaluateRules(access, call.tool, context), {
+  const found = await context.facts.evaluate((scope) => evaluateRules(access, call.tool, scope), {
     facts: known,
     cached: true,
   });
   const facts = known.size > 0 ? known.table() : {};
-  for (const hit of known.size > 0 ? [...assessment.hits, ...assessment.charges.map((charge) => charge.hit)] : []) {
-    hit.message &&= redactMessage(hit.message, facts, work);
-    hit.error &&= redactMessage(hit.error, facts, work);
-  }
-  call.judgedAt = reading.nowMs;
-  call.facts = { ...call.facts, ...facts };
-  return { assessment, facts, denied: !call.shadow && computeVerdict(assessment, call.effect, {}).action === "deny" };
+  const assessment =
+    known.size > 0 ? redacted(found, (text) => redactMessage(text, facts, call.redact, access, rulebook)) : found;
+  const denied = mode === "enforce" && computeVerdict(assessment, call.effect, {}).action === "deny";
+  return {
+    details: { judgedAt: context.facts.nowMs, facts: { ...call.facts, ...facts } },
+    policy: { assessment, denied },
+    freshFacts: Object.fromEntries(Object.entries(facts).filter(([key]) => neverCached(key, rulebook))),
+  };
 }
 
-/** Reads the records that the write's checks name, and keeps it within its run's `may_change`. */
-export async function readBefore(work: Work, looked: FactTable): Promise<Ending | undefined> {
-  const { call, entry, tool, reading, access, caller } = work;
-  if (entry.effect === "read") return undefined;
-  const { rulebook } = reading.from;
-  // What the rules have just read under the lock need not be read again.
-  const facts = new Facts(Object.fromEntries(Object.entries(looked).filter(([key]) => neverCached(key, rulebook))));
-  const planned = await reading.with((context) => planChecks(entry, tool.adapter.names, context), { facts });
-  if ("error" in planned)
-    return { outcome: "failed", why: `The record could not be read beforehand: ${planned.error}` };
-  call.evidence = planned.value;
+/** A read's rules are evaluated before its claim, since most reads need none. */
+export async function evaluateRead(context: CallContext, draft: Draft): Promise<StepResult> {
+  if (draft.call.effect !== "read") return {};
+  const { details, policy } = await evaluatePolicy(context, draft);
+  const rules = computeVerdict(policy.assessment, "read", {}).hits;
+  return { details: { rules, ...details }, policy, stop: policy.denied ? { outcome: "denied" } : undefined };
+}
 
-  const readers = planned.value.flatMap(({ lookups }) => lookups);
-  const redacted = redactionsIn(readers, call.redact, access, rulebook);
-  const parts = planned.value.map(({ part }) => part).join(" ");
-  call.redact = [...new Set([...redacted, ...fieldsBelow(redacted, parts)])];
+/** A read that no hold or limit touches changes nothing, so it needs no claim and no journal. */
+export function isPlainRead({ mode }: CallContext, { call, policy }: Draft): boolean {
+  if (call.effect !== "read" || policy?.assessment.charges.length !== 0) return false;
+  return mode !== "enforce" || computeVerdict(policy.assessment, "read", {}).action === "allow";
+}
 
-  const mayChange = caller.run?.terms.mayChange;
-  if (mayChange === undefined) return undefined;
-  const scope = await reading.with((context) => scopeOf(mayChange, rulebook.names, context), { facts });
-  if ("error" in scope) return denial("run.may_change", "What this run may change cannot be told.", scope.error);
-  const excess = outOfScope(scope.value, entry, tool.adapter.names, planned.value);
-  return excess === undefined ? undefined : denial("run.may_change", excess);
+function redacted({ hits, charges }: Assessment, redact: (text: string) => string): Assessment {
+  const clean = (hit: RuleHit): RuleHit => ({
+    ...hit,
+    ...(hit.message && { message: redact(hit.message) }),
+    ...(hit.error && { error: redact(hit.error) }),
+  });
+  return { hits: hits.map(clean), charges: charges.map((charge) => ({ ...charge, hit: clean(charge.hit) })) };
 }
 
 function neverCached(factKey: string, rulebook: Rulebook): boolean {

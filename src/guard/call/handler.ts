@@ -1,115 +1,122 @@
 import { InFlight } from "../../base/in-flight.js";
-import type { ToolResult } from "../../base/mcp.js";
 import { messageOf } from "../../base/problem.js";
 import { Refusal } from "../../base/refusal.js";
-import type { Call } from "../../model/call.js";
+import type { Call, EarlyResult, NewCall } from "../../model/call.js";
 import { CHECK_TOOL_ID } from "../../policy/catalog.js";
 import type { GuardDeps } from "../deps.js";
-import { record } from "../record.js";
-import type { Answered, CallRequest } from "../request.js";
+import { transition, withDetails } from "../lifecycle/transition.js";
+import type { Answered, Caller, CallRequest } from "../request.js";
 import { SENT_BEFORE } from "../response/messages.js";
-import { answerFor } from "../response/result.js";
-import { CHECK_DEFINITION, checkRun } from "../runs/check-tool.js";
+import { resultFor, unguardedResult } from "../response/result.js";
+import { CHECK_DEFINITION, checkResult, checkRun } from "../runs/check-tool.js";
 import type { ImplicitRuns } from "../runs/implicit.js";
-import { plainAnswer, watchCall } from "../unguarded.js";
-import type { Ending, Work } from "./context.js";
-import { withinDeadline } from "./deadline.js";
-import { guardCall } from "./pipeline.js";
-import { admit, blankCall } from "./validate.js";
+import { type CallContext, createContext } from "./context.js";
+import { Deadline } from "./deadline.js";
+import { logUnclaimedCall } from "./log-unclaimed.js";
+import { runCall } from "./pipeline.js";
+import { Progress } from "./progress.js";
+import { newCall, validate } from "./validate.js";
 
-/** Puts each request into its run, keeps count of those in hand, and sees that each gets one answer in time. */
-export class FrontDoor {
-  private readonly inHand = new InFlight<Promise<unknown>, Call>();
+const TIMED_OUT: EarlyResult = { outcome: "failed", class: "timeout", why: "Time ran out." };
+
+/** Puts each request into its run, keeps count of those in flight, and sees that each gets one answer in time. */
+export class CallHandler {
+  private readonly inFlight = new InFlight<Promise<unknown>, Progress>();
 
   constructor(
     private readonly deps: GuardDeps,
     private readonly implicit: ImplicitRuns,
-    private readonly unguarded: boolean,
+    private readonly mode: CallContext["mode"],
   ) {}
 
   async call(request: CallRequest): Promise<Answered> {
-    const { deps } = this;
-    if (request.name === CHECK_DEFINITION.name && deps.registry.access(request.caller).allowsCheck)
-      return this.check(request);
-    const { work, refusal } = admit(deps, request);
-    const answer = this.track(
-      work.call,
-      this.pass(work, refusal).catch((error: unknown) => this.failed(work, error)),
-    );
-    const call = await withinDeadline(deps, work, answer);
-    if (this.unguarded) return { call, result: plainAnswer(call) };
-    const result = answerFor(call, {
-      access: work.access,
-      rulebook: work.reading.from.rulebook,
-      structured: work.tool.definition.outputSchema !== undefined,
-      nowMs: deps.store.now(),
-      credentials: deps.settings.secrets,
-    });
-    return { call, result };
+    const { deps, mode } = this;
+    const { caller, meta, signal, peer } = request;
+    if (request.name === CHECK_DEFINITION.name && deps.registry.access(caller).allowsCheck) return this.check(caller);
+
+    const { rulebook } = deps.registry;
+    const { access, tool, details, stop } = validate(deps, request);
+    const received = withDetails(newCall(deps, caller.agent, tool.id, tool.exposedAs), details);
+    const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
+    const progress = new Progress({ at: "unsent", call: received });
+    const parts = { deps, mode, caller, rulebook, access, tool, deadline, progress, meta, signal, peer };
+    const running = this.run(parts, received, stop).catch((error: unknown) => this.failed(progress, error));
+    const call = await deadline.race(this.track(progress, running), () => progress.answerSoFar(TIMED_OUT));
+    if (mode === "observe") return { call, result: unguardedResult(call) };
+    const structured = tool.definition.outputSchema !== undefined;
+    const credentials = deps.settings.secrets;
+    return { call, result: resultFor(call, { access, rulebook, structured, nowMs: deps.store.now(), credentials }) };
   }
 
   busyWith(run: string): boolean {
-    return this.inHand.values().some((call) => call.run === run);
+    return this.inFlight.values().some((progress) => progress.current.call.run === run);
   }
 
   async idle(): Promise<void> {
-    while (this.inHand.size > 0) await Promise.allSettled(this.inHand.keys());
+    while (this.inFlight.size > 0) await Promise.allSettled(this.inFlight.keys());
   }
 
-  private async pass(work: Work, refusal: Ending | undefined, again = false): Promise<Call> {
-    const { deps } = this;
-    const { call, caller } = work;
+  private async run(
+    parts: Omit<CallContext, "facts">,
+    received: NewCall,
+    stop: EarlyResult | undefined,
+    again = false,
+  ): Promise<Call> {
+    const { deps, caller, progress } = parts;
     if (deps.stopping.aborted) throw new Error("the proxy is shutting down");
-    if (deps.recorder.full) throw new Error("the store cannot be written");
-    if (!caller.run) call.run = work.reading.from.run.id = await this.implicit.idFor(caller.agent);
-    if (refusal) return record(deps, work, refusal);
+    if (deps.batch.full) throw new Error("the store cannot be written");
+    const call = withDetails(received, { run: caller.run?.id ?? (await this.implicit.idFor(caller.agent)) });
+    progress.reach({ at: "unsent", call });
+    const context = createContext(parts, call);
     try {
-      return await (this.unguarded ? watchCall(deps, work) : guardCall(deps, work));
+      return await runCall(context, { call, stop });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      if (caller.run || again) return record(deps, work, { outcome: "denied", why: error.message });
+      if (caller.run || again) return logUnclaimedCall(context, call, { outcome: "denied", why: error.message });
       // Another process has finished the agent's implicit run.
       this.implicit.forget(caller.agent.id);
-      return this.pass(work, refusal, true);
+      return this.run(parts, received, stop, true);
     }
   }
 
-  private failed({ call, leaving, follows }: Work, error: unknown): Call {
+  private failed(progress: Progress, error: unknown): Call {
+    const { id, tool, effect } = progress.current.call;
+    this.deps.log.error({ call: id, tool, error: messageOf(error) }, "could not finish a call");
     // Without the store there is no telling whether this is a repeat.
-    const caution = call.effect === "read" ? "" : ` ${SENT_BEFORE}`;
-    const why = `The proxy could not go on: ${messageOf(error)}.${caution}`;
-    this.deps.log.error(
-      { call: call.id, tool: call.tool, error: messageOf(error) },
-      "could not take a call to its end",
-    );
-    if (follows?.resultPending) return follows;
-    return { ...call, why, outcome: follows || (leaving && call.effect !== "read") ? "unknown" : "failed" };
+    const caution = effect === "read" ? "" : ` ${SENT_BEFORE}`;
+    return progress.answerSoFar({ outcome: "failed", why: `Internal proxy error: ${messageOf(error)}.${caution}` });
   }
 
-  private async check({ caller }: CallRequest): Promise<Answered> {
+  /** The proxy's own tool, with which an agent asks whether its run would pass. */
+  private async check(caller: Caller): Promise<Answered> {
     const { deps } = this;
-    const call = blankCall(deps, caller.agent, CHECK_TOOL_ID, CHECK_DEFINITION.name, {});
+    const received = newCall(deps, caller.agent, CHECK_TOOL_ID, CHECK_DEFINITION.name);
     const audience = { access: deps.registry.access(caller), rulebook: deps.registry.rulebook };
-    const checking = async (): Promise<ToolResult> => {
-      call.run = caller.run?.id ?? (await this.implicit.idFor(caller.agent));
+    const progress = new Progress({ at: "unsent", call: received });
+    const checking = async () => {
+      const call = withDetails(received, { run: caller.run?.id ?? (await this.implicit.idFor(caller.agent)) });
+      progress.reach({ at: "unsent", call });
       return checkRun(deps, call, audience);
     };
-    const result = await this.track(call, checking()).catch((error: unknown) => {
-      call.why = `The check could not be made: ${messageOf(error)}.`;
-      return answerFor(call, {
-        ...audience,
-        structured: false,
-        nowMs: call.createdAt,
-        credentials: deps.settings.secrets,
-      });
-    });
-    deps.recorder.add(Object.assign(call, { state: "answered", answeredAt: deps.store.now() }));
-    return { call, result };
+    const log = (result: EarlyResult): Call => {
+      const { call } = transition(progress.current.call, { type: "logged", result }, deps.store.now());
+      deps.batch.add(call);
+      return call;
+    };
+    const credentials = deps.settings.secrets;
+    try {
+      const verdict = await this.track(progress, checking());
+      const call = log({ outcome: "ok", class: "ok" });
+      return { call, result: checkResult(call, verdict, credentials) };
+    } catch (error) {
+      const call = log({ outcome: "failed", why: `The check could not be made: ${messageOf(error)}.` });
+      return { call, result: resultFor(call, { ...audience, structured: false, nowMs: call.createdAt, credentials }) };
+    }
   }
 
-  private track<T>(call: Call, work: Promise<T>): Promise<T> {
-    const tracked: Promise<T> = work.finally(() => this.inHand.delete(tracked));
-    this.inHand.set(tracked, call);
+  private track<T>(progress: Progress, work: Promise<T>): Promise<T> {
+    const tracked: Promise<T> = work.finally(() => this.inFlight.delete(tracked));
+    this.inFlight.set(tracked, progress);
     return tracked;
   }
 }

@@ -1,122 +1,89 @@
 import { messageOf } from "../../base/problem.js";
-import type { Call } from "../../model/call.js";
-import type { Assessment } from "../../policy/rules.js";
-import { computeVerdict } from "../../policy/verdict.js";
-import { summarise } from "../approvals/request.js";
-import type { GuardDeps } from "../deps.js";
-import { conclude } from "../lifecycle/commit.js";
-import { record } from "../record.js";
-import { answerFromEarlier, awaitApproval } from "../rejoin.js";
-import type { Turn } from "../waiting.js";
-import { claim, lock } from "./claim.js";
-import { journal } from "./commit-intent.js";
-import { denial, type Ending, perhapsHeld, type Work } from "./context.js";
-import { applyRules, readBefore } from "./evaluate-policy.js";
+import type { ApprovedCall, Call, ClaimedCall, EarlyResult, HeldCall, JournaledCall, NewCall } from "../../model/call.js";
+import { commitOutcome, type OutcomeEvent, unstoredOutcome } from "../lifecycle/commit-outcome.js";
+import { provisional } from "../lifecycle/transition.js";
+import { type Claim, claimOrRepeat } from "./claim.js";
+import { commitIntent } from "./commit-intent.js";
+import { type CallContext, checksOf } from "./context.js";
+import { evaluatePolicy, evaluateRead, isPlainRead } from "./evaluate-policy.js";
+import { computeKeys } from "./keys.js";
+import { acquireLocks } from "./lock.js";
+import { logUnclaimedCall } from "./log-unclaimed.js";
 import { readBack } from "./read-back.js";
+import { checkRunScope, readBefore } from "./read-before.js";
 import { send } from "./send.js";
-import { describe, identify } from "./validate.js";
+import { type Draft, runSteps, type Step } from "./step.js";
+import { summarize } from "./summarize.js";
+import { selectEntry } from "./validate.js";
+import { waitForApproval } from "./wait.js";
 
-// identify → registry → validate   (server/auth.ts, admit.ts)
-//   → claim (repeat?) → lock → rules, limits → read before → hold?
-//   → journal intent → send → read back → journal outcome   (this file)
-//   → receipt (answer.ts) → recheck later (worker.ts)
+// validate (handler.ts) → classify → claim, or repeat → lock → prepare → hold, or intent
+//   → send → read back → outcome → answer (response/) → recheck later (background/)
 
-/** Takes an admitted call to its answer. */
-export async function guardCall(deps: GuardDeps, work: Work): Promise<Call> {
-  const { call } = work;
-  const undescribable = await describe(work);
-  if (undescribable) return record(deps, work, undescribable);
+/** What kind of call it is. */
+const CLASSIFY: readonly Step[] = [selectEntry, evaluateRead];
+/** Under its locks: all that the verdict and an approver need. */
+const PREPARE: readonly Step[] = [evaluatePolicy, readBefore, checkRunScope, summarize];
 
-  // A read that no hold or limit touches changes nothing, so it needs no claim and no journal.
-  if (call.effect === "read") {
-    const { assessment } = await applyRules(work);
-    const { action, hits } = computeVerdict(assessment, "read", {});
-    call.rules = hits;
-    if (action === "deny" && !call.shadow) return record(deps, work, { outcome: "denied" });
-    if (assessment.charges.length === 0 && (action !== "hold" || call.shadow)) {
-      await send(deps, work);
-      return record(deps, work, endOfRead(call, action === "allow"));
-    }
-  }
+/** Takes an agent's call to its answer. */
+export async function runCall(context: CallContext, validated: Draft<NewCall>): Promise<Call> {
+  const classified = await runSteps(context, validated, CLASSIFY);
+  if (!classified.stop && isPlainRead(context, classified))
+    return logUnclaimedCall(context, await send(context, classified.call));
 
-  const unlockable = await identify(deps, work);
-  if (unlockable) return record(deps, work, unlockable);
-  for (;;) {
-    const turn = deps.turns.join(call.locks[0]);
-    const owner = (call.owner = deps.random.hex());
-    const claimed = await claim(deps, work, turn.ready === undefined).catch((error: unknown) => {
-      turn.leave();
-      throw error;
-    });
-    if (claimed.relation === "new") {
-      const done = await deps.leases.during(call.id, owner, () => runClaimed(deps, work, turn, claimed.locked));
-      return done.state === "held" ? awaitApproval(deps, work, done) : done;
-    }
-    turn.leave();
-    call.owner = null;
-    if (claimed.relation === "clash") {
-      return record(
-        deps,
-        work,
-        denial("idempotency-key", "This idempotency key was used for another call. Use a new key."),
-      );
-    }
-    const answer = await answerFromEarlier(deps, work, claimed.earlier, claimed.relation);
-    // There is none if the earlier call was dropped unsent, and then this one takes its place.
-    if (answer) return answer;
-  }
+  const { call, stop } = await runSteps(context, classified, [computeKeys]);
+  if (stop) return logUnclaimedCall(context, call, stop);
+  const claim = await claimOrRepeat(context, call);
+  if ("answer" in claim) return claim.answer;
+  const done = await context.deps.leases.during(call.id, claim.call.owner, () => runClaimed(context, claim));
+  return done.state === "held" ? waitForApproval(context, done) : done;
 }
 
-/** From a claim, or from an approval, to a hold or a stored outcome. */
-export async function runClaimed(deps: GuardDeps, work: Work, turn: Turn, locked: boolean): Promise<Call> {
-  const { entry, tool, reading } = work;
+/** Takes an approved call through the same steps. It has its claim already. */
+export async function runApprovedCall(context: CallContext, validated: Draft<ApprovedCall>): Promise<Call> {
+  const { call, stop } = await runSteps(context, validated, [selectEntry, computeKeys]);
+  if (stop) return finish(context, call, { type: "stopped", result: stop });
+  return runClaimed(context, { call, turn: context.deps.lockQueue.join(call.locks[0]), locked: false });
+}
+
+/** From a claim to a hold or a stored outcome. */
+async function runClaimed(unlocked: CallContext, claim: Claim): Promise<Call> {
   try {
-    const refusal = await prepare(deps, work, turn, locked).catch((error: unknown): Ending => ({
-      outcome: "failed",
-      why: `It could not be stored: ${messageOf(error)}.`,
-    }));
-    const { call } = work;
-    if (call.state === "held") return call;
-    const ending = refusal ?? tooLate(deps, work);
-    if (ending) {
-      Object.assign(call, ending, { claims: { ...call.claims, tried: false } });
-    } else {
-      await send(deps, work);
-      if (entry.effect === "read") Object.assign(call, endOfRead(call, call.claims.safe !== false));
-      else await readBack(deps.clock, call, entry, tool.adapter.names, reading);
-    }
-    const concluded = await conclude(deps, call, entry.recheckMs);
-    return work.holding && concluded.state === "claimed" ? perhapsHeld(work) : concluded;
+    const blocked = claim.locked ? undefined : await acquireLocks(unlocked, claim.call, claim.turn).catch(notStored);
+    const context = { ...unlocked, facts: unlocked.facts.renewed() };
+    const draft = await runSteps<ClaimedCall | ApprovedCall>(context, { call: claim.call, stop: blocked }, PREPARE).catch(
+      (error: unknown) => ({ call: claim.call, stop: notStored(error) }),
+    );
+    const call: HeldCall | JournaledCall | EarlyResult = draft.stop ?? (await commitIntent(context, draft).catch(notStored));
+    if (!("state" in call)) return await finish(context, draft.call, { type: "stopped", result: call });
+    return call.state === "held" ? call : await runJournaled(context, call);
   } finally {
-    turn.leave();
+    claim.turn.leave();
   }
 }
 
-/** Everything before the send. With no ending, the call is now held or its intent is on disk. */
-async function prepare(deps: GuardDeps, work: Work, turn: Turn, locked: boolean): Promise<Ending | undefined> {
-  const blocked = locked ? undefined : await lock(deps, work, turn);
-  if (blocked) return blocked;
-  work.reading.renew();
-  const { assessment, denied, facts } = await applyRules(work);
-  const unreadable = denied ? undefined : await readBefore(work, facts);
-  if (unreadable) return unreadable;
-  if (!denied && mayBeHeld(work, assessment)) await summarise(work);
-  return journal(deps, work, assessment);
+async function runJournaled(context: CallContext, journaled: JournaledCall): Promise<Call> {
+  const { deps, deadline, mode } = context;
+  // After a long stall the agent has its answer, or another process may have settled the intent.
+  if (deadline.missed || deps.store.now() >= journaled.dueAt)
+    return finish(context, journaled, { type: "stopped", result: { outcome: "failed", why: "Time ran out." } });
+
+  const call = await send(context, journaled);
+  if (call.effect === "read") return finish(context, call, { type: "read_returned" });
+  const checks = checksOf(context, call);
+  const verification = await readBack(deps.clock, checks, call);
+  const { recheckMs } = checks.entry;
+  return finish(context, call, { type: "read_back", verification, recheckMs, observed: mode === "observe" });
 }
 
-/** After a long stall the agent has its answer, or another process may have settled the intent. */
-function tooLate({ store }: GuardDeps, { call, overdue }: Work): Ending | undefined {
-  return overdue || store.now() >= (call.dueAt ?? 0) ? { outcome: "failed", why: "Time ran out." } : undefined;
+async function finish({ deps, progress }: CallContext, call: Call, event: OutcomeEvent): Promise<Call> {
+  const { at } = progress.current;
+  if (at === "sent") progress.reach({ at, call: unstoredOutcome(call, event, deps.store.now()) });
+  const ended = await commitOutcome(deps, call, event);
+  // Neither its hold nor its failure is known to be stored, so a person could still set it going.
+  return at === "holding" && ended.state === call.state ? provisional(ended, { outcome: "unknown" }) : ended;
 }
 
-function mayBeHeld({ call }: Work, assessment: Assessment): boolean {
-  return (
-    assessment.charges.some(({ hit }) => hit.then === "hold") ||
-    computeVerdict(assessment, call.effect, {}).action === "hold"
-  );
-}
-
-export function endOfRead(call: Call, allowed: boolean): Ending {
-  call.claims = { ...call.claims, safe: allowed };
-  return { outcome: call.delivery === "accepted" ? "ok" : "failed" };
+function notStored(error: unknown): EarlyResult {
+  return { outcome: "failed", why: `It could not be stored: ${messageOf(error)}.` };
 }

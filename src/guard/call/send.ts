@@ -1,54 +1,63 @@
 import { extended } from "../../base/extended.js";
 import type { JsonObject } from "../../base/json.js";
 import type { Peer } from "../../base/mcp.js";
+import type { Call, JournaledCall, NewCall, Question } from "../../model/call.js";
 import { IDEMPOTENCY_KEY } from "../../model/receipt.js";
 import { withoutCredentials } from "../../redaction/secrets.js";
-import { saveCall } from "../../store/calls.js";
-import type { GuardDeps } from "../deps.js";
-import { LEASE_MS } from "../lifecycle/leases.js";
-import { offTheClock } from "../off-the-clock.js";
-import type { Work } from "./context.js";
-import { readOnce } from "./read-back.js";
+import { verifyOnce } from "../facts/checks.js";
+import { commit } from "../lifecycle/commit.js";
+import { transition } from "../lifecycle/transition.js";
+import { type CallContext, checksOf } from "./context.js";
 
-/** Of the time that is left, the share that a write keeps for reading back, and the most. */
+/** Of the time that is left, the share that a write keeps for reading back, and the maximum. */
 const READ_BACK_SHARE = 0.25;
 const MAX_READ_BACK_MS = 5000;
 
-/** Sends the call, again only where that is safe, and notes on it how that went. */
-export async function send(deps: GuardDeps, work: Work): Promise<void> {
-  const { call, entry, tool, reading, signal } = work;
+/** Sends the call, again only where that is safe, and returns it with how that went. */
+export async function send<Sendable extends NewCall | JournaledCall>(context: CallContext, call: Sendable): Promise<Sendable> {
+  const { deps, tool, deadline, progress, peer } = context;
   const upstream = deps.upstreams.get(tool.upstream);
   if (!upstream) throw new Error(`there is no upstream ${tool.upstream}`);
+  const checks = checksOf(context, call);
+  const { entry } = checks;
   const reads = entry.effect === "read";
-  const leftMs = reading.from.untilMs - deps.clock.now();
+  const asItCame = context.mode === "observe";
+  const idempotencyKey = asItCame ? undefined : entry.idempotencyKey;
+  const leftMs = deadline.untilMs - deps.clock.now();
   const keptMs = call.evidence.length > 0 ? Math.min(MAX_READ_BACK_MS, leftMs * READ_BACK_SHARE) : 0;
+  const questions: Question[] = [];
 
-  work.leaving = true;
+  progress.reach({ at: "sent", call });
   const sent = await upstream.callTool({
     tool: tool.name,
-    args: entry.idempotencyKey === undefined ? call.args : { ...call.args, [entry.idempotencyKey]: call.id },
-    meta: forwarded(work.meta),
+    args: idempotencyKey === undefined ? call.args : { ...call.args, [idempotencyKey]: call.id },
+    meta: forwarded(context.meta),
     adapter: tool.adapter,
-    attempts: entry.retry.attempts,
-    untilMs: () => reading.from.untilMs - keptMs,
-    safeToResend: reads || entry.idempotent || entry.idempotencyKey !== undefined,
+    attempts: asItCame ? 1 : entry.retry.attempts,
+    untilMs: () => deadline.untilMs - keptMs,
+    safeToResend: reads || entry.idempotent || idempotencyKey !== undefined,
     nothingLanded: async () => {
-      const { error, moved, effectSeen, metBefore } = await readOnce(call, entry, tool.adapter.names, reading);
+      const { error, moved, effectSeen, metBefore } = await verifyOnce(checks, call);
       return error === undefined && !moved && (!effectSeen || metBefore);
     },
     purpose: "call",
     // Once its intent is journaled, a write finishes without its client.
-    signal: reads ? signal : undefined,
-    peer: work.peer && journaling(deps, work, work.peer),
+    signal: reads ? context.signal : undefined,
+    peer: peer && journaling(context, call, peer, questions),
   });
 
-  call.attempts = sent.tries;
-  call.class = sent.class;
-  call.delivery = sent.delivery;
-  call.claims = { ...call.claims, tried: sent.delivery !== "never_left" };
-  if (sent.reply) call.reply = withoutCredentials(sent.reply, deps.settings.secrets);
-  if (sent.words) call.upstreamError = sent.words;
-  if (sent.retryAfterMs !== undefined) call.retryAfterMs = sent.retryAfterMs;
+  const result = {
+    attempts: sent.tries,
+    class: sent.class,
+    delivery: sent.delivery,
+    reply: sent.reply && withoutCredentials(sent.reply, deps.settings.secrets),
+    upstreamError: sent.words || undefined,
+    retryAfterMs: sent.retryAfterMs,
+    questions: questions.length > 0 ? questions : undefined,
+  };
+  const after = transition(call, { type: "sent", result }, deps.store.now()).call as Sendable;
+  progress.reach({ at: "sent", call: after });
+  return after;
 }
 
 function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
@@ -57,17 +66,15 @@ function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
   return rest;
 }
 
-/** The client, with each of its answers on disk before the upstream hears it. */
-function journaling({ store, clock }: GuardDeps, work: Work, peer: Peer): Peer {
-  const client = offTheClock(clock, work, peer);
+/** The client, with each of its answers added to `questions`, and on disk before the upstream hears it. */
+function journaling({ deps, deadline }: CallContext, call: Call, peer: Peer, questions: Question[]): Peer {
+  const client = deadline.pausingFor(peer);
   return extended(client, {
     async ask(method: string, params: JsonObject) {
       const answer = await client.ask(method, params);
-      const { call } = work;
-      (call.questions ??= []).push({ method, params, answer });
-      if (call.state !== "journaled") return answer;
-      const saved = await store.write((tx) => saveCall(tx, { ...call, dueAt: tx.now + LEASE_MS }, call.owner ?? ""));
-      if (!saved) throw new Error("the answer could not be stored");
+      questions.push({ method, params, answer });
+      if (call.state === "journaled")
+        await deps.store.write((tx) => commit(deps, tx, call, { type: "questions_answered", questions }));
       return answer;
     },
   });

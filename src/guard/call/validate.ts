@@ -1,38 +1,34 @@
-import { canonical, isObject, type Json, type JsonObject, sha256 } from "../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { newId } from "../../base/random.js";
 import type { ToolEntry } from "../../config/rulebook.js";
 import { Facts } from "../../expr/facts.js";
-import type { Call } from "../../model/call.js";
-import { IDEMPOTENCY_KEY, type Identity } from "../../model/receipt.js";
+import type { CallDetails, EarlyResult, NewCall } from "../../model/call.js";
+import type { Identity } from "../../model/receipt.js";
+import type { Access } from "../../policy/access.js";
 import { admitArguments } from "../../policy/arguments.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { entryFor } from "../../policy/entry.js";
-import { lockKeys } from "../../verify/locks.js";
 import type { GuardDeps } from "../deps.js";
-import { Reading } from "../facts/loader.js";
+import { denial } from "../lifecycle/early-results.js";
 import { type CallRequest, UnknownTool } from "../request.js";
-import { denial, type Ending, type Work } from "./context.js";
+import type { CallContext } from "./context.js";
+import type { StepResult } from "./step.js";
 
-/** Kept back from the deadline for storing the outcome and answering. */
-export function marginMs(deadlineMs: number): number {
-  return Math.min(500, deadlineMs / 10);
-}
-
-export function blankCall(deps: GuardDeps, agent: Identity, tool: string, exposedAs: string, args: JsonObject): Call {
-  const now = deps.store.now();
+export function newCall({ store, random, registry }: GuardDeps, agent: Identity, tool: string, exposedAs: string): NewCall {
+  const now = store.now();
   return {
-    id: newId("call", now, deps.random),
+    id: newId("call", now, random),
     run: "",
     agent: { id: agent.id, roles: agent.roles },
     tool,
     exposedAs,
-    args,
+    args: {},
     effect: "read",
     idempotent: false,
     entry: null,
-    rulebook: deps.registry.rulebook.hash,
+    rulebook: registry.rulebook.hash,
     isolationKey: "",
-    state: "claimed",
+    state: "new",
     outcome: "failed",
     claims: { tried: false, changed: null, safe: null, persists: null },
     rules: [],
@@ -50,79 +46,49 @@ export function blankCall(deps: GuardDeps, agent: Identity, tool: string, expose
   };
 }
 
-/** Finds the tool on the caller's registry and validates the arguments. Throws if the caller has no such tool. */
-export function admit(deps: GuardDeps, request: CallRequest): { work: Work; refusal?: Ending } {
-  const { registry, settings, clock } = deps;
-  const { caller, meta, signal, peer } = request;
+export interface Validated {
+  access: Access;
+  tool: CatalogTool;
+  details: CallDetails & { args: JsonObject };
+  stop: EarlyResult | undefined;
+}
+
+/** Finds the tool among those that the caller may use, or throws, and validates the arguments. */
+export function validate({ registry, settings }: GuardDeps, { caller, name, args: given }: CallRequest): Validated {
   const access = registry.access(caller);
-  const tool = access.tool(request.name);
-  if (!tool) throw new UnknownTool(request.name);
+  const tool = access.tool(name);
+  if (!tool) throw new UnknownTool(name);
 
-  const admitted = admitArguments(tool, request.args);
-  const args = "args" in admitted ? admitted.args : request.args;
-  const call = blankCall(deps, caller.agent, tool.id, tool.exposedAs, args);
-  const isolated = caller.run?.terms.isolated ?? false;
-  call.run = caller.run?.id ?? "";
-  call.isolationKey = isolated ? call.run : "";
-  call.redact = access.redactions(tool.id);
-  if (settings.mode === "shadow") call.shadow = true;
-  const fixed = args === request.args ? [] : Object.keys(args).filter((name) => !Object.hasOwn(request.args, name));
-  if (fixed.length > 0) call.fixed = fixed;
+  const admitted = admitArguments(tool, given);
+  const args = "args" in admitted ? admitted.args : given;
+  const fixed = args === given ? [] : Object.keys(args).filter((each) => !Object.hasOwn(given, each));
   const secrets = secretsIn(args, tool);
-  if (secrets.length > 0) call.secrets = secrets;
-
-  const reading = new Reading(deps, {
-    rulebook: registry.rulebook,
-    agent: caller.agent,
-    run: { id: call.run, subject: caller.run?.terms.subject ?? {}, isolated },
-    call: { tool: tool.id, args, argsSchema: tool.definition.inputSchema },
-    history: { without: call.id },
-    purpose: "lookup",
-    untilMs: clock.now() + settings.deadlineMs - marginMs(settings.deadlineMs),
-  });
-  const entry = tool.entries[0] ?? tool.adapter.undescribed;
-  call.effect = entry.effect;
-  const work: Work = { call, caller, access, tool, entry, reading, meta, signal, peer, asking: 0 };
-  if ("args" in admitted) return { work };
+  const details = {
+    args,
+    effect: (tool.entries[0] ?? tool.adapter.undescribed).effect,
+    isolationKey: caller.run?.terms.isolated ? caller.run.id : "",
+    redact: access.redactions(tool.id),
+    shadow: settings.mode === "shadow" || undefined,
+    fixed: fixed.length > 0 ? fixed : undefined,
+    secrets: secrets.length > 0 ? secrets : undefined,
+  };
+  if ("args" in admitted) return { access, tool, details, stop: undefined };
   const why = `The arguments do not fit the tool's schema:\n${admitted.problems.map((problem) => `- ${problem}`).join("\n")}`;
-  return { work, refusal: { outcome: "denied", class: "invalid_arguments", why } };
+  return { access, tool, details, stop: { outcome: "denied", class: "invalid_arguments", why } };
 }
 
 /** Picks the adapter's entry for these arguments, which says what kind of call this is. */
-export async function describe(work: Work): Promise<Ending | undefined> {
-  const facts = new Facts();
-  const chosen = await work.reading.with((context) => entryFor(work.tool, context), { facts });
-  if (facts.size > 0) work.call.facts = facts.table();
-  if ("error" in chosen)
-    return denial("adapter.when", "The adapter cannot tell what this call would do.", chosen.error);
+export async function selectEntry(context: CallContext): Promise<StepResult> {
+  const known = new Facts();
+  const chosen = await context.facts.evaluate((scope) => entryFor(context.tool, scope), { facts: known });
+  const facts = known.size > 0 ? known.table() : {};
+  if ("error" in chosen) {
+    const stop = denial("adapter.when", "The adapter cannot tell what this call would do.", chosen.error);
+    return { details: { facts }, stop };
+  }
   const { index, entry } = chosen.value;
-  work.entry = entry;
-  Object.assign(work.call, {
-    entry: index,
-    effect: entry.effect,
-    idempotent: entry.idempotent,
-    repeatWindowMs: entry.repeatWindowMs,
-  });
-  return undefined;
-}
-
-/** Works out what makes another call the same as this one, and what it must lock. */
-export async function identify({ store }: GuardDeps, work: Work): Promise<Ending | undefined> {
-  const { call, entry, tool, reading } = work;
-  const digest = (...parts: Json[]): string => sha256(canonical([call.isolationKey, ...parts]));
-  const args = call.secrets ? store.vault.digest(canonical(call.args)) : call.args;
-  call.fingerprint = digest(call.agent.id, call.tool, args);
-  const key = work.meta?.[IDEMPOTENCY_KEY];
-  if (key !== undefined && key !== null) call.callerKey = digest(call.agent.id, key);
-  if (entry.effect === "read") return undefined;
-
-  const keys = await reading.with((context) => lockKeys(entry, tool.adapter.names, context));
-  if ("error" in keys)
-    return { outcome: "failed", why: `The record that it would change could not be told: ${keys.error}` };
-  call.locks = [...new Set(keys.value)].map((each) => digest(each));
-  // With no record to lock, an unsettled write still keeps out its twin under another idempotency key.
-  if (call.locks.length === 0 && !entry.idempotent) call.locks = [call.fingerprint];
-  return undefined;
+  const { effect, idempotent, repeatWindowMs } = entry;
+  return { details: { facts, entry: index, effect, idempotent, repeatWindowMs } };
 }
 
 /** From every entry of the tool, since a call may be refused before it is known which applies. */

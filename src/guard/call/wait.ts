@@ -1,73 +1,97 @@
-import type { Call } from "../../model/call.js";
-import { findCall, saveCall } from "../../store/calls.js";
-import { endHold } from "../approvals/vote.js";
+import type { Call, HeldCall, NewCall } from "../../model/call.js";
+import { findCall } from "../../store/calls.js";
 import type { GuardDeps } from "../deps.js";
-import { opensWindow } from "../lifecycle/duplicates.js";
-import { offTheClock } from "../off-the-clock.js";
-import { POLL_MS } from "./claim.js";
-import type { Work } from "./context.js";
+import { commit } from "../lifecycle/commit.js";
+import { asRepeat, outcomeForRepeat } from "../lifecycle/duplicates.js";
+import { CANCELLED } from "../lifecycle/early-results.js";
+import { POLL_MS } from "../lifecycle/waiters.js";
+import type { CallContext } from "./context.js";
+import { logUnclaimedCall } from "./log-unclaimed.js";
 
 const PROGRESS_EVERY_MS = 2000;
 
+/** The first request's wait for its own hold. */
+export async function waitForApproval(context: CallContext, held: HeldCall): Promise<Call> {
+  const { deps, signal } = context;
+  const call = await waitForResult(context, held, held);
+  if (signal?.aborted) return (await withdraw(deps, call.id)) ?? call;
+  return call.state === "answered" ? ((await collect(deps, call.id)) ?? call) : call;
+}
+
+/** Answers a call from the identical one before it. Undefined if that one was dropped unsent. */
+export async function answerDuplicate(
+  context: CallContext,
+  call: NewCall,
+  earlier: Call,
+  relation: "own" | "repeat",
+): Promise<Call | undefined> {
+  const first = await waitForResult(context, call, earlier);
+  if (context.signal?.aborted) return logUnclaimedCall(context, call, CANCELLED);
+  if (first.dropped) {
+    context.progress.reach({ at: "unsent", call });
+    return undefined;
+  }
+  const polling = first.state !== "answered" && (relation === "own" || first.resultPending);
+  const own = polling ? first : first.resultPending ? await collect(context.deps, first.id) : undefined;
+  // Another run that waits for this hold depends on it, and its verdict counts it only if it has the call on record.
+  if (own?.run === call.run) return own;
+  const repeat = await logUnclaimedCall(context, call, { outcome: outcomeForRepeat(first), repeatOf: first.id });
+  return own ?? asRepeat(first, repeat);
+}
+
 /**
  * Waits for a stored call's answer: for a person up to `approvals.wait`, for a running call up to the deadline.
- * Returns the call as it then stands.
+ * Returns the stored call as it then stands.
  */
-export async function follow(deps: GuardDeps, work: Work, first: Call): Promise<Call> {
-  const { clock, wakeups } = deps;
+async function waitForResult(context: CallContext, call: Call, first: Call): Promise<Call> {
+  const { deps, deadline, peer } = context;
   // Once approved, the call is run by the worker, which passes the upstream's progress and questions to this client.
-  const leave = work.peer && wakeups.attend(first.id, offTheClock(clock, work, work.peer));
+  const leave = peer && deps.waiters.attend(first.id, deadline.pausingFor(peer));
   try {
-    return await poll(deps, work, first);
+    return await poll(context, call, first);
   } finally {
     leave?.();
   }
 }
 
-async function poll(deps: GuardDeps, work: Work, first: Call): Promise<Call> {
-  const { clock, store, wakeups, settings, stopping } = deps;
-  const { signal, peer, reading } = work;
+async function poll(context: CallContext, call: Call, first: Call): Promise<Call> {
+  const { deps, deadline, signal, peer } = context;
+  const { clock, store, waiters, settings, stopping } = deps;
   const personUntil = clock.now() + settings.approvals.waitMs;
-  let [call, progress, progressAt] = [first, 0, 0];
+  let [stored, progress, progressAt] = [first, 0, 0];
   for (;;) {
-    work.follows = call;
-    const held = call.state === "held";
-    const untilMs = work.asking > 0 ? Infinity : reading.from.untilMs;
-    const leftMs = Math.min(untilMs, held ? personUntil : Infinity) - clock.now();
-    if (call.state === "answered" || leftMs <= 0 || signal?.aborted) return call;
-    if (stopping.aborted && (held || call.state === "approved")) return call;
+    context.progress.reach({ at: "waiting", call, stored });
+    const held = stored.state === "held";
+    const leftMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, held ? personUntil : Infinity) - clock.now();
+    if (stored.state === "answered" || leftMs <= 0 || signal?.aborted) return stored;
+    if (stopping.aborted && (held || stored.state === "approved")) return stored;
     if (held && peer?.wantsProgress && clock.now() >= progressAt) {
       peer.notify("notifications/progress", {
         progress: ++progress,
-        message: `Waiting for a person to decide ${call.approval}`,
+        message: `Waiting for a person to decide ${stored.approval}`,
       });
       progressAt = clock.now() + PROGRESS_EVERY_MS;
     }
-    await wakeups.next(call.id, Math.min(POLL_MS, leftMs));
-    call = (await findCall(store, call.id).catch(() => undefined)) ?? call;
+    await waiters.next(stored.id, Math.min(POLL_MS, leftMs));
+    stored = (await findCall(store, stored.id).catch(() => undefined)) ?? stored;
   }
 }
 
 /** Takes a held call's final answer. Undefined if an identical call has had it already. */
-export function collect({ store }: GuardDeps, id: string): Promise<Call | undefined> {
-  return store.write(async (tx) => {
+function collect(deps: GuardDeps, id: string): Promise<Call | undefined> {
+  return deps.store.write(async (tx) => {
     const call = await findCall(tx, id);
-    if (!call?.resultPending) return undefined;
-    delete call.resultPending;
-    if (opensWindow(call)) call.repeatUntil = tx.now + call.repeatWindowMs;
-    await saveCall(tx, call);
-    return call;
+    return call?.resultPending && commit(deps, tx, call, { type: "collected" });
   });
 }
 
 /** Ends a hold whose caller left before hearing of it. */
-export async function withdraw(deps: GuardDeps, id: string): Promise<Call | undefined> {
+async function withdraw(deps: GuardDeps, id: string): Promise<Call | undefined> {
   const ended = await deps.store.write(async (tx) => {
     const call = await findCall(tx, id);
     if (call?.state !== "held" || call.polled) return undefined;
-    delete call.resultPending;
-    return endHold(deps, tx, { ...call, dropped: true }, "withdrawn");
+    return commit(deps, tx, call, { type: "rejected", reason: "withdrawn", dropped: true });
   });
-  deps.wakeups.wake(id);
+  deps.waiters.wake(id);
   return ended;
 }

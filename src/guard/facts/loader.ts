@@ -1,26 +1,38 @@
+import type { Clock } from "../../base/clock.js";
 import type { Json, JsonObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { Rulebook } from "../../config/rulebook.js";
+import type { Settings } from "../../config/settings.js";
 import { type Fact, Facts, type Need, withFacts } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
 import type { Identity } from "../../model/receipt.js";
+import type { Store } from "../../store/store.js";
 import type { Purpose } from "../../upstream/connection.js";
-import type { GuardDeps } from "../deps.js";
+import type { Lookups } from "../../upstream/lookups.js";
+import type { CallBatch } from "../lifecycle/batch.js";
 import { historyOf, type HistoryOptions } from "./history.js";
 
-/** Whose expressions are evaluated, and how their facts are fetched. */
-export interface Standpoint {
-  rulebook: Rulebook;
-  agent: Identity;
-  run: { id: string; subject: JsonObject; isolated: boolean };
-  call?: { tool: string; args: JsonObject; argsSchema: JsonObject | undefined };
-  history: Omit<HistoryOptions, "limit">;
-  purpose: Purpose;
-  /** When lookups must be over, on this process's clock. */
-  untilMs: number;
+export interface FactDeps {
+  settings: Settings;
+  store: Store;
+  clock: Clock;
+  lookups: Lookups;
+  batch: CallBatch;
 }
 
-export interface ReadOptions {
+/** Whose expressions are evaluated, and how their facts are fetched. */
+export interface FactScope {
+  readonly rulebook: Rulebook;
+  readonly agent: Identity;
+  readonly run: { id: string; subject: JsonObject; isolated: boolean };
+  readonly call?: { tool: string; args: JsonObject; argsSchema: JsonObject | undefined };
+  readonly history: Omit<HistoryOptions, "limit">;
+  readonly purpose: Purpose;
+  /** When lookups must be over, on this process's clock. */
+  readonly deadline: { readonly untilMs: number };
+}
+
+export interface EvaluateOptions {
   /** What is known already. What is fetched is added to it. */
   facts?: Facts;
   /** Lets lookups with `cache:` be answered from it. */
@@ -29,26 +41,25 @@ export interface ReadOptions {
 }
 
 /** Runs pure computations on live facts. All of them see one `now` and one history. */
-export class Reading {
-  nowMs = 0;
+export class FactLoader {
+  readonly nowMs: number;
   private history: Promise<Fact> | undefined;
 
   constructor(
-    private readonly deps: GuardDeps,
-    readonly from: Standpoint,
+    private readonly deps: FactDeps,
+    readonly scope: FactScope,
   ) {
-    this.renew();
+    this.nowMs = deps.settings.pinnedNowMs ?? deps.store.now();
   }
 
-  /** Takes a new `now` and history, after a wait in which other calls may have run. */
-  renew(): void {
-    this.nowMs = this.deps.settings.pinnedNowMs ?? this.deps.store.now();
-    this.history = undefined;
+  /** One with a new `now` and history, for after a wait in which other calls may have run. */
+  renewed(): FactLoader {
+    return new FactLoader(this.deps, this.scope);
   }
 
-  with<T>(compute: (context: Context) => T, { facts = new Facts(), cached, result }: ReadOptions = {}): Promise<T> {
+  evaluate<T>(compute: (context: Context) => T, { facts = new Facts(), cached, result }: EvaluateOptions = {}): Promise<T> {
     const { bounds } = this.deps.settings;
-    const { agent, run, call } = this.from;
+    const { agent, run, call } = this.scope;
     const vars: JsonObject = {
       agent: { id: agent.id, roles: [...agent.roles] },
       run: { id: run.id, subject: run.subject },
@@ -68,20 +79,14 @@ export class Reading {
 
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
     if (need === "history") return (this.history ??= this.readHistory());
-    const { rulebook, purpose } = this.from;
-    return this.deps.lookups.fetch(need, {
-      rulebook,
-      purpose,
-      fresh,
-      nowMs: this.nowMs,
-      untilMs: () => this.from.untilMs,
-    });
+    const { rulebook, purpose, deadline } = this.scope;
+    return this.deps.lookups.fetch(need, { rulebook, purpose, fresh, nowMs: this.nowMs, untilMs: () => deadline.untilMs });
   }
 
   private async readHistory(): Promise<Fact> {
-    const { recorder, store, settings } = this.deps;
-    if (!(await recorder.flush())) return { error: "this run's latest calls could not be stored" };
-    const options = { ...this.from.history, limit: settings.bounds.history };
-    return historyOf(store, this.from.run.id, options).catch((error: unknown) => ({ error: messageOf(error) }));
+    const { batch, store, settings } = this.deps;
+    if (!(await batch.flush())) return { error: "this run's latest calls could not be stored" };
+    const options = { ...this.scope.history, limit: settings.bounds.history };
+    return historyOf(store, this.scope.run.id, options).catch((error: unknown) => ({ error: messageOf(error) }));
   }
 }

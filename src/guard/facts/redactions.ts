@@ -6,7 +6,6 @@ import { valuesOf } from "../../redaction/call.js";
 import { fieldsBelow } from "../../redaction/fields.js";
 import { redactText } from "../../redaction/redact.js";
 import { conditionText } from "../../verify/forms.js";
-import type { Work } from "../call/context.js";
 
 // What is redacted from a read tool's result must not come out through a lookup that calls the tool.
 
@@ -25,8 +24,7 @@ export function redactionsIn(
   return [...new Set([...all, ...fieldsBelow(all, selects.map(conditionText).join(" "))])];
 }
 
-/** Clears text that was made from `facts`, such as a rule's message. */
-export function redactMessage(text: string, facts: FactTable, { call, access, reading }: Work): string {
-  const fields = redactionsIn(Object.keys(facts).map(lookupOfFact), call.redact, access, reading.from.rulebook);
-  return redactText(text, fields, valuesOf(facts));
+/** Redacts text that was made from `facts`, such as a rule's message. */
+export function redactMessage(text: string, facts: FactTable, fields: readonly string[], access: Access, rulebook: Rulebook): string {
+  return redactText(text, redactionsIn(Object.keys(facts).map(lookupOfFact), fields, access, rulebook), valuesOf(facts));
 }

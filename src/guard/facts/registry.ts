@@ -38,7 +38,7 @@ export class ToolRegistry {
     return buildCatalog(rulebook, listed);
   }
 
-  /** Files judge no call until they are in the store, where recovery and rechecks find them. */
+  /** Files govern no call until they are in the store, where recovery and rechecks find them. */
   async adopt(rulebook: Rulebook): Promise<void> {
     const { hash, sources } = rulebook;
     const files = [...Object.values(sources.adapters), ...sources.policies, sources.lock].flatMap(
@@ -57,7 +57,7 @@ export class ToolRegistry {
     this.catalog = this.catalogUnder(this.rulebook);
   }
 
-  /** The files that judged a stored call. */
+  /** The files that a stored call was evaluated under. */
   async rulebookOf(hash: string): Promise<Rulebook> {
     const known = hash === this.rulebook.hash ? this.rulebook : this.earlier.get(hash);
     if (known) return known;

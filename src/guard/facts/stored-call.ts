@@ -1,25 +1,18 @@
 import { isObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
-import type { ToolEntry } from "../../config/rulebook.js";
-import type { Evaluated, Names } from "../../expr/types.js";
 import type { Call } from "../../model/call.js";
 import { getRun } from "../../store/queries.js";
 import type { Purpose } from "../../upstream/connection.js";
-import type { GuardDeps } from "../deps.js";
-import { Reading } from "./loader.js";
+import type { CheckContext } from "./checks.js";
+import { type FactDeps, FactLoader } from "./loader.js";
+import type { ToolRegistry } from "./registry.js";
 
-export interface Revisited {
-  entry: ToolEntry;
-  names: Names;
-  reading: Reading;
-}
-
-/** The checks that a stored call began with, whatever has been reloaded since, and a way to read for them. */
-export async function revisit(
-  deps: GuardDeps,
+/** The checks that a stored call began with, whatever has been reloaded since. */
+export async function contextFromStoredCall(
+  deps: FactDeps & { registry: ToolRegistry },
   call: Call,
   purpose: Purpose,
-): Promise<Revisited | Extract<Evaluated, { error: string }>> {
+): Promise<CheckContext | { error: string }> {
   const { registry, store, clock, settings } = deps;
   if (call.undecryptable) return { error: "the call was stored under another secret_key" };
   try {
@@ -30,7 +23,7 @@ export async function revisit(
       call.entry === null ? adapter?.undescribed : adapter?.tools.get(call.tool.slice(dot + 1))?.[call.entry];
     if (!adapter || !entry) return { error: `the stored files do not describe ${call.tool}` };
     const subject = (await getRun(store.db, call.run))?.terms.subject;
-    const reading = new Reading(deps, {
+    const facts = new FactLoader(deps, {
       rulebook,
       agent: call.agent,
       run: { id: call.run, subject: isObject(subject) ? subject : {}, isolated: call.isolationKey !== "" },
@@ -41,9 +34,9 @@ export async function revisit(
       },
       history: { before: call.id },
       purpose,
-      untilMs: clock.now() + settings.deadlineMs,
+      deadline: { untilMs: clock.now() + settings.deadlineMs },
     });
-    return { entry, names: adapter.names, reading };
+    return { entry, names: adapter.names, facts };
   } catch (error) {
     return { error: messageOf(error) };
   }

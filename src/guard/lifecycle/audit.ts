@@ -4,13 +4,11 @@ import { isSuccess } from "../../model/receipt.js";
 import { redactCall } from "../../redaction/call.js";
 import { maskCallSecrets } from "../../redaction/secrets.js";
 import type { Tx } from "../../store/transaction.js";
-import { storedReceipt } from "../response/receipt.js";
+import { receiptOf } from "../../model/receipt-of.js";
 
-export type CallEvent = "call.held" | "call.journaled" | "call.answered" | "call.changed";
-
-export function auditCall(tx: Tx, type: CallEvent, call: Call): void {
+export function auditCall(tx: Tx, type: string, call: Call): void {
   const shown = redactCall(call);
-  const receipt = storedReceipt(maskCallSecrets(call));
+  const receipt = receiptOf(maskCallSecrets(call));
   tx.audit(
     type,
     extended(receipt, {
@@ -23,7 +21,7 @@ export function auditCall(tx: Tx, type: CallEvent, call: Call): void {
 }
 
 /** Enters a call's first final answer in the audit log and in the counts behind the overview. */
-export function noteAnswer(tx: Tx, call: Call): void {
+export function auditAnswer(tx: Tx, call: Call): void {
   auditCall(tx, "call.answered", call);
   if (call.repeatOf !== undefined) return tx.count("repeat", call.outcome);
   tx.count("outcome", call.outcome);

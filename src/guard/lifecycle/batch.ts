@@ -1,10 +1,10 @@
 import type { Clock } from "../../base/clock.js";
 import type { Log } from "../../base/log.js";
 import { messageOf } from "../../base/problem.js";
-import type { Call } from "../../model/call.js";
+import type { AnsweredCall } from "../../model/call.js";
 import { insertCalls } from "../../store/calls.js";
 import type { Store } from "../../store/store.js";
-import { noteAnswer } from "./audit.js";
+import { auditAnswer } from "./audit.js";
 
 /** The longest that the record of a plain read waits in memory. */
 const WINDOW_MS = 50;
@@ -12,9 +12,9 @@ const BATCH = 256;
 const RETRY_MS = 1000;
 const MAX_WAITING = 10_000;
 
-/** Stores, in batches, the calls that changed nothing: plain reads, repeats and calls refused at the door. */
-export class Recorder {
-  private waiting: Call[] = [];
+/** Stores, in batches, the calls that changed nothing: plain reads, repeats and calls refused before their claim. */
+export class CallBatch {
+  private waiting: AnsweredCall[] = [];
   private writing = 0;
   private last: Promise<boolean> = Promise.resolve(true);
   private cancel: (() => void) | undefined;
@@ -30,7 +30,7 @@ export class Recorder {
     return this.waiting.length + this.writing >= MAX_WAITING;
   }
 
-  add(call: Call): void {
+  add(call: AnsweredCall): void {
     if (this.full) return;
     if (this.waiting.push(call) === BATCH) void this.flush();
     else this.cancel ??= this.clock.after(WINDOW_MS, () => void this.flush());
@@ -47,7 +47,7 @@ export class Recorder {
     this.writing += calls.length;
     const written = this.store.write(async (tx) => {
       await insertCalls(tx, calls);
-      for (const call of calls) noteAnswer(tx, call);
+      for (const call of calls) auditAnswer(tx, call);
     });
     this.last = written
       .then(
@@ -64,7 +64,7 @@ export class Recorder {
     this.cancel = undefined;
   }
 
-  private async keep(calls: Call[], error: unknown): Promise<boolean> {
+  private async keep(calls: AnsweredCall[], error: unknown): Promise<boolean> {
     this.log.error({ error: messageOf(error), calls: calls.length }, "could not record calls; trying again");
     // A commit whose reply was lost has gone through, and storing its calls again could never work.
     const query = this.store.db

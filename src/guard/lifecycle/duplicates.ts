@@ -1,4 +1,5 @@
 import { type Call, CALLER_KEY_MS } from "../../model/call.js";
+import type { Outcome } from "../../model/receipt.js";
 
 /** `own`: the agent is polling a hold or collecting its result. `clash`: one key with other arguments. */
 export type Relation = "new" | "own" | "repeat" | "clash";
@@ -22,4 +23,16 @@ export function opensWindow(call: Call): boolean {
 
 function tookEffect(call: Call): boolean {
   return call.effect !== "read" && call.sentAt !== undefined && call.outcome !== "failed";
+}
+
+/** The first call's answer under the repeat's own id. */
+export function asRepeat(first: Call, { id, run }: Call): Call {
+  return { ...first, outcome: outcomeForRepeat(first), id, run, repeatOf: first.id, attempts: [] };
+}
+
+/** A write that is known to have been undone is not told again as a success. */
+export function outcomeForRepeat({ outcome, state, claims, findings, resolution, fixedByLaterWrite }: Call): Outcome {
+  if (state === "claimed") return "unknown";
+  const undone = claims.persists === false && findings.length > 0 && resolution === undefined && !fixedByLaterWrite;
+  return undone ? "mismatch" : outcome;
 }

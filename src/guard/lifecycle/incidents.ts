@@ -6,10 +6,11 @@ import { insertIncident, saveIncident } from "../../store/incidents.js";
 import { getIncident } from "../../store/queries.js";
 import type { Tx } from "../../store/transaction.js";
 import { describeFinding } from "../../verify/describe-finding.js";
-import type { Ledger, GuardDeps } from "../deps.js";
+import type { LifecycleDeps } from "./deps.js";
+import { incidentKindFor } from "./incident-kind.js";
 
 export async function openIncident(
-  { announcer, random }: GuardDeps,
+  { announcer, random }: LifecycleDeps,
   tx: Tx,
   facts: Omit<Incident, "id" | "status" | "createdAt">,
 ): Promise<Incident> {
@@ -22,7 +23,7 @@ export async function openIncident(
 }
 
 export async function closeIncident(
-  { announcer }: Ledger,
+  { announcer }: LifecycleDeps,
   tx: Tx,
   open: Incident,
   how: Pick<Incident, "resolution" | "resolvedBy" | "reason">,
@@ -40,24 +41,8 @@ export async function closeIncident(
   return incident;
 }
 
-/** Rechecks in a row that may fail to read before a person is told. */
-export const MAX_UNREADABLE = 3;
-
-/** What a person should hear of about this call as it stands. */
-export function incidentKindFor(call: Call): IncidentKind | undefined {
-  if (call.resolution !== undefined || call.fixedByLaterWrite) return undefined;
-  if (call.outcome === "mismatch" || call.outcome === "unknown") return call.outcome;
-  const lastRead = call.rechecks.findLast(({ result }) => result !== "unreadable");
-  const lapsed = call.claims.persists === false && lastRead?.result === "disagreed";
-  return lapsed || unreadableStreak(call) >= MAX_UNREADABLE ? "recheck_failed" : undefined;
-}
-
-export function unreadableStreak({ rechecks }: Call): number {
-  return rechecks.length - 1 - rechecks.findLastIndex(({ result }) => result !== "unreadable");
-}
-
-/** Opens, updates or clears the call's incident, and notes its id on the call. */
-export async function syncIncident(deps: GuardDeps, tx: Tx, call: Call): Promise<void> {
+/** Opens, updates or clears the call's incident. Returns the id of one that it has opened. */
+export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Promise<string | undefined> {
   const kind = incidentKindFor(call);
   const existing = call.incident === undefined ? undefined : await getIncident(tx.db, call.incident);
   const open = existing?.status === "open" ? existing : undefined;
@@ -66,7 +51,7 @@ export async function syncIncident(deps: GuardDeps, tx: Tx, call: Call): Promise
       ? `The later write ${call.supersededBy} put it right.`
       : "A later read settled it.";
     if (open) await closeIncident(deps, tx, open, { resolution: "cleared", reason });
-    return;
+    return undefined;
   }
   const shown = redactCall(call);
   const findings = shown.findings(call.findings);
@@ -74,11 +59,12 @@ export async function syncIncident(deps: GuardDeps, tx: Tx, call: Call): Promise
   const detail =
     kind !== "unknown" && first ? describeFinding(first) : shown.text(call.why ?? "It could not be read back.");
   const summary = `${call.tool} ${HEADLINES[kind]}. ${detail}`;
-  if (open) return saveIncident(tx, { ...open, kind, summary, findings });
+  if (open) {
+    await saveIncident(tx, { ...open, kind, summary, findings });
+    return undefined;
+  }
   const { id, run, agent, tool } = call;
-  call.incident = (
-    await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings })
-  ).id;
+  return (await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings })).id;
 }
 
 const HEADLINES: Partial<Record<IncidentKind, string>> = {

@@ -8,6 +8,12 @@ import type { Store } from "../../store/store.js";
 export const LEASE_MS = 10_000;
 const RENEW_EVERY_MS = 2500;
 
+export class LeaseLost extends Error {
+  constructor() {
+    super("its lease had passed to another process");
+  }
+}
+
 /** Renews the leases of the calls that this process is working on. */
 export class Leases {
   private readonly owners = new Map<string, string>();

@@ -1,8 +1,6 @@
-import type { Call } from "../../model/call.js";
+import type { Call, Delivery } from "../../model/call.js";
 import type { Claims, Outcome } from "../../model/receipt.js";
 import type { Verification } from "../../verify/verify-write.js";
-
-export type Delivery = NonNullable<Call["delivery"]>;
 
 export interface Conclusion {
   outcome: Outcome;
@@ -15,7 +13,7 @@ export interface Conclusion {
 export function outcomeOf(delivery: Delivery, idempotent: boolean, verification: Verification): Conclusion {
   // A record that was as wanted beforehand proves nothing about a write that adds up.
   const proved = verification.effectSeen && (idempotent || !verification.metBefore);
-  const outcome = name(delivery, proved, verification);
+  const outcome = outcomeName(delivery, proved, verification);
   const addsUp = verification.evidence.some(({ adding, cumulative }) => adding ?? cumulative);
   // An item or a delta is no less missing because some other part of its record has changed.
   const missing =
@@ -30,7 +28,7 @@ export function outcomeOf(delivery: Delivery, idempotent: boolean, verification:
   };
 }
 
-function name(delivery: Delivery, proved: boolean, verification: Verification): Outcome {
+function outcomeName(delivery: Delivery, proved: boolean, verification: Verification): Outcome {
   if (delivery === "never_left") return "failed";
   if (verification.error !== undefined) return "unknown";
   const agrees = verification.findings.length === 0;
@@ -46,4 +44,33 @@ function name(delivery: Delivery, proved: boolean, verification: Verification): 
       if (proved) return agrees ? "verified" : "mismatch";
       return verification.moved && !agrees ? "mismatch" : "unknown";
   }
+}
+
+type Status = Pick<Call, "outcome" | "evidence" | "findings" | "otherChanges" | "claims" | "unsettled" | "why">;
+
+/** The fields of a write that a read of its records decides. */
+export function statusAfter(call: Call, verification: Verification): Status {
+  const { outcome, unsettled, changed } = outcomeOf(call.delivery ?? "doubtful", call.idempotent, verification);
+  const { error, evidence, findings, otherChanges } = verification;
+  const read = error === undefined && verification.judged > 0;
+  const spared = !findings.some(({ kind }) => kind === "extra_effect") && otherChanges.length === 0;
+  const safe = call.claims.safe !== false && (read && outcome !== "unknown" ? spared : null);
+  return {
+    outcome,
+    evidence,
+    findings: outcome === "mismatch" || outcome === "unknown" ? findings : [],
+    otherChanges,
+    claims: { ...call.claims, tried: changed || call.claims.tried, changed, safe },
+    unsettled: unsettled || undefined,
+    why: whyUnconfirmed(outcome, verification),
+  };
+}
+
+function whyUnconfirmed(outcome: Outcome, { error, effectSeen, findings, moved }: Verification): string | undefined {
+  if (error !== undefined) return `The record could not be read afterwards: ${error}`;
+  if (outcome !== "unknown" && outcome !== "unverified") return undefined;
+  if (effectSeen) return "The record was already as wanted beforehand, so reading it proves nothing.";
+  if (findings.length > 0) return "The record does not show it yet, but the request may still land.";
+  if (moved) return "The record has changed, and no check can tell whether this call changed it.";
+  return "No check can read this change back.";
 }

@@ -15,3 +15,8 @@ export function scheduleFor(call: Call, recheckMs: readonly number[], fromMs: nu
       : [];
   return delays.map((delayMs) => fromMs + delayMs).sort((a, b) => a - b);
 }
+
+/** The fields of a call whose rechecks are due at these times. */
+export function scheduled(times: number[]): { dueAt: number | null; schedule: number[] | undefined } {
+  return { dueAt: times[0] ?? null, schedule: times.length > 0 ? times : undefined };
+}

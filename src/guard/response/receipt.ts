@@ -4,30 +4,8 @@ import type { Rulebook } from "../../config/rulebook.js";
 import type { Call } from "../../model/call.js";
 import type { Finding, Receipt } from "../../model/receipt.js";
 import type { Access } from "../../policy/access.js";
+import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
-
-/** The receipt as it stands now, whole. */
-export function storedReceipt(call: Call): Receipt {
-  const receipt: Receipt = {
-    id: call.id,
-    run: call.run,
-    tool: call.tool,
-    outcome: call.outcome,
-    attempts: call.attempts.length,
-    claims: call.claims,
-    findings: call.findings,
-    rules: call.rules,
-    rulebook: call.rulebook,
-  };
-  if (call.class) receipt.class = call.class;
-  if (call.reason) receipt.reason = call.reason;
-  if (call.otherChanges?.length) receipt.other_changes = call.otherChanges;
-  if (call.approval) receipt.approval = call.approval;
-  if (call.incident) receipt.incident = call.incident;
-  if (call.repeatOf) receipt.repeat_of = call.repeatOf;
-  if (call.shadow) receipt.mode = "shadow";
-  return receipt;
-}
 
 /** Who is being answered. */
 export interface Audience {
@@ -36,7 +14,7 @@ export interface Audience {
 }
 
 export function agentReceipt(call: Call, audience: Audience): Receipt {
-  const receipt = storedReceipt(call);
+  const receipt = receiptOf(call);
   if (call.findings.length > 0) receipt.findings = agentFindings(call, call.findings, audience);
   if (call.rules.length > 0) receipt.rules = redactCall(call).rules(call.rules);
   return receipt;
@@ -65,3 +43,5 @@ function contains(value: Json, part: Json): boolean {
   if (JSON.stringify(value) === JSON.stringify(part)) return true;
   return (Array.isArray(value) || isObject(value)) && Object.values(value).some((item) => contains(item, part));
 }
+
+export { receiptOf as storedReceipt };

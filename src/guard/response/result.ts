@@ -3,13 +3,14 @@ import { isObject, type Json } from "../../base/json.js";
 import type { ToolResult } from "../../base/mcp.js";
 import type { Call } from "../../model/call.js";
 import { isSuccess, NOTE_KEY, type Receipt, RECEIPT_KEY } from "../../model/receipt.js";
+import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
 import { redactResult } from "../../redaction/redact.js";
 import { withoutCredentials } from "../../redaction/secrets.js";
 import { failureText, repeatNote, successNotes } from "./messages.js";
 import { agentReceipt, type Audience } from "./receipt.js";
 
-export interface Occasion extends Audience {
+export interface ResultOptions extends Audience {
   /** Whether the tool has an `outputSchema`: clients refuse a success without structured content then. */
   structured: boolean;
   nowMs: number;
@@ -19,17 +20,17 @@ export interface Occasion extends Audience {
 export const textBlock = (text: string): Json => ({ type: "text", text });
 
 /** What the agent is told. */
-export function answerFor(call: Call, occasion: Occasion): ToolResult {
-  const receipt = agentReceipt(call, occasion);
+export function resultFor(call: Call, options: ResultOptions): ToolResult {
+  const receipt = agentReceipt(call, options);
   const say = (text: string | undefined): string | undefined => text && redactCall(call).text(text);
-  const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, occasion.nowMs);
+  const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, options.nowMs);
   if (isSuccess(call.outcome))
-    return success(call, receipt, repeat, successNotes(call, receipt, say(call.why)), occasion);
+    return success(call, receipt, repeat, successNotes(call, receipt, say(call.why)), options);
 
   const words = call.upstreamError && `The system said: ${say(call.upstreamError)}`;
   const lines = [repeat, ...failureText(call, receipt, say(call.why)), words].filter(Boolean);
   const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
-  return withoutCredentials(failure, occasion.credentials);
+  return withoutCredentials(failure, options.credentials);
 }
 
 function success(
@@ -37,7 +38,7 @@ function success(
   receipt: Receipt,
   repeat: string | undefined,
   notes: string[],
-  { structured }: Occasion,
+  { structured }: ResultOptions,
 ): ToolResult {
   const reply = call.delivery === "accepted" && call.reply ? redactResult(call.reply, call.redact) : { content: [] };
   const result: ToolResult = extended(reply, { _meta: extended(reply._meta ?? {}, { [RECEIPT_KEY]: receipt }) });
@@ -54,4 +55,11 @@ function success(
   const data = result.structuredContent ?? (structured ? {} : undefined);
   if (isObject(data)) result.structuredContent = { ...data, [NOTE_KEY]: [repeat, note].filter(Boolean).join(" ") };
   return result;
+}
+
+/** For a trial's baseline: the upstream's own reply. */
+export function unguardedResult(call: Call): ToolResult {
+  const text = call.upstreamError ?? call.why ?? "The call failed.";
+  const reply = call.reply ?? { content: [textBlock(text)], isError: true };
+  return { ...reply, _meta: { ...call.reply?._meta, [RECEIPT_KEY]: receiptOf(call) } };
 }

@@ -1,13 +1,15 @@
 import type { ToolDefinition, ToolResult } from "../../base/mcp.js";
 import type { Call } from "../../model/call.js";
 import { RECEIPT_KEY } from "../../model/receipt.js";
+import { receiptOf } from "../../model/receipt-of.js";
+import type { RunVerdict } from "../../model/run.js";
 import { CHECK_TOOL } from "../../policy/catalog.js";
 import { withoutCredentials } from "../../redaction/secrets.js";
 import { getRun } from "../../store/queries.js";
 import type { GuardDeps } from "../deps.js";
-import { agentFindings, type Audience, storedReceipt } from "../response/receipt.js";
+import { agentFindings, type Audience } from "../response/receipt.js";
 import { textBlock } from "../response/result.js";
-import { examine } from "./verdict.js";
+import { computeRunVerdict } from "./verdict.js";
 
 export const CHECK_DEFINITION: ToolDefinition = {
   name: CHECK_TOOL,
@@ -17,13 +19,16 @@ export const CHECK_DEFINITION: ToolDefinition = {
   annotations: { readOnlyHint: true },
 };
 
-/** Judges the agent's run as finishing would, and leaves it open. Sets the call's outcome. */
-export async function checkRun(deps: GuardDeps, call: Call, audience: Audience): Promise<ToolResult> {
+/** The verdict that finishing the agent's run would give. The run stays open. */
+export async function checkRun(deps: GuardDeps, call: Call, audience: Audience): Promise<RunVerdict> {
   const run = await getRun(deps.store.db, call.run);
-  if (!run || !(await deps.recorder.flush())) throw new Error("the run could not be read from the store");
-  const verdict = await examine(deps, { ...run, agent: call.agent }, "early", (write, found) =>
+  if (!run || !(await deps.batch.flush())) throw new Error("the run could not be read from the store");
+  return computeRunVerdict(deps, { ...run, agent: call.agent }, "early", (write, found) =>
     agentFindings(write, found, audience),
   );
+}
+
+export function checkResult(call: Call, verdict: RunVerdict, credentials: readonly string[]): ToolResult {
   // Only the words: an end state's `expected` and `actual` may come from records that the agent cannot read.
   const findings = verdict.findings.map(({ kind, rule, message }) => ({ kind, ...(rule && { rule }), message }));
   const text = verdict.passed
@@ -32,11 +37,10 @@ export async function checkRun(deps: GuardDeps, call: Call, audience: Audience):
         "Not done yet. Do not report the task as done until this is put right:",
         ...findings.map(({ message }) => `- ${message}`),
       ].join("\n");
-  Object.assign(call, { outcome: "ok", class: "ok" });
   const result = {
     content: [textBlock(text)],
     structuredContent: { passed: verdict.passed, findings },
-    _meta: { [RECEIPT_KEY]: storedReceipt(call) },
+    _meta: { [RECEIPT_KEY]: receiptOf(call) },
   };
-  return withoutCredentials(result, deps.settings.secrets);
+  return withoutCredentials(result, credentials);
 }

@@ -7,18 +7,18 @@ import { openCalls } from "../../store/calls.js";
 import { getRun } from "../../store/queries.js";
 import { saveRun } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
-import { endHold } from "../approvals/vote.js";
-import { POLL_MS } from "../call/claim.js";
+import { commit } from "../lifecycle/commit.js";
+import { POLL_MS } from "../lifecycle/waiters.js";
 import type { GuardDeps } from "../deps.js";
 import { openIncident } from "../lifecycle/incidents.js";
 import { LEASE_MS } from "../lifecycle/leases.js";
 import type { ImplicitRuns } from "./implicit.js";
-import { examine } from "./verdict.js";
+import { computeRunVerdict } from "./verdict.js";
 
 /** How long a process may take over a verdict before another starts on it too. The first to be stored stands. */
 const FINISH_LEASE_MS = 600_000;
 
-export class Finisher {
+export class RunFinisher {
   private readonly finishing = new Map<string, Promise<RunVerdict>>();
 
   constructor(
@@ -34,7 +34,7 @@ export class Finisher {
       if (!found) throw new Refusal("not_found", "There is no such run.");
       return found.verdict ? found : close(tx, found);
     });
-    return run.verdict ?? this.judgeOnce(run);
+    return run.verdict ?? this.concludeOnce(run);
   }
 
   /** For a run that has expired or, if it is implicit, gone idle. One that waits for a person is not idle. */
@@ -47,21 +47,21 @@ export class Finisher {
       await saveRun(tx, { ...found, dueAt: tx.now + this.deps.settings.runs.idleMs });
       return undefined;
     });
-    if (run) await this.judgeOnce(run);
+    if (run) await this.concludeOnce(run);
   }
 
-  private judgeOnce(run: Run): Promise<RunVerdict> {
+  private concludeOnce(run: Run): Promise<RunVerdict> {
     if (run.openedBy === null) this.implicit.forget(run.agent.id);
-    const verdict = this.finishing.get(run.id) ?? this.judge(run).finally(() => this.finishing.delete(run.id));
+    const verdict = this.finishing.get(run.id) ?? this.conclude(run).finally(() => this.finishing.delete(run.id));
     this.finishing.set(run.id, verdict);
     return verdict;
   }
 
-  private async judge(run: Run): Promise<RunVerdict> {
+  private async conclude(run: Run): Promise<RunVerdict> {
     const { deps } = this;
     await this.quiesce(run.id);
-    if (!(await deps.recorder.flush())) throw new Error("the run's latest calls could not be stored");
-    const verdict = withoutCredentials(await examine(deps, run, "final", inFull), deps.settings.secrets);
+    if (!(await deps.batch.flush())) throw new Error("the run's latest calls could not be stored");
+    const verdict = withoutCredentials(await computeRunVerdict(deps, run, "final", inFull), deps.settings.secrets);
     return deps.store.write(async (tx) => {
       const earlier = (await getRun(tx.db, run.id))?.verdict;
       if (earlier) return earlier;
@@ -85,7 +85,7 @@ export class Finisher {
 
   /** Withdraws the run's open holds and waits for its running calls, those of a dead process included. */
   private async quiesce(run: string): Promise<void> {
-    const { store, clock, settings, wakeups } = this.deps;
+    const { store, clock, settings, waiters } = this.deps;
     for (
       const until = clock.now() + settings.deadlineMs + 2 * LEASE_MS;
       clock.now() < until;
@@ -93,10 +93,10 @@ export class Finisher {
     ) {
       const open = await store.write(async (tx) => {
         const calls = await openCalls(tx, run);
-        for (const call of calls) if (call.state === "held") await endHold(this.deps, tx, call, "withdrawn");
+        for (const call of calls) if (call.state === "held") await commit(this.deps, tx, call, { type: "rejected", reason: "withdrawn" });
         return calls;
       });
-      for (const { id } of open) wakeups.wake(id);
+      for (const { id } of open) waiters.wake(id);
       if (open.length === 0 && !this.busyWith(run)) return;
     }
   }

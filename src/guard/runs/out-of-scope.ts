@@ -9,7 +9,7 @@ import { type Permit, permittedFields } from "../../verify/may-change.js";
 import { covered } from "../../verify/paths.js";
 
 /** Fields outside the run's `may_change` that a call set by name, though no check of its adapter foresaw it. */
-export class Strays {
+export class OutOfScopeChanges {
   private readonly seen = new Map<string, { call: Call; finding: Finding }>();
 
   constructor(

@@ -17,17 +17,18 @@ import { scopeOf } from "../../verify/may-change.js";
 import { overlaps } from "../../verify/paths.js";
 import { expectedFields } from "../../verify/plan.js";
 import type { GuardDeps } from "../deps.js";
-import { Reading } from "../facts/loader.js";
+import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
+import { FactLoader } from "../facts/loader.js";
 import { redactionsIn } from "../facts/redactions.js";
-import { type Occasion, recheckCall } from "../recheck/recheck.js";
+import { recheckCall } from "../recheck/recheck.js";
 import { termsOf } from "./open.js";
-import { Strays } from "./out-of-scope.js";
+import { OutOfScopeChanges } from "./out-of-scope.js";
 
 const RECHECKS_AT_ONCE = 8;
 const MAX_LISTED = 10_000;
 
-/** Judges a run by reading the live system: every write again, then the policies' end state and the run's own. */
-export async function examine(deps: GuardDeps, run: Run, occasion: Occasion, show: Show): Promise<RunVerdict> {
+/** Gives a run its verdict by reading the live system: every write again, then the policies' end state and the run's own. */
+export async function computeRunVerdict(deps: GuardDeps, run: Run, trigger: RecheckTrigger, show: Show): Promise<RunVerdict> {
   const { registry, store, clock, settings } = deps;
   const { rulebook } = registry;
   const access = registry.access({ agent: run.agent });
@@ -43,29 +44,29 @@ export async function examine(deps: GuardDeps, run: Run, occasion: Occasion, sho
       error: messageOf(error),
     });
   }
-  const reading = (): Reading =>
-    new Reading(deps, {
+  const loader = (): FactLoader =>
+    new FactLoader(deps, {
       rulebook,
       agent: run.agent,
       run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
       history: {},
       purpose: "run_verdict",
-      untilMs: clock.now() + settings.deadlineMs,
+      deadline: { untilMs: clock.now() + settings.deadlineMs },
     });
 
   const mayChange = terms?.mayChange;
-  const scope = mayChange && (await reading().with((context) => scopeOf(mayChange, rulebook.names, context)));
-  const strays = new Strays(scope && "value" in scope ? scope.value : [], show);
+  const scope = mayChange && (await loader().evaluate((context) => scopeOf(mayChange, rulebook.names, context)));
+  const outOfScope = new OutOfScopeChanges(scope && "value" in scope ? scope.value : [], show);
   for await (const batch of writesOf(deps, run.id)) {
     const rechecked = batch.map(async (call) => ({
       was: call,
-      now: call.state === "answered" ? await recheckCall(deps, call, occasion) : call,
+      now: call.state === "answered" ? await recheckCall(deps, call, trigger) : call,
     }));
     for (const { was, now } of await Promise.all(rechecked)) {
       if (findings.length < MAX_LISTED)
-        findings.push(...troubles(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
+        findings.push(...findingsOf(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
       if (changes.length < MAX_LISTED) changes.push(...changesOf(now, was));
-      strays.note(now);
+      outOfScope.note(now);
     }
   }
   const states = [
@@ -73,7 +74,7 @@ export async function examine(deps: GuardDeps, run: Run, occasion: Occasion, sho
     { endState: terms?.endState ?? [], names: rulebook.names },
   ];
   const facts = new Facts();
-  const unmet = await reading().with(
+  const unmet = await loader().evaluate(
     (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
     { facts },
   );
@@ -81,7 +82,7 @@ export async function examine(deps: GuardDeps, run: Run, occasion: Occasion, sho
   const known = facts.table();
   const redacted = redactionsIn(Object.keys(known).map(lookupOfFact), access.everyRedaction, access, rulebook);
   const ends = redactFindings(unmet, redacted, valuesOf(known));
-  findings = [...findings, ...strays.findings(), ...(await withdrawnHolds(deps, run)), ...ends];
+  findings = [...findings, ...outOfScope.findings(), ...(await withdrawnHolds(deps, run)), ...ends];
   return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
 }
 
@@ -102,7 +103,7 @@ async function* writesOf({ store }: GuardDeps, run: string): AsyncGenerator<Call
   yield batch;
 }
 
-function troubles(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
+function findingsOf(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
   const about = (kind: RunFinding["kind"], text: string): RunFinding => ({
     kind,
     call: call.id,
@@ -124,7 +125,7 @@ function troubles(run: Run, call: Call, justRead: boolean, show: Show): RunFindi
   }));
 }
 
-/** `was` is the call before the reads that judge its run. */
+/** `was` is the call before the reads for its run's verdict. */
 function changesOf(call: Call, was: Call): RunChange[] {
   if (call.sentAt === undefined || call.outcome === "failed") return [];
   const { id, tool, outcome } = call;

@@ -1,10 +1,11 @@
-import type { Clock } from "../base/clock.js";
-import type { Peer } from "../base/mcp.js";
+import type { Clock } from "../../base/clock.js";
+import type { Peer } from "../../base/mcp.js";
 
-// Both only save polling within one process. What is true is always read from the store.
+/** How often a waiting call looks at what other processes have done. */
+export const POLL_MS = 100;
 
-/** Lets whoever waits for a call know that it has moved on. */
-export class Wakeups {
+/** Lets whoever waits for a call know that it has moved on. It only saves polling: the store has the truth. */
+export class CallWaiters {
   private readonly waiting = new Map<string, Set<() => void>>();
   private readonly clients = new Map<string, Peer[]>();
 
@@ -21,7 +22,7 @@ export class Wakeups {
   }
 
   /** The client that came last to wait for `call` in this process, and so is the likeliest to stay. */
-  attendant(call: string): Peer | undefined {
+  latestPeer(call: string): Peer | undefined {
     return this.clients.get(call)?.at(-1);
   }
 
@@ -42,28 +43,5 @@ export class Wakeups {
       const cancel = this.clock.after(maxMs, wake);
       this.waiting.set(call, wakers.add(wake));
     });
-  }
-}
-
-export interface Turn {
-  /** Resolves once those ahead have left; undefined if nobody is ahead. */
-  ready: Promise<void> | undefined;
-  leave(): void;
-}
-
-/** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */
-export class Turns {
-  private readonly lasts = new Map<string, Promise<void>>();
-
-  join(key: string | undefined): Turn {
-    if (key === undefined) return { ready: undefined, leave: () => undefined };
-    const ready = this.lasts.get(key);
-    let leave = (): void => undefined;
-    const left = new Promise<void>((resolve) => (leave = resolve));
-    const last = Promise.all([ready, left]).then(() => {
-      if (this.lasts.get(key) === last) this.lasts.delete(key);
-    });
-    this.lasts.set(key, last);
-    return { ready, leave };
   }
 }

@@ -1,0 +1,26 @@
+import type { Call } from "./call.js";
+import type { Receipt } from "./receipt.js";
+
+/** The receipt as it stands now, whole. */
+export function receiptOf(call: Call): Receipt {
+  const receipt: Receipt = {
+    id: call.id,
+    run: call.run,
+    tool: call.tool,
+    outcome: call.outcome,
+    attempts: call.attempts.length,
+    claims: call.claims,
+    findings: call.findings,
+    rules: call.rules,
+    rulebook: call.rulebook,
+  };
+  if (call.class) receipt.class = call.class;
+  if (call.reason) receipt.reason = call.reason;
+  if (call.otherChanges?.length) receipt.other_changes = call.otherChanges;
+  if (call.approval) receipt.approval = call.approval;
+  if (call.incident) receipt.incident = call.incident;
+  if (call.repeatOf) receipt.repeat_of = call.repeatOf;
+  if (call.shadow) receipt.mode = "shadow";
+  return receipt;
+}
+
