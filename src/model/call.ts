@@ -83,7 +83,12 @@ export type SendResult = {
   questions?: Question[];
 };
 
-export type Recheck = { at: number; result: "agreed" | "disagreed" | "unreadable"; findings: Finding[]; error?: string };
+export type Recheck = {
+  at: number;
+  result: "agreed" | "disagreed" | "unreadable";
+  findings: Finding[];
+  error?: string;
+};
 
 /** How the call stands. In every state, `outcome` is what is true if nothing more happens. */
 type Status = {
@@ -136,7 +141,9 @@ type Running<Fields> = Readonly<Common & Without<FollowUp> & Fields>;
 export type NewCall = Running<SendResult & { state: "new"; owner: null; dueAt: null; sentAt?: undefined }>;
 export type ClaimedCall = Running<Unsent & { state: "claimed"; owner: string; dueAt: number }>;
 export type HeldCall = Running<Unsent & { state: "held"; approval: string; owner: null; dueAt: number }>;
-export type ApprovedCall = Running<Unsent & { state: "approved"; approval: string; owner: string | null; dueAt: number }>;
+export type ApprovedCall = Running<
+  Unsent & { state: "approved"; approval: string; owner: string | null; dueAt: number }
+>;
 /** Its intent is on disk. Only from here on can a write have been sent. */
 export type JournaledCall = Running<SendResult & { state: "journaled"; owner: string; dueAt: number; sentAt: number }>;
 export type AnsweredCall = Readonly<

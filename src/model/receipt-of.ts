@@ -23,4 +23,3 @@ export function receiptOf(call: Call): Receipt {
   if (call.shadow) receipt.mode = "shadow";
   return receipt;
 }
-

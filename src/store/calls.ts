@@ -34,7 +34,11 @@ function changing(call: Call, vault: Vault): Pick<Row, Changing> {
 function parse(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
   const text = row.sealed === null ? row.doc : vault.open(row.sealed);
   // The columns have the last word on a lease: renewing one changes nothing else.
-  return Object.assign(parseCall(text ?? row.doc), { owner: row.owner, dueAt: row.due_at }, text === undefined && { undecryptable: true });
+  return Object.assign(
+    parseCall(text ?? row.doc),
+    { owner: row.owner, dueAt: row.due_at },
+    text === undefined && { undecryptable: true },
+  );
 }
 
 export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {

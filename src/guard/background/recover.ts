@@ -13,11 +13,26 @@ export async function recover(deps: GuardDeps, orphan: ClaimedCall | JournaledCa
   const { call } = transition(orphan, { type: "send_in_doubt" }, deps.store.now());
   const checks = await contextFromStoredCall(deps, call, "lookup");
   if ("error" in checks)
-    return commitOutcome(deps, call, { type: "read_back", verification: unreadable(call, checks.error), recheckMs: [] });
+    return commitOutcome(deps, call, {
+      type: "read_back",
+      verification: unreadable(call, checks.error),
+      recheckMs: [],
+    });
   const verification = await readBack(deps.clock, checks, call);
   return commitOutcome(deps, call, { type: "read_back", verification, recheckMs: checks.entry.recheckMs });
 }
 
 function unreadable({ evidence }: Call, error: string): Verification {
-  return { evidence, error, judged: 0, findings: [], otherChanges: [], effectSeen: false, metBefore: false, moved: false };
+  return {
+    evidence,
+    error,
+    judged: 0,
+    findings: [],
+    otherChanges: [],
+    effectSeen: false,
+    metBefore: false,
+    moved: false,
+    unchecked: [],
+    effectAbsent: false,
+  };
 }

@@ -22,7 +22,11 @@ export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Prom
     return end({ outcome: "failed", why: "Its approval is not in the store." });
   if (approved.undecryptable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
   if (!registry.catalog.byId.has(approved.tool))
-    return end({ outcome: "failed", class: "unavailable", why: "Its upstream is unavailable, or no longer offers this tool." });
+    return end({
+      outcome: "failed",
+      class: "unavailable",
+      why: "Its upstream is unavailable, or no longer offers this tool.",
+    });
   const caller = callerOf(deps, { ...run, agent: approved.agent });
   if (!caller || !registry.access(caller).tool(approved.exposedAs))
     return end({ outcome: "denied", why: "This agent may no longer use this tool." });

@@ -25,7 +25,10 @@ type Duplicate = { relation: Exclude<Relation, "new">; earlier: Call };
 const KEY_REUSED = denial("idempotency-key", "This idempotency key was used for another call. Use a new key.");
 
 /** Enters the call in the store, unless an identical one is there already: then that one answers it. */
-export async function claimOrRepeat(context: CallContext, call: NewCall): Promise<Claim<ClaimedCall> | { answer: Call }> {
+export async function claimOrRepeat(
+  context: CallContext,
+  call: NewCall,
+): Promise<Claim<ClaimedCall> | { answer: Call }> {
   const { deps } = context;
   for (;;) {
     const turn = deps.lockQueue.join(call.locks[0]);
@@ -48,7 +51,13 @@ export async function claimOrRepeat(context: CallContext, call: NewCall): Promis
   }
 }
 
-async function claim(deps: GuardDeps, tx: Tx, call: NewCall, owner: string, turn: Turn): Promise<Claim<ClaimedCall> | Duplicate> {
+async function claim(
+  deps: GuardDeps,
+  tx: Tx,
+  call: NewCall,
+  owner: string,
+  turn: Turn,
+): Promise<Claim<ClaimedCall> | Duplicate> {
   if (!(await isOpen(tx, call.run))) throw new Refusal("conflict", "Its run has finished.");
   const earlier = await (call.callerKey === undefined
     ? latestCall(tx, "fingerprint", call.fingerprint ?? "")

@@ -12,7 +12,10 @@ import type { Draft, PolicyResult, StepResult } from "./step.js";
 const NO_POLICY: PolicyResult = { assessment: { hits: [], charges: [] }, denied: false };
 
 /** Evaluates the rules on live facts. What the limits have used is read later, with the intent. */
-export async function evaluatePolicy(context: CallContext, { call }: Draft): Promise<StepResult & { policy: PolicyResult }> {
+export async function evaluatePolicy(
+  context: CallContext,
+  { call }: Draft,
+): Promise<StepResult & { policy: PolicyResult }> {
   const { access, rulebook, mode } = context;
   if (mode === "observe") return { policy: NO_POLICY };
   const known = new Facts();

@@ -9,7 +9,11 @@ const KEPT_RESULT_CHARS = 16_384;
  * Ends a call that was never claimed; with no `result`, a read that has returned. Only a plain read that no rule can
  * look back on is answered before it is synced.
  */
-export async function logUnclaimedCall(context: CallContext, unclaimed: NewCall, result?: EarlyResult): Promise<AnsweredCall> {
+export async function logUnclaimedCall(
+  context: CallContext,
+  unclaimed: NewCall,
+  result?: EarlyResult,
+): Promise<AnsweredCall> {
   const { deps, access, caller } = context;
   const { call } = transition(unclaimed, { type: "logged", result }, deps.store.now());
   const remembered = access.readsHistory || caller.run !== undefined;

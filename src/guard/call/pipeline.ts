@@ -1,5 +1,13 @@
 import { messageOf } from "../../base/problem.js";
-import type { ApprovedCall, Call, ClaimedCall, EarlyResult, HeldCall, JournaledCall, NewCall } from "../../model/call.js";
+import type {
+  ApprovedCall,
+  Call,
+  ClaimedCall,
+  EarlyResult,
+  HeldCall,
+  JournaledCall,
+  NewCall,
+} from "../../model/call.js";
 import { commitOutcome, type OutcomeEvent, unstoredOutcome } from "../lifecycle/commit-outcome.js";
 import { provisional } from "../lifecycle/transition.js";
 import { type Claim, claimOrRepeat } from "./claim.js";
@@ -51,10 +59,13 @@ async function runClaimed(unlocked: CallContext, claim: Claim): Promise<Call> {
   try {
     const blocked = claim.locked ? undefined : await acquireLocks(unlocked, claim.call, claim.turn).catch(notStored);
     const context = { ...unlocked, facts: unlocked.facts.renewed() };
-    const draft = await runSteps<ClaimedCall | ApprovedCall>(context, { call: claim.call, stop: blocked }, PREPARE).catch(
-      (error: unknown) => ({ call: claim.call, stop: notStored(error) }),
-    );
-    const call: HeldCall | JournaledCall | EarlyResult = draft.stop ?? (await commitIntent(context, draft).catch(notStored));
+    const draft = await runSteps<ClaimedCall | ApprovedCall>(
+      context,
+      { call: claim.call, stop: blocked },
+      PREPARE,
+    ).catch((error: unknown) => ({ call: claim.call, stop: notStored(error) }));
+    const call: HeldCall | JournaledCall | EarlyResult =
+      draft.stop ?? (await commitIntent(context, draft).catch(notStored));
     if (!("state" in call)) return await finish(context, draft.call, { type: "stopped", result: call });
     return call.state === "held" ? call : await runJournaled(context, call);
   } finally {

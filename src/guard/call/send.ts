@@ -14,7 +14,10 @@ const READ_BACK_SHARE = 0.25;
 const MAX_READ_BACK_MS = 5000;
 
 /** Sends the call, again only where that is safe, and returns it with how that went. */
-export async function send<Sendable extends NewCall | JournaledCall>(context: CallContext, call: Sendable): Promise<Sendable> {
+export async function send<Sendable extends NewCall | JournaledCall>(
+  context: CallContext,
+  call: Sendable,
+): Promise<Sendable> {
   const { deps, tool, deadline, progress, peer } = context;
   const upstream = deps.upstreams.get(tool.upstream);
   if (!upstream) throw new Error(`there is no upstream ${tool.upstream}`);

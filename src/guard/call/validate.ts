@@ -14,7 +14,12 @@ import { type CallRequest, UnknownTool } from "../request.js";
 import type { CallContext } from "./context.js";
 import type { StepResult } from "./step.js";
 
-export function newCall({ store, random, registry }: GuardDeps, agent: Identity, tool: string, exposedAs: string): NewCall {
+export function newCall(
+  { store, random, registry }: GuardDeps,
+  agent: Identity,
+  tool: string,
+  exposedAs: string,
+): NewCall {
   const now = store.now();
   return {
     id: newId("call", now, random),

@@ -57,7 +57,10 @@ export class FactLoader {
     return new FactLoader(this.deps, this.scope);
   }
 
-  evaluate<T>(compute: (context: Context) => T, { facts = new Facts(), cached, result }: EvaluateOptions = {}): Promise<T> {
+  evaluate<T>(
+    compute: (context: Context) => T,
+    { facts = new Facts(), cached, result }: EvaluateOptions = {},
+  ): Promise<T> {
     const { bounds } = this.deps.settings;
     const { agent, run, call } = this.scope;
     const vars: JsonObject = {
@@ -80,7 +83,13 @@ export class FactLoader {
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
     if (need === "history") return (this.history ??= this.readHistory());
     const { rulebook, purpose, deadline } = this.scope;
-    return this.deps.lookups.fetch(need, { rulebook, purpose, fresh, nowMs: this.nowMs, untilMs: () => deadline.untilMs });
+    return this.deps.lookups.fetch(need, {
+      rulebook,
+      purpose,
+      fresh,
+      nowMs: this.nowMs,
+      untilMs: () => deadline.untilMs,
+    });
   }
 
   private async readHistory(): Promise<Fact> {

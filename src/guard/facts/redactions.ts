@@ -25,6 +25,16 @@ export function redactionsIn(
 }
 
 /** Redacts text that was made from `facts`, such as a rule's message. */
-export function redactMessage(text: string, facts: FactTable, fields: readonly string[], access: Access, rulebook: Rulebook): string {
-  return redactText(text, redactionsIn(Object.keys(facts).map(lookupOfFact), fields, access, rulebook), valuesOf(facts));
+export function redactMessage(
+  text: string,
+  facts: FactTable,
+  fields: readonly string[],
+  access: Access,
+  rulebook: Rulebook,
+): string {
+  return redactText(
+    text,
+    redactionsIn(Object.keys(facts).map(lookupOfFact), fields, access, rulebook),
+    valuesOf(facts),
+  );
 }

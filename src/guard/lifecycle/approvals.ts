@@ -9,7 +9,12 @@ export async function openApproval({ announcer }: LifecycleDeps, tx: Tx, approva
   await announcer.announce(tx, { type: "approval.requested", approval });
 }
 
-export async function closeApproval({ announcer }: LifecycleDeps, tx: Tx, id: string, status: ApprovalStatus): Promise<void> {
+export async function closeApproval(
+  { announcer }: LifecycleDeps,
+  tx: Tx,
+  id: string,
+  status: ApprovalStatus,
+): Promise<void> {
   const open = await getApproval(tx.db, id);
   if (!open) return;
   const approval = { ...open, status, decidedAt: tx.now };

@@ -16,4 +16,3 @@ export function incidentKindFor(call: Call): IncidentKind | undefined {
 export function unreadableStreak({ rechecks }: Call): number {
   return rechecks.length - 1 - rechecks.findLastIndex(({ result }) => result !== "unreadable");
 }
-

@@ -64,7 +64,8 @@ export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Pro
     return undefined;
   }
   const { id, run, agent, tool } = call;
-  return (await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings })).id;
+  return (await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings }))
+    .id;
 }
 
 const HEADLINES: Partial<Record<IncidentKind, string>> = {

@@ -53,7 +53,11 @@ export type CallEvent<Type extends EventType = EventType> = {
 export type CallAfter<Event extends CallEvent> = ReturnType<Rules[Event["type"]]["apply"]>["call"];
 
 /** Pure. Throws if the event cannot happen in the call's state. */
-export function transition<Event extends CallEvent>(call: Call, event: Event, nowMs: number): Transition<CallAfter<Event>> {
+export function transition<Event extends CallEvent>(
+  call: Call,
+  event: Event,
+  nowMs: number,
+): Transition<CallAfter<Event>> {
   const { from, apply } = RULES[event.type] as unknown as Rule<CallState, Event, CallAfter<Event>>;
   if (!from.includes(call.state)) throw new Error(`a call that is ${call.state} cannot take the event ${event.type}`);
   return apply(call, event, nowMs);

@@ -7,11 +7,11 @@ import { openCalls } from "../../store/calls.js";
 import { getRun } from "../../store/queries.js";
 import { saveRun } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
-import { commit } from "../lifecycle/commit.js";
-import { POLL_MS } from "../lifecycle/waiters.js";
 import type { GuardDeps } from "../deps.js";
+import { commit } from "../lifecycle/commit.js";
 import { openIncident } from "../lifecycle/incidents.js";
 import { LEASE_MS } from "../lifecycle/leases.js";
+import { POLL_MS } from "../lifecycle/waiters.js";
 import type { ImplicitRuns } from "./implicit.js";
 import { computeRunVerdict } from "./verdict.js";
 
@@ -93,7 +93,8 @@ export class RunFinisher {
     ) {
       const open = await store.write(async (tx) => {
         const calls = await openCalls(tx, run);
-        for (const call of calls) if (call.state === "held") await commit(this.deps, tx, call, { type: "rejected", reason: "withdrawn" });
+        for (const call of calls)
+          if (call.state === "held") await commit(this.deps, tx, call, { type: "rejected", reason: "withdrawn" });
         return calls;
       });
       for (const { id } of open) waiters.wake(id);

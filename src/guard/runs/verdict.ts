@@ -17,9 +17,9 @@ import { scopeOf } from "../../verify/may-change.js";
 import { overlaps } from "../../verify/paths.js";
 import { expectedFields } from "../../verify/plan.js";
 import type { GuardDeps } from "../deps.js";
-import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
 import { FactLoader } from "../facts/loader.js";
 import { redactionsIn } from "../facts/redactions.js";
+import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
 import { recheckCall } from "../recheck/recheck.js";
 import { termsOf } from "./open.js";
 import { OutOfScopeChanges } from "./out-of-scope.js";
@@ -28,7 +28,12 @@ const RECHECKS_AT_ONCE = 8;
 const MAX_LISTED = 10_000;
 
 /** Gives a run its verdict by reading the live system: every write again, then the policies' end state and the run's own. */
-export async function computeRunVerdict(deps: GuardDeps, run: Run, trigger: RecheckTrigger, show: Show): Promise<RunVerdict> {
+export async function computeRunVerdict(
+  deps: GuardDeps,
+  run: Run,
+  trigger: RecheckTrigger,
+  show: Show,
+): Promise<RunVerdict> {
   const { registry, store, clock, settings } = deps;
   const { rulebook } = registry;
   const access = registry.access({ agent: run.agent });

@@ -24,7 +24,8 @@ type Status = Partial<Omit<AnsweredCall, "state">>;
 /** A call that was never claimed: a plain read, a repeat or a refusal. Nothing can repeat it, and it has no lock. */
 export function logged(call: NewCall, { result }: { result?: EarlyResult | undefined }, nowMs: number): Answer {
   const status = result ?? statusOfRead(call, !call.rules.some(({ then }) => then === "deny" || then === "hold"));
-  const unkeyed = call.fingerprint === undefined ? call : { ...call, fingerprint: undefined, callerKey: undefined, locks: [] };
+  const unkeyed =
+    call.fingerprint === undefined ? call : { ...call, fingerprint: undefined, callerKey: undefined, locks: [] };
   return { call: answered(unkeyed, status, nowMs), effects: [] };
 }
 
@@ -74,7 +75,8 @@ interface ReadBack {
 }
 
 export function readBack(call: JournaledCall, { verification, recheckMs, observed }: ReadBack, nowMs: number): Answer {
-  if (!verification) return conclude(call, { outcome: "failed", claims: { ...call.claims, changed: false } }, [], nowMs);
+  if (!verification)
+    return conclude(call, { outcome: "failed", claims: { ...call.claims, changed: false } }, [], nowMs);
   const status = statusAfter(call, verification);
   return observed
     ? conclude(call, { ...status, unsettled: undefined }, [], nowMs)

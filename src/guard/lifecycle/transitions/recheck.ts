@@ -35,7 +35,8 @@ export function rechecked(
   const isScheduled = trigger === "scheduled";
   const due = stored.schedule?.filter((at) => !isScheduled || at > nowMs) ?? [];
   const was = isScheduled ? { ...stored, owner: null } : stored;
-  if (raced) return { call: { ...was, ...scheduled(isScheduled ? [nowMs + AFTER_RACE_MS, ...due] : due) }, effects: [] };
+  if (raced)
+    return { call: { ...was, ...scheduled(isScheduled ? [nowMs + AFTER_RACE_MS, ...due] : due) }, effects: [] };
   if (reading === undefined) return { call: { ...was, ...scheduled([]) }, effects: [] };
 
   const { read, entry } = apply(was, reading, due.length === 0 && trigger !== "early");
