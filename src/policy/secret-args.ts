@@ -27,8 +27,15 @@ export function secretsIn(args: JsonObject, tool: CatalogTool): Json[] {
  * What is kept of arguments that the schema refused. A secret or a redacted field may stand under any wrong name,
  * so if the tool has either, only the names of its undeclared arguments are kept.
  */
-export function refusedArguments(args: JsonObject, tool: CatalogTool, redacted: readonly string[]): JsonObject {
-  return redacted.length + secretPaths(tool).length === 0 ? args : mapUndeclared(args, tool, () => REDACTED);
+export function refusedArguments(
+  args: JsonObject,
+  tool: CatalogTool,
+  redacted: readonly string[],
+  onRemove?: (value: Json) => void,
+): JsonObject {
+  return redacted.length + secretPaths(tool).length === 0
+    ? args
+    : mapUndeclared(args, tool, (value) => (onRemove?.(value), REDACTED));
 }
 
 function mapUndeclared(args: JsonObject, tool: CatalogTool, change: (value: Json, name: string) => Json): JsonObject {

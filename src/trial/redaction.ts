@@ -39,7 +39,9 @@ export class AttemptRedaction {
     this.#redactor.learn(args);
     if (!tool) return args;
     this.#secrets.push(...secretsIn(args, tool));
-    return "problems" in admitArguments(tool, args) ? refusedArguments(args, tool, this.#fields) : args;
+    return "problems" in admitArguments(tool, args)
+      ? refusedArguments(args, tool, this.#fields, (value) => this.#redactor.learn(value, true))
+      : args;
   }
 
   noteResult(result: ToolResult): void {
