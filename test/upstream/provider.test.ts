@@ -9,7 +9,10 @@ import type { ToolProvider } from "../../src/upstream/provider.js";
 import { Upstream } from "../../src/upstream/upstream.js";
 import { BOUNDS, text } from "./rig.js";
 
-const adapter = { lookups: { "byTool()": { tool: "me", cache: "1h" }, "byPath()": { get: "/me", cache: "1h" } } };
+const adapter = {
+  tools: { me: { effect: "read" } },
+  lookups: { "byTool()": { tool: "me", cache: "1h" }, "byPath()": { get: "/me", cache: "1h" } },
+};
 const rulebook = buildRulebook({
   adapters: { api: { path: "api.json", text: JSON.stringify(adapter) } },
   policies: [],
