@@ -5,23 +5,23 @@ import { approvalSections } from "../notifications/sections.js";
 import { approvalView } from "../notifications/views.js";
 import { maskRecord } from "../redaction/record.js";
 import { approvals } from "../server/routes/approvals.js";
-import { defineBrowsing } from "./browse.js";
-import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";
+import { addListAndShow } from "./browse.js";
+import { approver, type AuthFlags, authenticatedCommand, withInbox } from "./inbox.js";
 import { report } from "./options.js";
 
 export function define(command: Command): void {
-  defineBrowsing(command, approvals, {
+  addListAndShow(command, approvals, {
     statuses: Approval.shape.status.options,
     columns: ["agent", "tool", "summary"],
     sections: approvalSections,
   });
-  signedCommand(command, "approve <id>", "approve a hold").action(decide("approve"));
-  signedCommand(command, "reject <id>", "reject a hold; the agent gets the reason when it asks").action(
+  authenticatedCommand(command, "approve <id>", "approve a hold").action(decide("approve"));
+  authenticatedCommand(command, "reject <id>", "reject a hold; the agent gets the reason when it asks").action(
     decide("reject"),
   );
 }
 
-function decide(decision: Decision["decision"]): (id: string, flags: Signed, command: Command) => Promise<void> {
+function decide(decision: Decision["decision"]): (id: string, flags: AuthFlags, command: Command) => Promise<void> {
   return (id, flags, command) =>
     withInbox(command.optsWithGlobals(), async (inbox) => {
       const approval = await castVote(inbox, id, await approver(inbox, flags), decision, flags.reason);

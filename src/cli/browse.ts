@@ -22,7 +22,7 @@ interface Layout<Shown extends Item> {
 }
 
 /** Gives `parent` the subcommands `list`, which is the default, and `show`. */
-export function defineBrowsing<Stored, Shown extends Item>(
+export function addListAndShow<Stored, Shown extends Item>(
   parent: Command,
   collection: Collection<Stored, Shown, Paging & { status?: Shown["status"] }, StoreSource>,
   layout: Layout<Shown>,

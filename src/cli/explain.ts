@@ -28,7 +28,7 @@ export function define(command: Command): void {
     .option("--args <json>", "for a tool: the arguments, as JSON, YAML or a file")
     .option("--as <id>", "for a tool: the agent; by default the only one")
     .option("--given <yaml>", "for a tool: facts, history, used, subject and now, as in a test; or a file")
-    .option("--current", "for a stored call: use today's files, not those that judged it")
+    .option("--current", "for a stored call: use today's files, not those that evaluated it")
     .option("--offline", "start no upstream")
     .option("--rule <id>", "show only this rule")
     .option("--save <file>", "add the call to this *.test.yaml")
@@ -49,7 +49,7 @@ export function define(command: Command): void {
       report({ ...explanation, rules }, options.json, (value) => explanationText(value, paintFor(process.stdout)));
       if (save === undefined) return;
       const { keptRedacted } = saveAsTest(save, inquiry, options.name, secrets);
-      const kept = keptRedacted ? ", redacted fields included, because the verdict rests on them" : "";
+      const kept = keptRedacted ? ", redacted fields included, because the verdict depends on them" : "";
       process.stderr.write(`Added a case to ${save}. Read it before you commit it: it holds real records${kept}.\n`);
     });
 }
@@ -57,11 +57,11 @@ export function define(command: Command): void {
 async function inquiryInto(call: string, options: Options): Promise<Inquiry> {
   const { config, offline, current, args, as, given } = options;
   if (!/^call_[0-9a-z]+$/.test(call)) {
-    if (current) throw new UserError("--current goes with the id of a stored call.");
+    if (current) throw new UserError("--current requires the id of a stored call.");
     return madeUpInquiry(offline ? loadSettingsOffline(config) : loadSettings(config), call, options);
   }
   if ((args ?? as ?? given) !== undefined)
-    throw new UserError("--args, --as and --given go with a tool, not with a stored call.");
+    throw new UserError("--args, --as and --given apply to a tool, not to a stored call.");
   const settings = offline ? loadStoreSettings(config).settings : loadSettings(config);
   return withStore({ store: settings.store }, (store) => storedInquiry(store, settings, call, options));
 }

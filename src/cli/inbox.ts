@@ -28,7 +28,7 @@ export type Inbox = {
 };
 
 export type Flags = { config: string; json?: boolean };
-export type Signed = { key?: string; reason?: string };
+export type AuthFlags = { key?: string; reason?: string };
 
 /** Notifications are only queued here. The proxy delivers them, and runs approved calls. */
 export async function withInbox<T>({ config, json = false }: Flags, work: (inbox: Inbox) => Promise<T>): Promise<T> {
@@ -43,12 +43,12 @@ export function subcommand(parent: Command, usage: string, summary: string, isDe
   return parent.command(usage, { isDefault }).description(summary).addOption(configOption()).addOption(jsonOption());
 }
 
-export function signedCommand(parent: Command, usage: string, summary: string): Command {
+export function authenticatedCommand(parent: Command, usage: string, summary: string): Command {
   const key = new Option("--key <key>", "your API key or JWT; other users can see a flag, so prefer the variable");
   return parent.command(usage).description(summary).option("--reason <text>", "why").addOption(key.env("READBACK_KEY"));
 }
 
-export async function approver({ settings, unsetKeys }: Inbox, { key }: Signed): Promise<Identity> {
+export async function approver({ settings, unsetKeys }: Inbox, { key }: AuthFlags): Promise<Identity> {
   if (!key) throw new UserError("This requires an approver's key: set READBACK_KEY, or pass --key.");
   const found = await new Credentials(settings, clock).check(key);
   if ("refused" in found) {

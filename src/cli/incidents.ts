@@ -5,23 +5,23 @@ import { incidentSections } from "../notifications/sections.js";
 import { incidentView } from "../notifications/views.js";
 import { maskRecord } from "../redaction/record.js";
 import { incidents } from "../server/routes/incidents.js";
-import { defineBrowsing } from "./browse.js";
-import { approver, type Signed, signedCommand, withInbox } from "./inbox.js";
+import { addListAndShow } from "./browse.js";
+import { approver, type AuthFlags, authenticatedCommand, withInbox } from "./inbox.js";
 import { report } from "./options.js";
 
 export function define(command: Command): void {
-  defineBrowsing(command, incidents, {
+  addListAndShow(command, incidents, {
     statuses: Incident.shape.status.options,
     columns: ["kind", "summary"],
     sections: incidentSections,
   });
   const meanings = "the write took effect; it did not, and may be sent again; or leave things as they are";
-  signedCommand(command, "resolve <id>", "close an incident")
+  authenticatedCommand(command, "resolve <id>", "close an incident")
     .addArgument(new Argument("<resolution>", meanings).choices(Resolution.shape.resolution.options))
     .action(resolve);
 }
 
-function resolve(id: string, resolution: Resolution["resolution"], flags: Signed, command: Command): Promise<void> {
+function resolve(id: string, resolution: Resolution["resolution"], flags: AuthFlags, command: Command): Promise<void> {
   return withInbox(command.optsWithGlobals(), async (inbox) => {
     const incident = await resolveIncident(inbox, id, await approver(inbox, flags), resolution, flags.reason);
     report(

@@ -1,6 +1,6 @@
 import type { ChannelSettings, EventType, Settings } from "../config/settings.js";
 import type { Announcement } from "./announcer.js";
-import { binding } from "./binding.js";
+import { bindingRequirements } from "./binding.js";
 
 const OPENED_BY: Partial<Record<EventType, EventType>> = {
   "approval.decided": "approval.requested",
@@ -22,5 +22,7 @@ export function isSubscribed(
   if (roles === undefined || "incident" in event) return true;
   const isAmongRoles = (approver: string): boolean =>
     [approver, ...(identities.get(approver)?.roles ?? [])].some((name) => roles.includes(name));
-  return binding(event.approval.requirements).some(({ approvers }) => approvers?.some(isAmongRoles) ?? true);
+  return bindingRequirements(event.approval.requirements).some(
+    ({ approvers }) => approvers?.some(isAmongRoles) ?? true,
+  );
 }

@@ -35,7 +35,7 @@ function escapeWithin(text: string, maxLength: number): string {
   }
 }
 
-/** Long lines give way first, so that one long value cannot push the others out of sight. */
+/** Long lines are truncated first, so that one long value cannot push the others out. */
 function fit({ title, lines }: Section): { title: string; text: string; whole: boolean } {
   const maxLength = title === "Arguments" ? ARGUMENTS_LENGTH : SECTION_LENGTH;
   const escaped = lines.map(escapeMarkup);

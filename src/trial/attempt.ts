@@ -8,7 +8,7 @@ import { failureOf } from "./failure.js";
 import { decideHolds } from "./holds.js";
 import type { TrialProxy } from "./proxy.js";
 import type { Arm, AttemptResult, Ending } from "./results.js";
-import { type Ran, runShell } from "./shell.js";
+import { type ShellResult, runShell } from "./shell.js";
 import type { Task, Trial } from "./trial-file.js";
 
 const ORCHESTRATOR: Identity = { id: "trial", roles: ["orchestrator"] };
@@ -19,7 +19,7 @@ const UPSTREAM_POLL_MS = 50;
 
 export type Slot = { arm: Arm; task: Task; attempt: number };
 
-export interface Surroundings {
+export interface AttemptContext {
   trial: Trial;
   clock: Clock;
   signal: AbortSignal;
@@ -27,8 +27,8 @@ export interface Surroundings {
 
 const slotVariables = ({ task, attempt }: Slot) => ({ READBACK_TASK: task.id, READBACK_ATTEMPT: String(attempt) });
 
-/** Throws if it fails: an attempt from a state that is not clean would say nothing of the agent. */
-export async function resetBackend(slot: Slot, { trial, clock, signal }: Surroundings): Promise<void> {
+/** Throws on failure, because an attempt from a dirty state would not measure the agent. */
+export async function resetBackend(slot: Slot, { trial, clock, signal }: AttemptContext): Promise<void> {
   const { reset, id } = slot.task;
   if (reset === undefined) return;
   const env = { ...process.env, ...slotVariables(slot) };
@@ -46,7 +46,7 @@ export async function resetBackend(slot: Slot, { trial, clock, signal }: Surroun
   throw new UserError(`The reset of task ${visible(id)} ${how}, so the trial stopped.${said && `\n${said}`}`);
 }
 
-export async function runAttempt(slot: Slot, proxy: TrialProxy, around: Surroundings): Promise<AttemptResult> {
+export async function runAttempt(slot: Slot, proxy: TrialProxy, around: AttemptContext): Promise<AttemptResult> {
   const { arm, task, attempt } = slot;
   const { guard, faults, recorder } = proxy;
   await awaitUpstreams(guard, around);
@@ -79,7 +79,7 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: Surround
     passed: failure === null,
     failure,
     ending,
-    cost_usd: costIn(ran.stdout),
+    cost_usd: parseCost(ran.stdout),
     duration_ms,
     findings,
     calls,
@@ -88,14 +88,16 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: Surround
   };
 }
 
-/** An upstream that is out is not the agent's failure, and no attempt inherits the last one's open circuit. */
-async function awaitUpstreams(guard: Guard, { clock, signal }: Surroundings): Promise<void> {
+/** An unavailable upstream is not the agent's failure, and no attempt should inherit an open circuit breaker. */
+async function awaitUpstreams(guard: Guard, { clock, signal }: AttemptContext): Promise<void> {
   const untilMs = clock.now() + UPSTREAM_WAIT_MS;
   for (const upstream of guard.upstreams.values()) {
     upstream.forget();
     for (let health = upstream.health(); !health.up; health = upstream.health()) {
       if (clock.now() > untilMs) {
-        throw new UserError(`The upstream ${upstream.name} is out, so the trial stopped: ${visible(health.reason)}`);
+        throw new UserError(
+          `The upstream ${upstream.name} is unavailable, so the trial stopped: ${visible(health.reason)}`,
+        );
       }
       await sleep(clock, UPSTREAM_POLL_MS, signal);
       signal.throwIfAborted();
@@ -103,21 +105,25 @@ async function awaitUpstreams(guard: Guard, { clock, signal }: Surroundings): Pr
   }
 }
 
-/** The agent does not inherit the proxy's secrets: with them it could go round the proxy, or approve its own calls. */
-function runAgent(slot: Slot, access: Record<string, string>, { trial, clock, signal }: Surroundings): Promise<Ran> {
+/** The agent does not inherit the proxy's secrets: with them it could bypass the proxy or approve its own calls. */
+function runAgent(
+  slot: Slot,
+  access: Record<string, string>,
+  { trial, clock, signal }: AttemptContext,
+): Promise<ShellResult> {
   const { command, prompt, timeoutMs } = slot.task;
   const inherited = Object.entries(process.env).filter(([, value = ""]) => !trial.settings.secrets.includes(value));
   const env = { ...Object.fromEntries(inherited), ...access, ...slotVariables(slot), READBACK_PROMPT: prompt };
   return runShell(command, { cwd: trial.folder, env, timeoutMs, clock, signal, leaveRunning: false });
 }
 
-function endingOf({ code, timedOut, stdout }: Ran, calls: number): Ending {
+function endingOf({ code, timedOut, stdout }: ShellResult, calls: number): Ending {
   if (timedOut) return "timed_out";
   if (code !== 0) return "crashed";
   return calls === 0 && stdout.trim() === "" ? "silent" : "exited";
 }
 
-function costIn(stdout: string): number | null {
+function parseCost(stdout: string): number | null {
   try {
     const last: unknown = JSON.parse(stdout.trimEnd().split("\n").at(-1) ?? "");
     const cost = isObject(last) ? last.cost_usd : undefined;

@@ -19,7 +19,7 @@ const MAX_ANSWER_LENGTH = 2000;
 /** An answer is cut after it is redacted, so that no cut leaves half of a secret. */
 const MAX_UNREDACTED_LENGTH = 32_000;
 
-/** Stands between the agent and the guard. It tells the faults which call is which, and keeps what the agent saw. */
+/** Wraps the guard. It identifies each call for the fault injector, and records what the agent saw. */
 export class Recorder {
   #steps: Step[] = [];
   #redaction: AttemptRedaction | undefined;
@@ -77,7 +77,7 @@ export class Recorder {
     step.is_error = result.isError === true;
     step.outcome = receipt?.outcome;
     step.repeat = receipt?.repeat_of !== undefined;
-    // With the guard off, the receipt is the judge's secret.
+    // In the baseline, the receipt is used for scoring and hidden from the agent.
     return this.arm === "baseline" ? { ...result, _meta: meta } : result;
   }
 }

@@ -1,4 +1,4 @@
-import { resetBackend, runAttempt, type Slot, type Surroundings } from "./attempt.js";
+import { resetBackend, runAttempt, type Slot, type AttemptContext } from "./attempt.js";
 import type { Journal } from "./journal.js";
 import type { Progress } from "./progress.js";
 import { openProxy, type TrialProxy } from "./proxy.js";
@@ -8,7 +8,7 @@ import type { Arm, AttemptResult } from "./results.js";
 export async function runTrial(
   arms: readonly Arm[],
   journal: Journal,
-  around: Surroundings,
+  around: AttemptContext,
   show: (progress: Progress) => void,
 ): Promise<AttemptResult[]> {
   const { trial, clock } = around;

@@ -9,7 +9,7 @@ const MAX_OUTPUT_LENGTH = 16_384;
 /** How long output may go on after the command has ended: something that it started can hold the pipes open. */
 const DRAIN_MS = 250;
 
-export type Ran = { code: number | null; timedOut: boolean; stdout: string; stderr: string };
+export type ShellResult = { code: number | null; timedOut: boolean; stdout: string; stderr: string };
 
 export interface ShellOptions {
   cwd: string;
@@ -22,11 +22,11 @@ export interface ShellOptions {
 }
 
 /** Runs a command in its own process group, so that its children can be killed too. Keeps the output's tail. */
-export async function runShell(command: string, options: ShellOptions): Promise<Ran> {
+export async function runShell(command: string, options: ShellOptions): Promise<ShellResult> {
   const { cwd, env, clock, signal } = options;
   signal.throwIfAborted();
   const child = spawn(command, { shell: true, cwd, env, detached: POSIX, stdio: ["ignore", "pipe", "pipe"] });
-  const ran: Ran = { code: null, timedOut: false, stdout: "", stderr: "" };
+  const ran: ShellResult = { code: null, timedOut: false, stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name]
       .setEncoding("utf8")

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { html } from "../../src/console/html.js";
-import { fields, isCut, value } from "../../src/console/parts/values.js";
+import { fields, isTruncated, value } from "../../src/console/parts/values.js";
 import { overHttp, receiptOf } from "../support/clients.js";
 import { lacksChromium } from "../support/needs.js";
 import { KEYS, serve } from "../support/program.js";
@@ -36,7 +36,7 @@ describe("text in a page", () => {
   it("says when it is cut", () => {
     const many = Object.fromEntries(Array.from({ length: 130 }, (_, index) => [`field${index}`, index]));
     expect(fields({ many }).markup).toContain("30 more fields not shown");
-    expect([{ many }, { a: "x".repeat(4001) }, { a: "x".repeat(4000) }].map(isCut)).toEqual([true, true, false]);
+    expect([{ many }, { a: "x".repeat(4001) }, { a: "x".repeat(4000) }].map(isTruncated)).toEqual([true, true, false]);
   });
 
   it.skipIf(lacksChromium())("stays text, from arguments, results, records and tool descriptions", async () => {

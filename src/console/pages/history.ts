@@ -13,7 +13,7 @@ import { code, empty, heading, hidden, link, live, pager } from "../parts/blocks
 import { REPEAT } from "../parts/calls.js";
 import { type Row, rows } from "../parts/rows.js";
 import { RUN, statusOf } from "../parts/status.js";
-import { gist, shortened } from "../parts/values.js";
+import { argumentsSummary, shortened } from "../parts/values.js";
 import { ago, plural } from "../parts/words.js";
 import { runTitle } from "./run.js";
 
@@ -102,7 +102,7 @@ function callRow(call: Call, nowMs: number): Row {
     path: pathTo("calls", call.id),
     status: statusOf(call),
     title: [code(call.tool), call.repeatOf && REPEAT],
-    about: [html`<span class="gist">${gist(call.args)}</span>`],
+    about: [html`<span class="gist">${argumentsSummary(call.args)}</span>`],
     beside: call.agent.id,
     when: ago(call.createdAt, nowMs),
   };

@@ -61,7 +61,7 @@ export const holdPage: Page = async (visit) => {
   const main = [
     effects(approval, ended),
     argumentsCard(approval.call, approval.args),
-    pending && call && card("What was read when it was held", readings(call)),
+    pending && call && card("What was read when it was held", recordsRead(call)),
     await runSoFar(visit, approval),
   ];
   return {
@@ -69,7 +69,9 @@ export const holdPage: Page = async (visit) => {
     refreshMs: call && isRunning(call) ? REFRESH_MS.watching : REFRESH_MS.usual,
     body: [
       live("top", top),
-      html`<div id="outcome" class="stack" role="status" data-live>${!pending && aftermath(call, ended)}</div>`,
+      html`<div id="outcome" class="stack" role="status" data-live>
+        ${!pending && outcomeAfterDecision(call, ended)}
+      </div>`,
       html`<div class="hold ${pending && "undecided"}">
         ${columns(live("evidence", main), [
           live("reasons", reasons(approval, nowMs)),
@@ -80,7 +82,7 @@ export const holdPage: Page = async (visit) => {
   };
 };
 
-function aftermath(call: Call | undefined, ended: Call | undefined): Content {
+function outcomeAfterDecision(call: Call | undefined, ended: Call | undefined): Content {
   if (ended) return outcomeBanner(ended);
   const again = call?.approval && link(pathTo("approvals", call.approval), "Open the new hold");
   return again && banner(APPROVAL.pending, "The policy now asks for more than was approved.", again);
@@ -90,7 +92,7 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   const receipt = link(pathTo("calls", approval.call), "The call");
   if (ended && wasReadBack(ended)) return card("What changed", changes(ended), receipt);
   const pending = approval.status === "pending";
-  const unknown = note(html`<strong class="caution">No preview.</strong> Go by the arguments.`);
+  const unknown = note(html`<strong class="caution">No preview.</strong> Review the arguments.`);
   const content =
     approval.previews.length > 0
       ? previews(approval.previews, pending ? ["Now", "Becomes"] : ["At the time", "Asked for"])
@@ -98,8 +100,8 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);
 }
 
-/** The whole of each record that it bears on, and of each that a rule looked up. */
-function readings(call: Call): Content {
+/** Every record that the call would change or that a rule looked up, in full. */
+function recordsRead(call: Call): Content {
   const read = call.evidence.flatMap(({ record, before }) =>
     record === undefined || before === undefined ? [] : [[record, { value: before }] as const],
   );

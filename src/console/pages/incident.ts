@@ -48,7 +48,7 @@ export const incidentPage: Page = async (visit) => {
           findings(incident.findings, incident.tool ?? "The run"),
           kind === "drift" && note(how),
         ])
-      : card("What is known", [note(how), call && sought(call)]),
+      : card("What is known", [note(how), call && whereToLook(call)]),
     call && [
       card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
       argumentsCard(call.id, call.args),
@@ -69,7 +69,7 @@ export const incidentPage: Page = async (visit) => {
 };
 
 /** Where a person should look for the effect of a write that no read has settled. */
-function sought(call: Call): Content {
+function whereToLook(call: Call): Content {
   const records = call.evidence.slice(0, 10).flatMap(({ record }) => record ?? []);
   return records.map((record) => note(html`Look for it in ${code(record)}.`));
 }
@@ -88,7 +88,7 @@ function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
   }
   const freed = call.unsettled ? " Other writes to this record are allowed again." : "";
   const repeats = call.unsettled ? ` The same call is not sent again for ${span(call.repeatWindowMs)}.` : "";
-  const twice = call.idempotent ? "" : " If the first one does land after all, it takes effect twice.";
+  const twice = call.idempotent ? "" : " If the first one does take effect later, it takes effect twice.";
   const outcome = call.outcome === "verified" ? "verified" : "unverified";
   return [
     ["applied", "It was applied", `You have seen its effect. The call counts as ${outcome}.${freed}${repeats}`],
@@ -98,7 +98,7 @@ function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
 }
 
 function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | undefined): Content {
-  if (!isApprover(who)) return banner({ tone: "plain", icon: "ban" }, "It takes an approver to resolve this.");
+  if (!isApprover(who)) return banner({ tone: "plain", icon: "ban" }, "Only an approver can resolve this.");
   const options = optionsFor(incident, call);
   const choices = options.map(
     ([resolution, name, consequence]) =>

@@ -7,12 +7,12 @@ import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
 import { wasReadBack } from "./changes.js";
 import { badge, INCIDENT, isRunning, status, statusOf } from "./status.js";
-import { fields, folded, gist, isCut, leftOut, MAX_ROWS } from "./values.js";
+import { fields, collapsed, argumentsSummary, isTruncated, leftOut, MAX_ROWS } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
 
 export const REPEAT = badge(status("repeat", "plain", "repeat"));
 
-/** What a call came to, in a sentence for a person. */
+/** A call's outcome, as one sentence for a person. */
 function headline(call: Call): string {
   if (call.repeatOf !== undefined) return "Not sent again: it repeats an earlier call.";
   if (isRunning(call))
@@ -80,7 +80,7 @@ export function callStep(call: Call, withReason = false): Step {
   return {
     look: statusOf(call),
     title: [link(pathTo("calls", call.id), code(call.tool)), call.repeatOf ? REPEAT : badge(statusOf(call))],
-    detail: [html`<div class="gist">${gist(call.args)}</div>`, reason && html`<p>${reason}</p>`],
+    detail: [html`<div class="gist">${argumentsSummary(call.args)}</div>`, reason && html`<p>${reason}</p>`],
     beside: timeOfDay(call.createdAt),
   };
 }
@@ -88,15 +88,18 @@ export function callStep(call: Call, withReason = false): Step {
 export function argumentsCard(call: string, args: JsonObject): Content {
   const whole = link(`${pathTo("calls", call)}/arguments`, "Read them in full");
   const warning = html`<strong class="caution">These are too long to show here.</strong> ${whole}`;
-  return card("Arguments", [isCut(args) && note(warning), Object.keys(args).length > 0 ? fields(args) : note("None.")]);
+  return card("Arguments", [
+    isTruncated(args) && note(warning),
+    Object.keys(args).length > 0 ? fields(args) : note("None."),
+  ]);
 }
 
-/** The lookups' answers, each closed until it is asked for. */
+/** The lookups' answers, each collapsed by default. */
 export function facts(call: Call): Content {
   const all = Object.entries(call.facts);
   const answers = all.slice(0, MAX_ROWS).map(([key, fact]) => {
     const answer = "value" in fact ? fields(fact.value) : note(`It failed: ${cut(fact.error, 2000)}`);
-    return folded(code(cut(key, 300)), answer);
+    return collapsed(code(cut(key, 300)), answer);
   });
   return all.length > 0 && [answers, leftOut(all.length, "fact")];
 }

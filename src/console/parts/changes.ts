@@ -9,7 +9,7 @@ import { listChange } from "../../verify/items.js";
 import { leaves, overlaps, valueAt } from "../../verify/paths.js";
 import { type Content, type Html, html } from "../html.js";
 import { code, note } from "./blocks.js";
-import { fieldName, fields, folded, leftOut, MAX_ROWS, value } from "./values.js";
+import { fieldName, fields, collapsed, leftOut, MAX_ROWS, value } from "./values.js";
 import { plural } from "./words.js";
 
 type Row = { path: string; before?: Json; after?: Json; wrong?: boolean };
@@ -61,7 +61,10 @@ export function previews(all: readonly Preview[], [present, future]: [string, st
       case "add": {
         const twins = Array.isArray(now) ? now.length : 0;
         const warning = html`<strong class="caution">It already has ${plural(twins, "item")} like this.</strong>`;
-        return record(name, "would gain an item", [item("added", becomes), twins > 0 && folded(warning, fields(now))]);
+        return record(name, "would gain an item", [
+          item("added", becomes),
+          twins > 0 && collapsed(warning, fields(now)),
+        ]);
       }
       case "delete":
         return record(name, "would be deleted", now === null ? note("It does not exist now.") : item("removed", now));
@@ -80,9 +83,10 @@ export function changes(call: Call): Content {
   return limited(call.evidence, "record", (each) => {
     if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
     const { record: name, before, after } = each;
-    if (after === undefined) return record(name, "was read only before", folded("As it was", fields(before ?? null)));
+    if (after === undefined)
+      return record(name, "was read only before", collapsed("As it was", fields(before ?? null)));
     if (before === undefined) return record(name, "was read only afterwards", fields(after));
-    const whole = folded("The whole record afterwards", fields(after));
+    const whole = collapsed("The whole record afterwards", fields(after));
     if (same(before, after))
       return record(name, each.changed.length > 0 ? "changed only in what is redacted" : "did not change", whole);
     if (after === null) return record(name, "was deleted", item("removed", before));

@@ -65,14 +65,14 @@ export function leftOut(count: number, noun: string): Content {
 }
 
 /** Whether `fields` leaves any of it out. */
-export function isCut(object: JsonObject): boolean {
+export function isTruncated(object: JsonObject): boolean {
   const entries = flattened(object);
   const long = entries.some(([name, each]) => name.length > MAX_NAME_LENGTH || textOf(each).length > MAX_VALUE_LENGTH);
   return long || entries.length > MAX_ROWS;
 }
 
 /** Arguments on one line, for a list. */
-export function gist(args: JsonObject): string {
+export function argumentsSummary(args: JsonObject): string {
   const pairs = Object.entries(args).slice(0, MAX_SUMMARY_LENGTH);
   return shortened(pairs.map(([name, each]) => `${quoted(name)}: ${shortened(JSON.stringify(each))}`).join(", "));
 }
@@ -82,7 +82,7 @@ export function shortened(text: string): string {
 }
 
 /** Collapsed by default. */
-export function folded(summary: Content, content: Content): Html {
+export function collapsed(summary: Content, content: Content): Html {
   return html`<details class="folded">
     <summary>${summary}</summary>
     ${content}

@@ -1,6 +1,6 @@
 import type { Approval, Requirement, Vote } from "../../model/approval.js";
 import type { Identity } from "../../model/receipt.js";
-import { binding } from "../../notifications/binding.js";
+import { bindingRequirements } from "../../notifications/binding.js";
 
 export function counts({ approvers }: { approvers?: readonly string[] | undefined }, { id, roles }: Identity): boolean {
   return approvers === undefined || approvers.some((name) => name === id || roles.includes(name));
@@ -17,7 +17,7 @@ export function isMet(requirement: Requirement, votes: readonly Vote[]): boolean
 export function whyIneligible({ agent, requirements }: Approval, person: Identity): string | undefined {
   if (!person.roles.includes("approver")) return `${person.id} does not have the role "approver".`;
   if (person.id === agent) return "Nobody decides their own call.";
-  if (binding(requirements).some((requirement) => counts(requirement, person))) return undefined;
+  if (bindingRequirements(requirements).some((requirement) => counts(requirement, person))) return undefined;
   const wanted = new Set(requirements.flatMap(({ approvers }) => approvers ?? []));
   return `This hold is for ${[...wanted].join(" or ")} to decide.`;
 }

@@ -44,7 +44,7 @@ export class Endpoint {
       relays,
       resources: new Resources(relays),
       prompts: new Prompts(relays),
-      audience: new NotificationRouter(guard, relays),
+      notifier: new NotificationRouter(guard, relays),
       conversations: new Conversations(guard.clock, guard.settings.secrets),
     };
     const { requestsPerSecond } = guard.settings.bounds;
@@ -68,17 +68,17 @@ export class Endpoint {
           session.stream?.send(notification(method, params));
       },
     };
-    this.#services.audience.join(session.listener);
+    this.#services.notifier.join(session.listener);
   }
 
   end(session: Session): void {
     session.abandon();
-    if (session.listener) this.#services.audience.leave(session.listener);
+    if (session.listener) this.#services.notifier.leave(session.listener);
   }
 
   /** Closes streams and open questions, which never end by themselves. Running calls continue. */
   close(): void {
-    this.#services.audience.close();
+    this.#services.notifier.close();
     this.#services.conversations.close();
   }
 

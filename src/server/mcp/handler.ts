@@ -12,7 +12,7 @@ export interface Services {
   relays: readonly Relay[];
   resources: Resources;
   prompts: Prompts;
-  audience: NotificationRouter;
+  notifier: NotificationRouter;
   conversations: Conversations;
 }
 

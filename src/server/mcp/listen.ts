@@ -6,10 +6,10 @@ import { checked, notification, limitExceeded } from "./rpc.js";
 import type { Listener } from "./session.js";
 
 /** A modern client's stream of changes. It lasts until the client leaves or the proxy stops. */
-export const listen: Handler = async ({ request, link, signal }, { guard, audience, resources }) => {
+export const listen: Handler = async ({ request, link, signal }, { guard, notifier, resources }) => {
   const { notifications: filter } = checked(specTypeSchemas.SubscriptionsListenRequestParams, request.params);
   const { sessions } = guard.settings.bounds;
-  if (audience.size >= sessions)
+  if (notifier.size >= sessions)
     throw limitExceeded("sessions", `${sessions} sessions and listening clients are open`, 429);
 
   const _meta = { [SUBSCRIPTION_ID_META_KEY]: request.id };
@@ -29,7 +29,7 @@ export const listen: Handler = async ({ request, link, signal }, { guard, audien
     signal.addEventListener("abort", () => resolve());
   });
 
-  audience.join(listener);
+  notifier.join(listener);
   try {
     const uris: string[] = [];
     for (const uri of new Set(filter.resourceSubscriptions)) {
@@ -37,7 +37,7 @@ export const listen: Handler = async ({ request, link, signal }, { guard, audien
       // A hidden, a missing and a refused resource are alike: the acknowledgement leaves them out.
       await resources
         .find(guard.access(link.caller), uri)
-        .then((relay) => audience.subscribe(listener, relay, uri))
+        .then((relay) => notifier.subscribe(listener, relay, uri))
         .then(
           () => uris.push(uri),
           () => undefined,
@@ -52,6 +52,6 @@ export const listen: Handler = async ({ request, link, signal }, { guard, audien
     if (open && lists.length + uris.length > 0) await ended;
     return { _meta };
   } finally {
-    audience.leave(listener);
+    notifier.leave(listener);
   }
 };

@@ -42,7 +42,7 @@ const initialize: Handler = ({ request, link }, services) => {
   return { protocolVersion, serverInfo: SERVER_INFO, ...capabilitiesFor(link.caller, services) };
 };
 
-const callTool: Handler = async (exchange, { guard, audience, conversations }) => {
+const callTool: Handler = async (exchange, { guard, notifier, conversations }) => {
   const { link, request, modern } = exchange;
   const { caller } = link;
   const { name } = request.params;
@@ -51,7 +51,7 @@ const callTool: Handler = async (exchange, { guard, audience, conversations }) =
   if (!isObject(args)) throw new RpcFailure(INVALID_PARAMS, "params.arguments must be an object.");
   const access = guard.access(caller);
   const tool = access.tool(name);
-  if (tool) audience.noteUse(tool.upstream, caller);
+  if (tool) notifier.noteUse(tool.upstream, caller);
   const meta = { ...link.trace, ...forwardedMeta(request.params) };
   try {
     return await conversations.run(exchange, {
@@ -100,19 +100,19 @@ const complete: Handler = async ({ request, link, signal }, { guard, prompts, re
   return relay.request("completion/complete", onward, { signal, redact });
 };
 
-const subscribe: Handler = async ({ request, link }, { guard, resources, audience }) => {
+const subscribe: Handler = async ({ request, link }, { guard, resources, notifier }) => {
   const { uri } = checked(schemas.SubscribeRequestParams, request.params);
   const { listener } = link.session;
   if (!listener) throw new RpcFailure(REFUSED, "A subscription needs a session. Send initialize first.");
   const relay = await resources.find(guard.access(link.caller), uri);
-  audience.noteUse(relay.name, link.caller);
-  await audience.subscribe(listener, relay, uri);
+  notifier.noteUse(relay.name, link.caller);
+  await notifier.subscribe(listener, relay, uri);
   return {};
 };
 
-const unsubscribe: Handler = ({ request, link }, { audience }) => {
+const unsubscribe: Handler = ({ request, link }, { notifier }) => {
   const { uri } = checked(schemas.UnsubscribeRequestParams, request.params);
-  if (link.session.listener) audience.unsubscribe(link.session.listener, uri);
+  if (link.session.listener) notifier.unsubscribe(link.session.listener, uri);
   return {};
 };
 
