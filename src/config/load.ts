@@ -64,6 +64,10 @@ function build(sources: RulebookSources, settings?: Settings): Rulebook {
     const adapter = readAdapter(document, upstream, lookups);
     if (!adapter) continue;
     if (settings && document.problems.length === 0) document.problems.push(...checkAdapterFits(settings, adapter));
+    // An emptied adapter loses its fixed and secret arguments.
+    if (settings && sources.adapters[upstream]?.text.trim() === "") {
+      document.report([], "this adapter is empty", `restore its content, or remove "adapter" from ${upstream}`);
+    }
     adapters.set(upstream, adapter);
   }
   const policies: Policy[] = [];

@@ -169,6 +169,9 @@ export class Guard {
   private async toolsChanged(): Promise<void> {
     const { log } = this.deps;
     for (const { message, hint } of this.catalog.problems) log.warn({ hint }, message);
+    for (const upstream of this.catalog.withheld) {
+      log.error({ upstream }, `all tools of ${upstream} are withheld, because a policy restricts an unknown tool`);
+    }
     for (const listener of this.toolListeners) listener();
     await syncDrift(this.deps).catch((error: unknown) =>
       log.error({ error: messageOf(error) }, "could not store an incident about drift"),

@@ -96,6 +96,10 @@ describe("an empty policy", () => {
   });
 });
 
+it("refuses an adapter that lost its content", () => {
+  expect(() => load({ "adapter.yaml": "\n" })).toThrow("this adapter is empty");
+});
+
 it("refuses restrictions for a misspelt agent or role, unless a token could bring it", () => {
   const config = `${CONFIG}identities:\n  bot: { key: a-long-enough-key-for-a-bot, roles: [agent, support] }\n`;
   const loading = (audience: string, more = "") =>
