@@ -49,7 +49,8 @@ export function serveMetrics(app: FastifyInstance, guard: Guard): { countAuthFai
   const storeUp = new Gauge(named("store_up", "Whether the store answered this scrape."));
   const backlogs = Object.entries(BACKLOG).map(([name, help]) => [name, new Gauge(named(name, help))] as const);
   app.get("/metrics", async (_request, reply) => {
-    for (const [name, upstream] of guard.upstreams) upstreamUp.set({ upstream: name }, Number(upstream.health().up));
+    for (const upstream of guard.upstreams.values())
+      upstreamUp.set({ upstream: upstream.name }, Number(upstream.health().up));
     const reading = backlogOf(guard.store).catch(() => undefined);
     const backlog: Record<string, number> | undefined = await within(guard.clock, STORE_WITHIN_MS, reading);
     storeUp.set(Number(backlog !== undefined));

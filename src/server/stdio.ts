@@ -3,7 +3,7 @@ import type { Json, JsonObject } from "../base/json.js";
 import type { Log } from "../base/log.js";
 import type { Guard } from "../guard/guard.js";
 import type { Caller } from "../guard/request.js";
-import { lineSplitter } from "../upstream/mcp/lines.js";
+import { lineSplitter } from "../mcp/lines.js";
 import { within } from "../upstream/within.js";
 import { Endpoint } from "./mcp/endpoint.js";
 import { readIncoming, tooLarge, rejectUnparsed } from "./mcp/incoming.js";

@@ -82,9 +82,10 @@ export class FactLoader {
 
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
     if (need === "history") return (this.history ??= this.readHistory());
-    const { rulebook, purpose, deadline } = this.scope;
+    const { rulebook, agent, purpose, deadline } = this.scope;
     return this.deps.lookups.fetch(need, {
       rulebook,
+      caller: agent,
       purpose,
       fresh,
       nowMs: this.nowMs,

@@ -7,7 +7,8 @@ import { type Access, accessFor } from "../../policy/access.js";
 import { buildCatalog, type Catalog } from "../../policy/catalog.js";
 import { findRulebook, keepRulebook } from "../../store/rulebooks.js";
 import type { Store } from "../../store/store.js";
-import type { Upstream } from "../../upstream/upstream.js";
+import { hasTools } from "../../upstream/provider.js";
+import type { Upstreams } from "../../upstream/upstreams.js";
 import type { Caller } from "../request.js";
 
 /** The files in force and the tools that they govern. The two change together, between one call's start and the next. */
@@ -18,7 +19,7 @@ export class ToolRegistry {
   constructor(
     public rulebook: Rulebook,
     private readonly settings: Settings,
-    private readonly upstreams: ReadonlyMap<string, Upstream>,
+    private readonly upstreams: Upstreams,
     private readonly store: Store,
   ) {
     this.catalog = this.catalogUnder(rulebook);
@@ -30,10 +31,10 @@ export class ToolRegistry {
 
   catalogUnder(rulebook: Rulebook): Catalog {
     const listed: { name: string; prefix: string; tools: readonly ToolDefinition[] }[] = [];
-    for (const [name, { connection }] of this.upstreams) {
+    for (const { name, connection } of this.upstreams.values()) {
       const settings = this.settings.upstreams.get(name);
-      if (connection.kind !== "mcp" || !settings || !("prefix" in settings)) continue;
-      listed.push({ name, prefix: settings.prefix, tools: connection.tools() });
+      if (!hasTools(connection) || !settings) continue;
+      listed.push({ name, prefix: "prefix" in settings ? settings.prefix : "", tools: connection.tools() });
     }
     return buildCatalog(rulebook, listed);
   }

@@ -4,7 +4,7 @@ import { isObject, type Json } from "../../base/json.js";
 import { inspectJson } from "../../base/json-text.js";
 import { cut } from "../../base/visible.js";
 import type { Bounds } from "../../config/settings.js";
-import { type Id, idAtEdges, readMessage } from "../../upstream/mcp/json-rpc.js";
+import { type Id, idAtEdges, readMessage } from "../../mcp/json-rpc.js";
 import { type Message, limitExceeded, RpcFailure } from "./rpc.js";
 
 const MAX_BATCH = 100;

@@ -10,7 +10,7 @@ import { extended } from "../../base/extended.js";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ToolDefinition, ToolResult } from "../../base/mcp.js";
 import { VERSION } from "../../base/version.js";
-import { MODERN_REVISION } from "../../upstream/mcp/revision.js";
+import { MODERN_REVISION } from "../../mcp/revision.js";
 import { type Request, RpcFailure } from "./rpc.js";
 
 // As in the SDK, "modern" is revision 2026-07-28, where each request says who the client is,

@@ -1,8 +1,8 @@
 import { INTERNAL_ERROR, INVALID_PARAMS, type StandardSchemaV1Sync } from "@modelcontextprotocol/server";
 import type { Json, JsonObject } from "../../base/json.js";
-import type { Id, JsonRpcMessage } from "../../upstream/mcp/json-rpc.js";
+import type { Id, JsonRpcMessage } from "../../mcp/json-rpc.js";
 
-export type { Id, Request } from "../../upstream/mcp/json-rpc.js";
+export type { Id, Request } from "../../mcp/json-rpc.js";
 
 export type Message = JsonRpcMessage | { kind: "refused"; id: Id | null; failure: RpcFailure };
 

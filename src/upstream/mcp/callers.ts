@@ -1,10 +1,10 @@
 import type { Clock } from "../../base/clock.js";
 import type { InFlight } from "../../base/in-flight.js";
 import type { Peer } from "../../base/mcp.js";
+import type { Id } from "../../mcp/json-rpc.js";
 import type { Attempt } from "../connection.js";
 import { within } from "../within.js";
 import type { Countdown } from "./countdown.js";
-import type { Id } from "./json-rpc.js";
 
 /** A request that is waiting for its reply. */
 export interface Pending {

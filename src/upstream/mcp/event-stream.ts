@@ -1,5 +1,5 @@
 import type { HttpResponse } from "../../base/http.js";
-import { lineSplitter } from "./lines.js";
+import { lineSplitter } from "../../mcp/lines.js";
 
 /** Of an event past the size limit only the two ends are in `data`, and `whole` is false. */
 export type ServerEvent = { type: string; data: string; whole: boolean };

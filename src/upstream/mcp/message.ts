@@ -1,10 +1,10 @@
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import { parseExact, TooDeep } from "../../base/json-text.js";
 import type { Bounds } from "../../config/settings.js";
+import { type Id, idAtEdges, readMessage } from "../../mcp/json-rpc.js";
 import type { Failure } from "../attempt.js";
 import type { Attempt } from "../connection.js";
 import { tooLarge } from "../http/response.js";
-import { type Id, idAtEdges, readMessage } from "./json-rpc.js";
 
 export type Message =
   | { kind: "reply"; id: Id | undefined; attempt: Attempt }

@@ -13,9 +13,9 @@ import type { JsonObject } from "../../base/json.js";
 import type { Log } from "../../base/log.js";
 import { messageOf } from "../../base/problem.js";
 import { VERSION } from "../../base/version.js";
+import { MODERN_REVISION } from "../../mcp/revision.js";
 import { type Failure, wordsOf } from "../attempt.js";
 import { unusable } from "./message.js";
-import { MODERN_REVISION } from "./revision.js";
 import type { Rpc, RpcOptions } from "./rpc.js";
 
 /** `rpc` reaches the link untouched. `adapt` sees a result before the SDK does. */

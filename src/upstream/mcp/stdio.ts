@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
+import { lineSplitter } from "../../mcp/lines.js";
 import { neverLeft } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import { type Program, startChild } from "./child.js";
 import { LineWriter } from "./line-writer.js";
-import { lineSplitter } from "./lines.js";
 import { outputLog } from "./output-log.js";
 import type { Receiver, Transport } from "./transport.js";
 

@@ -1,13 +1,13 @@
 import { sleep } from "../../base/clock.js";
 import { type HttpHeaders, type HttpResponse, RequestHandle } from "../../base/http.js";
 import type { JsonObject } from "../../base/json.js";
+import type { Id } from "../../mcp/json-rpc.js";
 import { type Failure, lost, neverLeft, wordsOf } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import type { Endpoint } from "../http/endpoint.js";
 import { isEventStream, readBody } from "../http/response.js";
 import { within } from "../within.js";
 import { type ResumePoint, readEvents } from "./event-stream.js";
-import type { Id } from "./json-rpc.js";
 import { TOOLS_CHANGED } from "./protocol.js";
 import type { Receiver, Sending, Transport } from "./transport.js";
 

@@ -1,7 +1,7 @@
 import type { HttpHeaders } from "../../base/http.js";
 import type { JsonObject } from "../../base/json.js";
+import type { Id } from "../../mcp/json-rpc.js";
 import type { Failure } from "../attempt.js";
-import type { Id } from "./json-rpc.js";
 
 /** What a transport tells its owner. */
 export interface Receiver {

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import { isObject, type Json, type JsonObject } from "../base/json.js";
 
 export type Id = string | number;
 export type Request = { kind: "request"; id: Id; method: string; params: JsonObject };
