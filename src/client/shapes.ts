@@ -156,6 +156,10 @@ export const Verdict = z.object({
   passed: z.boolean(),
   findings: z.array(Finding.extend({ message: z.string() })),
   calls: z.int().describe("How many calls the run made."),
+  records_read: z
+    .int()
+    .optional()
+    .describe("Writes that were read again, and lookups for end states. With 0, nothing was checked."),
   changes: z.array(
     z.object({
       call: z.string(),

@@ -80,7 +80,3 @@ export function redactStoredCall(call: Call, fields: readonly string[], secrets:
 export type Show = (call: Call, findings: Finding[]) => Finding[];
 
 export const inFull: Show = (call, findings) => redactCall(call).findings(findings);
-
-export function valuesOf(facts: Call["facts"]): Json[] {
-  return Object.values(facts).map((fact) => ("value" in fact ? fact.value : null));
-}

@@ -1,8 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { isObject, type Json, type JsonObject } from "../base/json.js";
 import type { ToolResult } from "../base/mcp.js";
-import type { Finding } from "../model/receipt.js";
-import type { RunFinding } from "../model/run.js";
 import { stepsOf } from "./fields.js";
 import { Redactor } from "./redactor.js";
 
@@ -37,32 +35,6 @@ export function redactResultWith(result: ToolResult, redactor: Redactor): ToolRe
         : redactor.value(value),
     ),
   );
-}
-
-/** `sources` are the records whose values the findings' words may quote. */
-export function redactFindings<F extends Finding | RunFinding>(
-  findings: F[],
-  fields: readonly string[],
-  sources: readonly Json[] = [],
-): F[] {
-  if (fields.length === 0 || findings.length === 0) return findings;
-  const redactor = new Redactor(fields);
-  for (const source of sources) redactor.value(source);
-  const cleared = findings.map((finding) => {
-    const { expected, actual } = finding;
-    const path = stepsOf(finding.path ?? "");
-    return {
-      ...finding,
-      ...(expected !== undefined && { expected: redactor.value(expected, path) }),
-      ...(actual !== undefined && { actual: redactor.value(actual, path) }),
-    };
-  });
-  return cleared.map((finding) => ({
-    ...finding,
-    ...(finding.record !== undefined && { record: redactor.text(finding.record) }),
-    ...(finding.message !== undefined && { message: redactor.text(finding.message) }),
-    ...("error" in finding && finding.error !== undefined && { error: redactor.text(finding.error) }),
-  }));
 }
 
 function redactBlock(block: Json, redactor: Redactor): Json {

@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import type { Json } from "../../src/base/json.js";
-import { redactFindings, redactResult, redactText, redactValue } from "../../src/redaction/redact.js";
+import { redactRecord } from "../../src/redaction/record.js";
+import { redactResult, redactText, redactValue } from "../../src/redaction/redact.js";
+import { Redactor } from "../../src/redaction/redactor.js";
 
 const FIELDS = ["ssn", "card.number"];
 const X = "[redacted]";
@@ -54,13 +56,14 @@ describe("redaction", () => {
   });
 
   it("covers findings, by their path and in their message", () => {
-    const findings = redactFindings(
+    const findings = redactRecord(
       [
         { kind: "wrong_value", path: "card[0].number", expected: "4111", actual: "4222", message: "4222, not 4111" },
         { kind: "extra_effect", path: "card", actual: { number: 1, month: 5 } },
         { kind: "wrong_value", path: "number", actual: 3 },
       ],
-      FIELDS,
+      new Redactor(FIELDS),
+      [],
     );
     expect(findings).toMatchObject([
       { expected: X, actual: X, message: `${X}, not ${X}` },
@@ -73,7 +76,7 @@ describe("redaction", () => {
     expect(redactText(`${"[".repeat(100_000)}{"ssn": 12}`, FIELDS, [])).toContain(`{"ssn": ${X}}`);
   });
 
-  it("strikes the rest of a text that is made to stall it", () => {
+  it("redacts the rest of a text that is made to stall it", () => {
     const sources = Array.from({ length: 1000 }, (_, n) => ({ ssn: `${"-".repeat(n + 3)}x` }));
     expect(redactText(`Start ${"-".repeat(20_000)} end`, FIELDS, sources)).toMatch(/^Start -*\[redacted\]$/);
   });

@@ -35,7 +35,7 @@ export class CallHandler {
     if (request.name === CHECK_DEFINITION.name && deps.registry.access(caller).allowsCheck) return this.check(caller);
 
     const { rulebook } = deps.registry;
-    const { access, tool, details, stop } = validate(deps, request);
+    const { access, tool, details, stop } = validate(deps, request, mode === "observe");
     const received = withDetails(newCall(deps, caller.agent, tool.id, tool.exposedAs), details);
     const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
     const progress = new Progress({ at: "unsent", call: received });

@@ -1,8 +1,8 @@
 import { Facts } from "../../expr/facts.js";
 import { fieldsBelow } from "../../redaction/fields.js";
+import { redactionsIn } from "../../redaction/lookups.js";
 import { outOfScope, scopeOf } from "../../verify/may-change.js";
 import { planChecks } from "../../verify/plan.js";
-import { redactionsIn } from "../facts/redactions.js";
 import { denial } from "../lifecycle/early-results.js";
 import { type CallContext, checksOf } from "./context.js";
 import type { Draft, StepResult } from "./step.js";

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../base/json.js";
 import type { Peer } from "../../base/mcp.js";
 import type { Call, JournaledCall, NewCall, Question } from "../../model/call.js";
 import { IDEMPOTENCY_KEY } from "../../model/receipt.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { verifyOnce } from "../facts/checks.js";
 import { commit } from "../lifecycle/commit.js";
 import { transition } from "../lifecycle/transition.js";
@@ -53,7 +53,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     attempts: sent.tries,
     class: sent.class,
     delivery: sent.delivery,
-    reply: sent.reply && withoutCredentials(sent.reply, deps.settings.secrets),
+    reply: sent.reply && maskSecrets(sent.reply, deps.settings.secrets),
     upstreamError: sent.words || undefined,
     retryAfterMs: sent.retryAfterMs,
     questions: questions.length > 0 ? questions : undefined,

@@ -1,6 +1,5 @@
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json.js";
 import { newId } from "../../base/random.js";
-import type { ToolEntry } from "../../config/rulebook.js";
 import { Facts } from "../../expr/facts.js";
 import type { CallDetails, EarlyResult, NewCall } from "../../model/call.js";
 import type { Identity } from "../../model/receipt.js";
@@ -8,6 +7,7 @@ import type { Access } from "../../policy/access.js";
 import { admitArguments } from "../../policy/arguments.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { entryFor } from "../../policy/entry.js";
+import { refusedArguments, secretsIn } from "../../policy/secret-args.js";
 import type { GuardDeps } from "../deps.js";
 import { denial } from "../lifecycle/early-results.js";
 import { type CallRequest, UnknownTool } from "../request.js";
@@ -59,7 +59,11 @@ export interface Validated {
 }
 
 /** Finds the tool among those that the caller may use, or throws, and validates the arguments. */
-export function validate({ registry, settings }: GuardDeps, { caller, name, args: given }: CallRequest): Validated {
+export function validate(
+  { registry, settings }: GuardDeps,
+  { caller, name, args: given }: CallRequest,
+  sentAsItCame = false,
+): Validated {
   const access = registry.access(caller);
   const tool = access.tool(name);
   if (!tool) throw new UnknownTool(name);
@@ -79,7 +83,13 @@ export function validate({ registry, settings }: GuardDeps, { caller, name, args
   };
   if ("args" in admitted) return { access, tool, details, stop: undefined };
   const why = `The arguments do not fit the tool's schema:\n${admitted.problems.map((problem) => `- ${problem}`).join("\n")}`;
-  return { access, tool, details, stop: { outcome: "denied", class: "invalid_arguments", why } };
+  const kept = sentAsItCame ? args : refusedArguments(args, tool, details.redact);
+  return {
+    access,
+    tool,
+    details: { ...details, args: kept },
+    stop: { outcome: "denied", class: "invalid_arguments", why },
+  };
 }
 
 /** Picks the adapter's entry for these arguments, which says what kind of call this is. */
@@ -94,16 +104,4 @@ export async function selectEntry(context: CallContext): Promise<StepResult> {
   const { index, entry } = chosen.value;
   const { effect, idempotent, repeatWindowMs } = entry;
   return { details: { facts, entry: index, effect, idempotent, repeatWindowMs } };
-}
-
-/** From every entry of the tool, since a call may be refused before it is known which applies. */
-function secretsIn(args: JsonObject, { entries, adapter }: CatalogTool): Json[] {
-  const of = (entry: ToolEntry): Json[] => entry.secretArgs.flatMap((path) => valuesAt(args, path.split(".")));
-  return [...entries.flatMap(of), ...of(adapter.undescribed)];
-}
-
-function valuesAt(value: Json, [name, ...rest]: string[]): Json[] {
-  if (name === undefined) return [value];
-  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, [name, ...rest]));
-  return isObject(value) && Object.hasOwn(value, name) ? valuesAt(value[name] ?? null, rest) : [];
 }

@@ -4,7 +4,7 @@ import { RECEIPT_KEY } from "../../model/receipt.js";
 import { receiptOf } from "../../model/receipt-of.js";
 import type { RunVerdict } from "../../model/run.js";
 import { CHECK_TOOL } from "../../policy/catalog.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { getRun } from "../../store/queries.js";
 import type { GuardDeps } from "../deps.js";
 import { agentFindings, type Audience } from "../response/receipt.js";
@@ -42,5 +42,5 @@ export function checkResult(call: Call, verdict: RunVerdict, credentials: readon
     structuredContent: { passed: verdict.passed, findings },
     _meta: { [RECEIPT_KEY]: receiptOf(call) },
   };
-  return withoutCredentials(result, credentials);
+  return maskSecrets(result, credentials);
 }

@@ -2,7 +2,7 @@ import { sleep } from "../../base/clock.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Run, RunVerdict } from "../../model/run.js";
 import { inFull } from "../../redaction/call.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { openCalls } from "../../store/calls.js";
 import { getRun } from "../../store/queries.js";
 import { saveRun } from "../../store/runs.js";
@@ -61,7 +61,7 @@ export class RunFinisher {
     const { deps } = this;
     await this.quiesce(run.id);
     if (!(await deps.batch.flush())) throw new Error("the run's latest calls could not be stored");
-    const verdict = withoutCredentials(await computeRunVerdict(deps, run, "final", inFull), deps.settings.secrets);
+    const verdict = maskSecrets(await computeRunVerdict(deps, run, "final", inFull), deps.settings.secrets);
     return deps.store.write(async (tx) => {
       const earlier = (await getRun(tx.db, run.id))?.verdict;
       if (earlier) return earlier;

@@ -9,6 +9,8 @@ import type { RunTerms } from "../../config/rulebook.js";
 import { parseRunTerms } from "../../config/run-terms.js";
 import type { Identity } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
+import { allHiddenFields } from "../../redaction/lookups.js";
+import { redactTerms } from "../../redaction/record.js";
 import { findOpenRun, insertRun } from "../../store/runs.js";
 import type { GuardDeps } from "../deps.js";
 import type { Caller } from "../request.js";
@@ -22,6 +24,7 @@ export async function openRun(deps: GuardDeps, body: unknown, by: Identity): Pro
   const agent = agentNamed(deps, { id: terms.agent, roles: ["agent"] });
   if (!agent || !isObject(body))
     throw new Refusal("invalid", `agent: there is no identity "${terms.agent}" with the role "agent".`);
+  const hidden = allHiddenFields(deps.registry.access({ agent }), deps.registry.rulebook);
   const token = `rbr_${random.hex()}${random.hex()}`;
   return store.write(async (tx) => {
     const id = newId("run", tx.now, random);
@@ -36,7 +39,7 @@ export async function openRun(deps: GuardDeps, body: unknown, by: Identity): Pro
       createdAt: tx.now,
       dueAt,
     });
-    tx.audit("run.opened", { id, by: by.id, terms: body });
+    tx.audit("run.opened", { id, by: by.id, terms: redactTerms(body, hidden) });
     return { id, token };
   });
 }

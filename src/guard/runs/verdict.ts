@@ -1,14 +1,12 @@
 import { canonical } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
-import { lookupOfFact } from "../../config/lookup-names.js";
 import type { RunTerms } from "../../config/rulebook.js";
 import { Facts } from "../../expr/facts.js";
 import type { Call } from "../../model/call.js";
 import type { Run, RunChange, RunFinding, RunVerdict } from "../../model/run.js";
 import { endStateFindings } from "../../policy/end-state.js";
 import { redactCall, type Show } from "../../redaction/call.js";
-import { valuesOf } from "../../redaction/call.js";
-import { redactFindings } from "../../redaction/redact.js";
+import { redactRecord } from "../../redaction/record.js";
 import { callsOfRun, countCalls, findCall } from "../../store/calls.js";
 import { listApprovals } from "../../store/queries.js";
 import { differences } from "../../verify/compare.js";
@@ -18,7 +16,7 @@ import { overlaps } from "../../verify/paths.js";
 import { expectedFields } from "../../verify/plan.js";
 import type { GuardDeps } from "../deps.js";
 import { FactLoader } from "../facts/loader.js";
-import { redactionsIn } from "../facts/redactions.js";
+import { redactorOfFacts } from "../facts/redactions.js";
 import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
 import { recheckCall } from "../recheck/recheck.js";
 import { termsOf } from "./open.js";
@@ -39,6 +37,7 @@ export async function computeRunVerdict(
   const access = registry.access({ agent: run.agent });
   let findings: RunFinding[] = [];
   const changes: RunChange[] = [];
+  let reread = 0;
   let terms: RunTerms | undefined;
   try {
     terms = termsOf(deps, run);
@@ -70,6 +69,7 @@ export async function computeRunVerdict(
     for (const { was, now } of await Promise.all(rechecked)) {
       if (findings.length < MAX_LISTED)
         findings.push(...findingsOf(run, now, canonical(was.rechecks) !== canonical(now.rechecks), show));
+      if (now.rechecks.at(-1)?.result !== "unreadable" && canonical(was.rechecks) !== canonical(now.rechecks)) reread++;
       if (changes.length < MAX_LISTED) changes.push(...changesOf(now, was));
       outOfScope.note(now);
     }
@@ -84,11 +84,15 @@ export async function computeRunVerdict(
     { facts },
   );
   // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
-  const known = facts.table();
-  const redacted = redactionsIn(Object.keys(known).map(lookupOfFact), access.everyRedaction, access, rulebook);
-  const ends = redactFindings(unmet, redacted, valuesOf(known));
+  const ends = redactRecord(unmet, redactorOfFacts(facts.table(), access.everyRedaction, access, rulebook), []);
   findings = [...findings, ...outOfScope.findings(), ...(await withdrawnHolds(deps, run)), ...ends];
-  return { passed: findings.length === 0, findings, calls: await countCalls(store.db, run.id), changes };
+  return {
+    passed: findings.length === 0,
+    findings,
+    calls: await countCalls(store.db, run.id),
+    changes,
+    records_read: reread + Object.keys(facts.table()).filter((key) => key !== "history").length,
+  };
 }
 
 /** The run's writes, a few at a time. A repeat of another run's write rests on that write, which stands in for it. */
