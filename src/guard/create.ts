@@ -1,4 +1,5 @@
 import { type Clock, systemClock } from "../base/clock.js";
+import { KeyedQueue } from "../base/keyed-queue.js";
 import type { Log } from "../base/log.js";
 import { type Random, systemRandom } from "../base/random.js";
 import type { Rulebook } from "../config/rulebook.js";
@@ -9,12 +10,12 @@ import { connect } from "../upstream/connect.js";
 import type { Connection } from "../upstream/connection.js";
 import { Lookups } from "../upstream/lookups.js";
 import { Upstream } from "../upstream/upstream.js";
+import { LockUpdater } from "./facts/lock-updater.js";
 import { ToolRegistry } from "./facts/registry.js";
 import { type CallOptions, Guard } from "./guard.js";
 import { CallBatch } from "./lifecycle/batch.js";
 import { Leases } from "./lifecycle/leases.js";
 import { CallWaiters } from "./lifecycle/waiters.js";
-import { KeyedQueue } from "../base/keyed-queue.js";
 
 export interface GuardOptions extends CallOptions {
   log: Log;
@@ -52,6 +53,7 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
     leases: new Leases(store, clock, log),
     batch: new CallBatch(store, clock, log),
     lockQueue: new KeyedQueue(),
+    lockUpdater: new LockUpdater(),
     waiters: new CallWaiters(clock),
   };
   return new Guard(parts, outbox, options);

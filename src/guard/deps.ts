@@ -2,6 +2,7 @@ import type { KeyedQueue } from "../base/keyed-queue.js";
 import type { Log } from "../base/log.js";
 import type { Upstream } from "../upstream/upstream.js";
 import type { FactDeps } from "./facts/loader.js";
+import type { LockUpdater } from "./facts/lock-updater.js";
 import type { ToolRegistry } from "./facts/registry.js";
 import type { LifecycleDeps } from "./lifecycle/deps.js";
 import type { Leases } from "./lifecycle/leases.js";
@@ -15,6 +16,7 @@ export interface GuardDeps extends LifecycleDeps, FactDeps {
   leases: Leases;
   /** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */
   lockQueue: KeyedQueue;
+  lockUpdater: LockUpdater;
   waiters: CallWaiters;
   /** Aborts when the process begins to shut down. */
   stopping: AbortSignal;

@@ -100,6 +100,8 @@ type Status = {
   claims: Claims;
   findings: Finding[];
   otherChanges?: string[];
+  /** Arguments that no check read. */
+  unchecked?: string[] | undefined;
   attempts: { at: number; tookMs: number; class: ErrorClass; end: string; detail?: string }[];
   rechecks: Recheck[];
   /** It may yet take effect, so it keeps its locks. */

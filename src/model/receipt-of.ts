@@ -17,6 +17,7 @@ export function receiptOf(call: Call): Receipt {
   if (call.class) receipt.class = call.class;
   if (call.reason) receipt.reason = call.reason;
   if (call.otherChanges?.length) receipt.other_changes = call.otherChanges;
+  if (call.unchecked) receipt.unchecked = call.unchecked;
   if (call.approval) receipt.approval = call.approval;
   if (call.incident) receipt.incident = call.incident;
   if (call.repeatOf) receipt.repeat_of = call.repeatOf;

@@ -8,6 +8,8 @@ import type { Vault } from "./vault.js";
 
 export type Reader = Queryable & { vault: Vault };
 
+export type Fingerprints = [string, string] | [string, string, string];
+
 type Row = Tables["calls"];
 
 const PAGE = 200;
@@ -67,11 +69,11 @@ export async function saveCall(tx: Tx, call: Call, owner?: string): Promise<bool
   return Boolean((await (owner === undefined ? update : updateOwned)(tx, row)).numAffectedRows);
 }
 
-const latestBy = (column: "id" | "fingerprint" | "caller_key") =>
+const latestBy = (column: "id" | "caller_key") =>
   statement((db, { value }: { value: string }) =>
     db.selectFrom("calls").select(STORED).where(column, "=", value).orderBy("seq", "desc").limit(unplanned(1)),
   );
-const LATEST_BY = { id: latestBy("id"), fingerprint: latestBy("fingerprint"), caller_key: latestBy("caller_key") };
+const LATEST_BY = { id: latestBy("id"), caller_key: latestBy("caller_key") };
 
 export function findCall(reader: Reader, id: string): Promise<Call | undefined> {
   return latestCall(reader, "id", id);
@@ -83,6 +85,20 @@ export async function latestCall(
   value: string,
 ): Promise<Call | undefined> {
   const [row] = (await LATEST_BY[column](reader, { value })).rows;
+  return row && parse(row, reader.vault);
+}
+
+const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }) =>
+  db
+    .selectFrom("calls")
+    .select(STORED)
+    .where("fingerprint", "in", [a, b, c])
+    .orderBy("seq", "desc")
+    .limit(unplanned(1)),
+);
+
+export async function latestWithFingerprint(reader: Reader, [a, b, c = b]: Fingerprints): Promise<Call | undefined> {
+  const [row] = (await latestByFingerprint(reader, { a, b, c })).rows;
   return row && parse(row, reader.vault);
 }
 

@@ -18,7 +18,7 @@ export interface Verification {
   /** Something could not be read or evaluated. */
   error?: string;
   /** How many checks were read back. */
-  judged: number;
+  checksRead: number;
   findings: Finding[];
   otherChanges: string[];
   /** Arguments that none of those checks read. Empty if no check of an intended change was read. */
@@ -54,7 +54,7 @@ export function verifyWrite(entry: ToolEntry, names: Names, context: Context, pl
   return {
     evidence: all.map(({ evidence }) => evidence),
     ...(error !== undefined && { error }),
-    judged: seen.length,
+    checksRead: seen.length,
     findings: seen.flatMap(({ findings }) => findings),
     otherChanges: [...new Set(seen.flatMap(({ otherChanges }) => otherChanges))],
     unchecked:

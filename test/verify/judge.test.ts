@@ -13,7 +13,13 @@ describe("expect", () => {
 
   it("sees the effect, leaves a left-out argument unchecked and lists other changes", () => {
     const judged = hold.judge(ticket(open), ticket({ ...open, status: "hold", owner: "bob" }));
-    expect(judged).toMatchObject({ judged: 1, findings: [], otherChanges: ["owner"], effectSeen: true, moved: true });
+    expect(judged).toMatchObject({
+      checksRead: 1,
+      findings: [],
+      otherChanges: ["owner"],
+      effectSeen: true,
+      moved: true,
+    });
     expect(judged.metBefore).toBe(false);
     expect(expectedFields(judged.evidence[0]!)).toEqual(["status"]);
   });
@@ -216,7 +222,7 @@ describe("when and for_each", () => {
     const check = { for_each: "args.ids", when: 'ticket(item).status == "open"', read: "ticket(item)", gone: true };
     const before = { ...ticket(open), 'ticket("18")': { status: "hold" } };
     const judged = write(check, { ids: ["17", "18"] }).judge(before, ticket(null));
-    expect(judged).toMatchObject({ judged: 1, effectSeen: true, evidence: [{ item: "17" }] });
+    expect(judged).toMatchObject({ checksRead: 1, effectSeen: true, evidence: [{ item: "17" }] });
   });
 
   it("treat a field that was left out of an item like any left-out argument", () => {
@@ -245,7 +251,7 @@ describe("a check that uses the result", () => {
   it("has no before, and is skipped with no result", () => {
     expect(byId.judge({}, ticket(open), { id: "17" })).toMatchObject({ effectSeen: true, metBefore: false });
     expect(kinds(byId.judge({}, ticket(null), { id: "17" }))).toEqual(["missing_effect"]);
-    expect(byId.judge({}, ticket(open))).toMatchObject({ judged: 0, effectSeen: false, moved: false });
+    expect(byId.judge({}, ticket(open))).toMatchObject({ checksRead: 0, effectSeen: false, moved: false });
   });
 
   it("takes an empty list for a missing effect", () => {
@@ -270,14 +276,14 @@ describe("a check that uses the result", () => {
     const many = write({ for_each: "result.ids", read: "ticket(item)", expect: { status: "open" } });
     const [world, result] = [{ ...ticket(open), 'ticket("18")': open }, { ids: ["17", "18"] }];
     const first = many.judge({}, world, result);
-    expect(first.judged).toBe(2);
+    expect(first.checksRead).toBe(2);
     expect(many.again(first.evidence, world, result)).toEqual(first);
   });
 
   it("keeps its before if only its when needs the result", () => {
     const maybe = write({ when: "result.created", read: LIST, adds: "vip" });
     expect(maybe.judge(list(["vip"]), list(["vip"]), { created: true }).effectSeen).toBe(false);
-    expect(maybe.judge(list([]), list([]), { created: false })).toMatchObject({ judged: 0, findings: [] });
+    expect(maybe.judge(list([]), list([]), { created: false })).toMatchObject({ checksRead: 0, findings: [] });
   });
 });
 

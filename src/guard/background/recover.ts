@@ -26,7 +26,7 @@ function unreadable({ evidence }: Call, error: string): Verification {
   return {
     evidence,
     error,
-    judged: 0,
+    checksRead: 0,
     findings: [],
     otherChanges: [],
     effectSeen: false,

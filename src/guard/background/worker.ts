@@ -3,8 +3,8 @@ import type { Call, CallIn } from "../../model/call.js";
 import { dueCalls } from "../../store/calls.js";
 import { dueRuns } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
-import { commit } from "../lifecycle/commit.js";
 import type { GuardDeps } from "../deps.js";
+import { commit } from "../lifecycle/commit.js";
 import { recheckCall } from "../recheck/recheck.js";
 import type { RunFinisher } from "../runs/finish.js";
 import { recover } from "./recover.js";
@@ -25,6 +25,7 @@ export class Worker {
   /** Apart, so that the rechecks of a hanging upstream never keep an approved call or a recovery waiting. */
   private readonly calls = { open: new Set<Promise<unknown>>(), answered: new Set<Promise<unknown>>() };
   private readonly runs = new Set<Promise<unknown>>();
+  private readonly sweeps = new Set<Promise<unknown>>();
   private looking: Promise<void> | undefined;
   private again = false;
   private cancel: (() => void) | undefined;
@@ -51,13 +52,15 @@ export class Worker {
   async stop(): Promise<void> {
     this.cancel?.();
     await this.looking;
-    await Promise.all([...this.calls.open, ...this.calls.answered, ...this.runs]);
+    await Promise.all([...this.calls.open, ...this.calls.answered, ...this.runs, ...this.sweeps]);
   }
 
   private async look(): Promise<void> {
     const { store } = this.deps;
     await this.fill("open");
     await this.fill("answered");
+    // Not awaited, since a lock may need a lookup and an upstream may hang.
+    if (this.sweeps.size === 0) this.track(this.sweeps, this.deps.lockUpdater.sweep(this.deps));
     if (this.runs.size >= MAX_RUNS_AT_ONCE) return;
     for (const run of await dueRuns(store, store.now(), MAX_RUNS_AT_ONCE - this.runs.size)) {
       this.track(this.runs, this.finisher.finishIfDue(run.id));

@@ -1,11 +1,12 @@
 import type { Turn } from "../../base/keyed-queue.js";
 import { Refusal } from "../../base/refusal.js";
 import type { ApprovedCall, Call, ClaimedCall, NewCall } from "../../model/call.js";
-import { latestCall } from "../../store/calls.js";
+import { latestCall, latestWithFingerprint } from "../../store/calls.js";
 import { takeLocks } from "../../store/locks.js";
 import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import type { GuardDeps } from "../deps.js";
+import { matchingFingerprints } from "../facts/call-keys.js";
 import { commit } from "../lifecycle/commit.js";
 import { type Relation, relationTo } from "../lifecycle/duplicates.js";
 import { denial } from "../lifecycle/early-results.js";
@@ -30,6 +31,7 @@ export async function claimOrRepeat(
   call: NewCall,
 ): Promise<Claim<ClaimedCall> | { answer: Call }> {
   const { deps } = context;
+  await deps.lockUpdater.ready(deps);
   for (;;) {
     const turn = deps.lockQueue.join(call.locks[0]);
     const owner = deps.random.hex();
@@ -59,15 +61,18 @@ async function claim(
   turn: Turn,
 ): Promise<Claim<ClaimedCall> | Duplicate> {
   if (!(await isOpen(tx, call.run))) throw new Refusal("conflict", "Its run has finished.");
+  const fingerprints = matchingFingerprints(deps, call);
   const earlier = await (call.callerKey === undefined
-    ? latestCall(tx, "fingerprint", call.fingerprint ?? "")
+    ? latestWithFingerprint(tx, fingerprints)
     : latestCall(tx, "caller_key", call.callerKey));
-  const relation = relationTo(earlier, call, tx.now);
+  const relation = relationTo(earlier, call, fingerprints, tx.now);
   if (earlier && relation !== "new") {
     if (relation === "own" && earlier.state === "held") await commit(deps, tx, earlier, { type: "polled" });
     return { relation, earlier };
   }
   const claimed = await commit(deps, tx, call, { type: "claimed", owner });
-  const locked = turn.ready === undefined && (await takeLocks(tx, call.id, call.locks)).length === 0;
+  // After a reload, `acquireLocks` has to add the keys of the new adapter.
+  const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;
+  const locked = canLock && (await takeLocks(tx, call.id, call.locks)).length === 0;
   return { call: claimed, turn, locked };
 }

@@ -2,6 +2,7 @@ import type { Turn } from "../../base/keyed-queue.js";
 import type { Call, EarlyResult } from "../../model/call.js";
 import { findCall } from "../../store/calls.js";
 import { takeLocks } from "../../store/locks.js";
+import { missingLocks } from "../facts/lock-updater.js";
 import { CANCELLED, denial } from "../lifecycle/early-results.js";
 import { LeaseLost } from "../lifecycle/leases.js";
 import { POLL_MS } from "../lifecycle/waiters.js";
@@ -19,11 +20,14 @@ export async function acquireLocks(context: CallContext, call: Call, turn: Turn)
   while (clock.now() < deadline.untilMs) {
     if (signal?.aborted) return CANCELLED;
     if (!ahead) {
+      await deps.lockUpdater.ready(deps);
+      const reloaded = call.locks.length > 0 && call.rulebook !== deps.registry.rulebook.hash;
+      const keys = reloaded ? [...call.locks, ...((await missingLocks(deps, call)) ?? [])] : call.locks;
       const holders = await store.write(async (tx) => {
         // Whoever took the call over may have ended it, and then nobody would free these locks.
         if ((await findCall(tx, call.id))?.owner !== call.owner) throw new LeaseLost();
         const calls = [];
-        for (const id of await takeLocks(tx, call.id, call.locks)) calls.push(await findCall(tx, id));
+        for (const id of await takeLocks(tx, call.id, keys)) calls.push(await findCall(tx, id));
         return calls;
       });
       if (holders.length === 0) return undefined;

@@ -1,5 +1,6 @@
 import { isObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
+import type { Rulebook } from "../../config/rulebook.js";
 import type { Call } from "../../model/call.js";
 import { getRun } from "../../store/queries.js";
 import type { Purpose } from "../../upstream/connection.js";
@@ -13,31 +14,39 @@ export async function contextFromStoredCall(
   call: Call,
   purpose: Purpose,
 ): Promise<CheckContext | { error: string }> {
-  const { registry, store, clock, settings } = deps;
   if (call.undecryptable) return { error: "the call was stored under another secret_key" };
   try {
-    const rulebook = await registry.rulebookOf(call.rulebook);
+    const rulebook = await deps.registry.rulebookOf(call.rulebook);
     const dot = call.tool.indexOf(".");
     const adapter = rulebook.adapters.get(call.tool.slice(0, dot));
     const entry =
       call.entry === null ? adapter?.undescribed : adapter?.tools.get(call.tool.slice(dot + 1))?.[call.entry];
     if (!adapter || !entry) return { error: `the stored files do not describe ${call.tool}` };
-    const subject = (await getRun(store.db, call.run))?.terms.subject;
-    const facts = new FactLoader(deps, {
-      rulebook,
-      agent: call.agent,
-      run: { id: call.run, subject: isObject(subject) ? subject : {}, isolated: call.isolationKey !== "" },
-      call: {
-        tool: call.tool,
-        args: call.args,
-        argsSchema: registry.catalog.byId.get(call.tool)?.definition.inputSchema,
-      },
-      history: { before: call.id },
-      purpose,
-      deadline: { untilMs: clock.now() + settings.deadlineMs },
-    });
-    return { entry, names: adapter.names, facts };
+    return { entry, names: adapter.names, facts: await factsForStoredCall(deps, call, rulebook, purpose) };
   } catch (error) {
     return { error: messageOf(error) };
   }
+}
+
+export async function factsForStoredCall(
+  deps: FactDeps & { registry: ToolRegistry },
+  call: Call,
+  rulebook: Rulebook,
+  purpose: Purpose,
+): Promise<FactLoader> {
+  const { registry, store, clock, settings } = deps;
+  const subject = (await getRun(store.db, call.run))?.terms.subject;
+  return new FactLoader(deps, {
+    rulebook,
+    agent: call.agent,
+    run: { id: call.run, subject: isObject(subject) ? subject : {}, isolated: call.isolationKey !== "" },
+    call: {
+      tool: call.tool,
+      args: call.args,
+      argsSchema: registry.catalog.byId.get(call.tool)?.definition.inputSchema,
+    },
+    history: { before: call.id },
+    purpose,
+    deadline: { untilMs: clock.now() + settings.deadlineMs },
+  });
 }

@@ -4,12 +4,17 @@ import type { Outcome } from "../../model/receipt.js";
 /** `own`: the agent is polling a hold or collecting its result. `clash`: one key with other arguments. */
 export type Relation = "new" | "own" | "repeat" | "clash";
 
-/** What `call` is to the latest call with its fingerprint or, if it has one, its caller's key. */
-export function relationTo(earlier: Call | undefined, call: Call, nowMs: number): Relation {
+/** What `call` is to the latest call with one of its `fingerprints` or, if it has one, its caller's key. */
+export function relationTo(
+  earlier: Call | undefined,
+  call: Call,
+  fingerprints: readonly string[],
+  nowMs: number,
+): Relation {
   if (earlier === undefined || earlier.dropped) return "new";
   const live = earlier.state !== "answered" || earlier.unsettled === true;
   const keyed = call.callerKey !== undefined && (live || nowMs < earlier.createdAt + CALLER_KEY_MS);
-  if (earlier.fingerprint !== call.fingerprint) return keyed ? "clash" : "new";
+  if (!fingerprints.includes(earlier.fingerprint ?? "")) return keyed ? "clash" : "new";
   if (earlier.resultPending) return "own";
   if (live) return call.effect === "read" ? "new" : "repeat";
   if (keyed && tookEffect(earlier)) return "repeat";

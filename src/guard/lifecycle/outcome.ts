@@ -46,13 +46,16 @@ function outcomeName(delivery: Delivery, proved: boolean, verification: Verifica
   }
 }
 
-type Status = Pick<Call, "outcome" | "evidence" | "findings" | "otherChanges" | "claims" | "unsettled" | "why">;
+type Status = Pick<
+  Call,
+  "outcome" | "evidence" | "findings" | "otherChanges" | "unchecked" | "claims" | "unsettled" | "why"
+>;
 
 /** The fields of a write that a read of its records decides. */
 export function statusAfter(call: Call, verification: Verification): Status {
   const { outcome, unsettled, changed } = outcomeOf(call.delivery ?? "doubtful", call.idempotent, verification);
-  const { error, evidence, findings, otherChanges } = verification;
-  const read = error === undefined && verification.judged > 0;
+  const { error, evidence, findings, otherChanges, unchecked } = verification;
+  const read = error === undefined && verification.checksRead > 0;
   const spared = !findings.some(({ kind }) => kind === "extra_effect") && otherChanges.length === 0;
   const safe = call.claims.safe !== false && (read && outcome !== "unknown" ? spared : null);
   return {
@@ -60,6 +63,7 @@ export function statusAfter(call: Call, verification: Verification): Status {
     evidence,
     findings: outcome === "mismatch" || outcome === "unknown" ? findings : [],
     otherChanges,
+    unchecked: unchecked.length > 0 && outcome !== "failed" && outcome !== "unknown" ? unchecked : undefined,
     claims: { ...call.claims, tried: changed || call.claims.tried, changed, safe },
     unsettled: unsettled || undefined,
     why: whyUnconfirmed(outcome, verification),

@@ -1,5 +1,6 @@
 import { instant } from "../../base/clock.js";
 import { formatDuration } from "../../base/duration.js";
+import { cut } from "../../base/visible.js";
 import type { Call } from "../../model/call.js";
 import type { ErrorClass, Receipt, RejectionReason } from "../../model/receipt.js";
 import { describeFinding } from "../../verify/describe-finding.js";
@@ -7,6 +8,7 @@ import { describeFinding } from "../../verify/describe-finding.js";
 // A message for a model says what happened, whether anything changed, and what to do next.
 
 const MAX_FINDINGS = 10;
+const MAX_NAME_LENGTH = 80;
 const TOLD = "A person has been told.";
 
 export const SENT_BEFORE =
@@ -106,6 +108,13 @@ export function successNotes(call: Call, receipt: Receipt, why: string | undefin
   return call.outcome === "ok" && call.class === "empty"
     ? ["The read worked and found nothing. This is not an error.", ...warnings]
     : warnings;
+}
+
+export function uncheckedNote({ unchecked, outcome }: Call): string | undefined {
+  if (!unchecked || outcome !== "verified") return undefined;
+  const names = unchecked.slice(0, MAX_FINDINGS).map((name) => JSON.stringify(cut(name, MAX_NAME_LENGTH)));
+  const more = unchecked.length > MAX_FINDINGS ? ` and ${unchecked.length - MAX_FINDINGS} more` : "";
+  return `Not checked: ${names.join(", ")}${more}. The rest was read back. Do not report the unchecked part as confirmed.`;
 }
 
 export function repeatNote({ repeatOf, repeatUntil, unsettled, state }: Call, nowMs: number): string {

@@ -7,7 +7,7 @@ import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
 import { redactResult } from "../../redaction/redact.js";
 import { withoutCredentials } from "../../redaction/secrets.js";
-import { failureText, repeatNote, successNotes } from "./messages.js";
+import { failureText, repeatNote, successNotes, uncheckedNote } from "./messages.js";
 import { agentReceipt, type Audience } from "./receipt.js";
 
 export interface ResultOptions extends Audience {
@@ -24,10 +24,21 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
   const receipt = agentReceipt(call, options);
   const say = (text: string | undefined): string | undefined => text && redactCall(call).text(text);
   const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, options.nowMs);
-  if (isSuccess(call.outcome))
-    return success(call, receipt, repeat, successNotes(call, receipt, say(call.why)), options);
-
   const words = call.upstreamError && `The system said: ${say(call.upstreamError)}`;
+  if (isSuccess(call.outcome)) {
+    const notes = [...successNotes(call, receipt, say(call.why)), say(uncheckedNote(call)), words];
+    return success(
+      call,
+      receipt,
+      repeat,
+      withoutCredentials(
+        notes.flatMap((note) => note || []),
+        options.credentials,
+      ),
+      options,
+    );
+  }
+
   const lines = [repeat, ...failureText(call, receipt, say(call.why)), words].filter(Boolean);
   const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
   return withoutCredentials(failure, options.credentials);
