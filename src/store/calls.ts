@@ -18,7 +18,7 @@ const STORED = ["doc", "sealed", "owner", "due_at"] as const;
 type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
 
 function changing(call: Call, vault: Vault): Pick<Row, Changing> {
-  // A call that nothing can repeat leaves the index, so that it never hides an earlier one that something can.
+  // A call that can have no repeat is removed from the index, so that it never hides an earlier one that can.
   const repeatable =
     call.state !== "answered" || call.resultPending || call.unsettled || call.repeatUntil !== undefined;
   return {
