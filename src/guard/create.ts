@@ -38,7 +38,7 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
       new Upstream(wrap?.(connection) ?? connection, { clock, random, timeoutMs, secrets, maxSteps: bounds.steps }),
     );
   }
-  const store = await openStore(settings.store, { clock, secretKey });
+  const store = await openStore(settings.store, { clock, secretKey, secrets });
   const outbox = new Outbox({ store, settings, clock, random, log });
   const parts = {
     settings,

@@ -122,5 +122,3 @@ function leaves(value: Json): string[] {
   if (typeof value === "string" || typeof value === "number") return [String(value)];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(leaves) : [];
 }
-
-export const withoutCredentials = maskSecrets;

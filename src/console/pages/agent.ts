@@ -1,4 +1,5 @@
 import { cut } from "../../base/visible.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { agentNamed, type Coverage, coverageOf, toolsOf } from "../coverage.js";
 import { sum, type Writes, writesSent } from "../figures.js";
 import { pathTo, withQuery } from "../links.js";
@@ -37,7 +38,10 @@ export const agentPage: Page = async (visit) => {
           path: withQuery("calls", { agent: id, tool }),
           status: look,
           title: code(tool),
-          about: [typeof definition.description === "string" && cut(definition.description, 300)],
+          about: [
+            typeof definition.description === "string" &&
+              cut(maskSecrets(definition.description, guard.settings.secrets), 300),
+          ],
           beside: own.length > 0 && `${verifiedShare(own)} verified`,
           when: own.length > 0 && plural(sum(own), "write"),
         };

@@ -5,8 +5,7 @@ import type { Call } from "../../model/call.js";
 import { isSuccess, NOTE_KEY, type Receipt, RECEIPT_KEY } from "../../model/receipt.js";
 import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
-import { redactResult } from "../../redaction/redact.js";
-import { withoutCredentials } from "../../redaction/secrets.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import { failureText, repeatNote, successNotes, uncheckedNote } from "./messages.js";
 import { agentReceipt, type Audience } from "./receipt.js";
 
@@ -22,7 +21,8 @@ export const textBlock = (text: string): Json => ({ type: "text", text });
 /** What the agent is told. */
 export function resultFor(call: Call, options: ResultOptions): ToolResult {
   const receipt = agentReceipt(call, options);
-  const say = (text: string | undefined): string | undefined => text && redactCall(call).text(text);
+  const say = (text: string | undefined): string | undefined =>
+    text && maskSecrets(redactCall(call).text(text), options.credentials);
   const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, options.nowMs);
   const words = call.upstreamError && `The system said: ${say(call.upstreamError)}`;
   if (isSuccess(call.outcome)) {
@@ -31,7 +31,7 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
       call,
       receipt,
       repeat,
-      withoutCredentials(
+      maskSecrets(
         notes.flatMap((note) => note || []),
         options.credentials,
       ),
@@ -41,7 +41,7 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
 
   const lines = [repeat, ...failureText(call, receipt, say(call.why)), words].filter(Boolean);
   const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
-  return withoutCredentials(failure, options.credentials);
+  return maskSecrets(failure, options.credentials);
 }
 
 function success(
@@ -51,7 +51,7 @@ function success(
   notes: string[],
   { structured }: ResultOptions,
 ): ToolResult {
-  const reply = call.delivery === "accepted" && call.reply ? redactResult(call.reply, call.redact) : { content: [] };
+  const reply = call.delivery === "accepted" && call.reply ? redactCall(call).result(call.reply) : { content: [] };
   const result: ToolResult = extended(reply, { _meta: extended(reply._meta ?? {}, { [RECEIPT_KEY]: receipt }) });
   // An adapter's `errors` can find that what the upstream calls an error is none.
   if (result.isError) result.isError = false;
