@@ -1,10 +1,11 @@
 import { Maintenance } from "../audit/maintenance.js";
+import { UnknownToolLog } from "../audit/unknown-tools.js";
 import type { Clock } from "../base/clock.js";
 import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import { messageOf, ProblemsError } from "../base/problem.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
-import type { Approval, Vote } from "../model/approval.js";
+import type { Approval, Vote, Voter } from "../model/approval.js";
 import type { Call } from "../model/call.js";
 import type { Incident } from "../model/incident.js";
 import type { Identity, Resolution } from "../model/receipt.js";
@@ -21,7 +22,7 @@ import { CallHandler } from "./call/handler.js";
 import type { GuardDeps } from "./deps.js";
 import { syncDrift } from "./incidents/drift.js";
 import { resolveIncident } from "./incidents/resolve.js";
-import type { Answered, Caller, CallRequest } from "./request.js";
+import { type Answered, type Caller, type CallRequest, UnknownTool } from "./request.js";
 import { CHECK_DEFINITION } from "./runs/check-tool.js";
 import { RunFinisher } from "./runs/finish.js";
 import { ImplicitRuns } from "./runs/implicit.js";
@@ -46,9 +47,11 @@ export class Guard {
   private readonly finisher: RunFinisher;
   private readonly worker: Worker;
   private readonly maintenance: Maintenance;
+  private readonly unknownTools: UnknownToolLog;
   private readonly stopping = new AbortController();
   private readonly toolListeners = new Set<() => void>();
   private readonly callListeners = new Set<(call: Call, tookMs: number) => void>();
+  private readonly unknownToolListeners = new Set<(hidden: string | undefined) => void>();
   private stopped: Promise<void> | undefined;
 
   constructor(
@@ -69,6 +72,7 @@ export class Guard {
     this.finisher = new RunFinisher(this.deps, implicit, (run) => this.handler.busyWith(run));
     this.worker = new Worker(this.deps, this.finisher);
     this.maintenance = new Maintenance(this.deps);
+    this.unknownTools = new UnknownToolLog(this.deps);
   }
 
   get rulebook(): Rulebook {
@@ -123,9 +127,19 @@ export class Guard {
   async call(request: CallRequest): Promise<ToolResult> {
     const startedAt = this.clock.now();
     const answer = (): Promise<Answered> => this.handler.call(request);
-    const { call, result } = await (this.options.around?.(request, answer) ?? answer());
-    for (const listener of this.callListeners) listener(call, this.clock.now() - startedAt);
-    return result;
+    try {
+      const { call, result } = await (this.options.around?.(request, answer) ?? answer());
+      for (const listener of this.callListeners) listener(call, this.clock.now() - startedAt);
+      return result;
+    } catch (error) {
+      if (error instanceof UnknownTool) this.recordUnknownTool(request);
+      throw error;
+    }
+  }
+
+  /** `hidden` is the id of the tool that has the name, if there is one. */
+  onUnknownTool(listener: (hidden: string | undefined) => void): void {
+    this.unknownToolListeners.add(listener);
   }
 
   onCall(listener: (call: Call, tookMs: number) => void): () => void {
@@ -150,7 +164,7 @@ export class Guard {
     return this.finisher.finish(id);
   }
 
-  async decide(id: string, by: Identity, decision: Vote["decision"], reason?: string): Promise<Approval> {
+  async decide(id: string, by: Voter, decision: Vote["decision"], reason?: string): Promise<Approval> {
     const approval = await castVote(this.deps, id, by, decision, reason);
     this.deps.waiters.wake(approval.call);
     this.worker.kick();
@@ -163,7 +177,13 @@ export class Guard {
 
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */
   async flush(): Promise<void> {
-    await this.deps.batch.flush();
+    await Promise.all([this.deps.batch.flush(), this.unknownTools.flush()]);
+  }
+
+  private recordUnknownTool({ caller, name }: CallRequest): void {
+    const tool = this.catalog.tools.get(name)?.id;
+    this.unknownTools.record({ agent: caller.agent.id, run: caller.run?.id, name, tool });
+    for (const listener of this.unknownToolListeners) listener(tool);
   }
 
   private async toolsChanged(): Promise<void> {
@@ -184,6 +204,7 @@ export class Guard {
     await Promise.all([this.handler.idle(), this.worker.stop()]);
     await batch.flush();
     batch.stop();
+    await this.unknownTools.stop();
     leases.stop();
     await this.maintenance.stop();
     await this.outbox.stop();

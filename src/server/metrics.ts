@@ -43,6 +43,8 @@ export function serveMetrics(app: FastifyInstance, guard: Guard): { countAuthFai
     for (const { id, then } of call.rules) rules.inc({ rule: id, then });
   });
 
+  const unknown = new Counter(named("unknown_tool_calls_total", "Calls to hidden or unknown tools.", "tool"));
+  guard.onUnknownTool((hidden) => unknown.inc({ tool: hidden ?? "" }));
   const authFailures = new Counter(named("auth_failures_total", "Wrong keys and refused tokens.", "endpoint"));
 
   const upstreamUp = new Gauge(named("upstream_up", "Whether it is connected, with its breaker closed.", "upstream"));

@@ -1,4 +1,5 @@
-import type { Approval, Requirement, Vote } from "../../model/approval.js";
+import type { Settings } from "../../config/settings.js";
+import type { Approval, Requirement, Vote, Voter } from "../../model/approval.js";
 import type { Identity } from "../../model/receipt.js";
 import { bindingRequirements } from "../../notifications/binding.js";
 
@@ -20,4 +21,22 @@ export function whyIneligible({ agent, requirements }: Approval, person: Identit
   if (bindingRequirements(requirements).some((requirement) => counts(requirement, person))) return undefined;
   const wanted = new Set(requirements.flatMap(({ approvers }) => approvers ?? []));
   return `This hold is for ${[...wanted].join(" or ")} to decide.`;
+}
+
+/**
+ * An earlier vote toward the same quorum that may be this person's, under another name. Two names are two people only
+ * if the operator lists both, or one issuer gave both in the same claim.
+ */
+export function possibleDuplicateVote(
+  { requirements, votes }: Approval,
+  person: Voter,
+  listed: Settings["identities"],
+): Vote | undefined {
+  const quorums = requirements.filter((each) => each.quorum > 1 && counts(each, person));
+  return votes.find(
+    ({ by, roles, namespace }) =>
+      namespace !== person.namespace &&
+      !(listed.has(by) && listed.has(person.id)) &&
+      quorums.some((each) => counts(each, { id: by, roles })),
+  );
 }

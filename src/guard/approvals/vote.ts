@@ -1,18 +1,18 @@
 import { Refusal } from "../../base/refusal.js";
-import type { Approval, Vote } from "../../model/approval.js";
-import type { Identity } from "../../model/receipt.js";
+import type { Settings } from "../../config/settings.js";
+import type { Approval, Vote, Voter } from "../../model/approval.js";
 import { saveApproval } from "../../store/approvals.js";
 import { findCall } from "../../store/calls.js";
 import { getApproval } from "../../store/queries.js";
 import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
-import { isMet, whyIneligible } from "./quorum.js";
+import { isMet, possibleDuplicateVote, whyIneligible } from "./quorum.js";
 
 /** Enters one person's vote. A call that has its approvals becomes due, and any live process runs it. */
 export function castVote(
-  deps: LifecycleDeps,
+  deps: LifecycleDeps & { settings: Pick<Settings, "identities"> },
   id: string,
-  by: Identity,
+  by: Voter,
   decision: Vote["decision"],
   reason?: string,
 ): Promise<Approval> {
@@ -27,9 +27,23 @@ export function castVote(
     if (decision === "approve" && stored.votes.some((vote) => vote.by === by.id)) {
       throw new Refusal("conflict", `${by.id} has approved this already. The quorum takes different people.`);
     }
+    const earlier = decision === "approve" && possibleDuplicateVote(stored, by, deps.settings.identities);
+    if (earlier) {
+      throw new Refusal(
+        "conflict",
+        `${by.id} and ${earlier.by}, who has approved this already, may be the same person signed in two ways. If they are two people, list both under "identities" in readback.yaml.`,
+      );
+    }
     if (call.undecryptable) throw new Refusal("conflict", "This call was stored under another secret_key.");
 
-    const vote: Vote = { by: by.id, roles: by.roles, decision, at: tx.now, ...(reason && { reason }) };
+    const vote: Vote = {
+      by: by.id,
+      ...(by.namespace && { namespace: by.namespace }),
+      roles: by.roles,
+      decision,
+      at: tx.now,
+      ...(reason && { reason }),
+    };
     const approval = { ...stored, votes: [...stored.votes, vote] };
     tx.audit("approval.voted", { id, call: call.id, by: by.id, decision, reason });
     await saveApproval(tx, approval);
