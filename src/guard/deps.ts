@@ -1,6 +1,6 @@
 import type { KeyedQueue } from "../base/keyed-queue.js";
 import type { Log } from "../base/log.js";
-import type { Upstream } from "../upstream/upstream.js";
+import type { Upstreams } from "../upstream/upstreams.js";
 import type { FactDeps } from "./facts/loader.js";
 import type { LockUpdater } from "./facts/lock-updater.js";
 import type { ToolRegistry } from "./facts/registry.js";
@@ -11,7 +11,7 @@ import type { CallWaiters } from "./lifecycle/waiters.js";
 /** Everything that the life of a call touches outside itself. */
 export interface GuardDeps extends LifecycleDeps, FactDeps {
   log: Log;
-  upstreams: ReadonlyMap<string, Upstream>;
+  upstreams: Upstreams;
   registry: ToolRegistry;
   leases: Leases;
   /** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */

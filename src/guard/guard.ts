@@ -15,7 +15,8 @@ import type { Outbox } from "../notifications/outbox.js";
 import type { Access } from "../policy/access.js";
 import type { Catalog } from "../policy/catalog.js";
 import type { Store } from "../store/store.js";
-import type { Upstream } from "../upstream/upstream.js";
+import { hasTools } from "../upstream/provider.js";
+import type { Upstreams } from "../upstream/upstreams.js";
 import { castVote } from "./approvals/vote.js";
 import { Worker } from "./background/worker.js";
 import { CallHandler } from "./call/handler.js";
@@ -41,7 +42,7 @@ export class Guard {
   readonly store: Store;
   readonly clock: Clock;
   readonly announcer: Announcer;
-  readonly upstreams: ReadonlyMap<string, Upstream>;
+  readonly upstreams: Upstreams;
   private readonly deps: GuardDeps;
   private readonly handler: CallHandler;
   private readonly finisher: RunFinisher;
@@ -88,9 +89,8 @@ export class Guard {
     const connections = [...this.upstreams.values()].map(({ connection }) => connection);
     await Promise.all(connections.map((connection) => connection.start()));
     for (const connection of connections) {
-      if (connection.kind !== "mcp") continue;
-      connection.listen((method) => {
-        if (method !== "notifications/tools/list_changed") return;
+      if (!hasTools(connection)) continue;
+      connection.onToolsChanged?.(() => {
         this.deps.registry.refresh();
         void this.toolsChanged();
       });

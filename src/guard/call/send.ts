@@ -19,7 +19,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
   call: Sendable,
 ): Promise<Sendable> {
   const { deps, tool, deadline, progress, peer } = context;
-  const upstream = deps.upstreams.get(tool.upstream);
+  const upstream = deps.upstreams.get(tool.upstream, context.caller.agent);
   if (!upstream) throw new Error(`there is no upstream ${tool.upstream}`);
   const checks = checksOf(context, call);
   const { entry } = checks;
