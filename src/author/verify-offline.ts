@@ -58,7 +58,7 @@ export function verifyGivenWrite(
   };
   const facts = new GivenFacts(after);
   const verification = verifyWrite(entry, adapter.names, { ...context, vars, facts }, planned.value);
-  const { outcome } = outcomeOf(sent.delivery, entry.idempotent, verification);
+  const { outcome } = outcomeOf({ ...sent, idempotent: entry.idempotent }, verification);
   const findings = outcome === "mismatch" ? verification.findings : [];
   return { outcome, findings, error: verification.error, lacking: [...lacking, ...facts.lacking] };
 }

@@ -48,7 +48,7 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
     log,
     upstreams,
     announcer: outbox,
-    lookups: new Lookups(upstreams, { clock, bounds }),
+    lookups: new Lookups(upstreams, { clock, bounds, log }),
     registry: new ToolRegistry(rulebook, settings, upstreams, store),
     leases: new Leases(store, clock, log),
     batch: new CallBatch(store, clock, log),

@@ -53,6 +53,8 @@ type Preparation = {
   /** Digests of agent, tool and arguments, and of the caller's idempotency key. Plain reads have none. */
   fingerprint?: string;
   callerKey?: string;
+  /** The identical write before it, which was refused and could still take effect. */
+  retryOf?: string;
   locks: string[];
   rules: RuleHit[];
   /** What the rules were evaluated on: `now`, the lookups' answers and what each limit had used. */
@@ -75,6 +77,8 @@ export type Question = { method: string; params: JsonObject; answer: JsonObject 
 /** What came back from the upstream. */
 export type SendResult = {
   delivery?: Delivery;
+  /** An error read as a refusal, and nothing but its wording says that it was one. */
+  refusalUnproved?: true;
   /** The upstream's own words on a failure. */
   upstreamError?: string;
   retryAfterMs?: number;
@@ -156,6 +160,12 @@ export type AnsweredCall = Readonly<
 export type Call = NewCall | ClaimedCall | HeldCall | ApprovedCall | JournaledCall | AnsweredCall;
 export type CallState = Call["state"];
 export type CallIn<State extends CallState> = Extract<Call, { state: State }>;
+
+/** A write that was sent and refused with no change seen. A check would show it if it took effect after all. */
+export function mayLandLate({ outcome, delivery, idempotent, evidence, resolution }: Call): boolean {
+  const tested = evidence.some(({ before }) => before !== undefined);
+  return outcome === "failed" && delivery === "refused" && !idempotent && tested && resolution === undefined;
+}
 
 /** How a call ends before anything is sent. */
 export type EarlyResult = Pick<Call, "outcome"> &

@@ -1,4 +1,4 @@
-import type { Call } from "../model/call.js";
+import { type Call, mayLandLate } from "../model/call.js";
 import { maskCallSecrets } from "../redaction/secrets.js";
 import { parseCall, serializeCall } from "./call-format.js";
 import type { Db, Tables } from "./schema.js";
@@ -20,7 +20,11 @@ type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_
 function changing(call: Call, vault: Vault): Pick<Row, Changing> {
   // A call that can have no repeat is removed from the index, so that it never hides an earlier one that can.
   const repeatable =
-    call.state !== "answered" || call.resultPending || call.unsettled || call.repeatUntil !== undefined;
+    call.state !== "answered" ||
+    call.resultPending ||
+    call.unsettled ||
+    call.repeatUntil !== undefined ||
+    (mayLandLate(call) && call.callerKey === undefined);
   return {
     effect: call.effect,
     fingerprint: (repeatable && call.fingerprint) || null,

@@ -8,8 +8,9 @@ import type { Tx } from "../../store/transaction.js";
 import type { GuardDeps } from "../deps.js";
 import { matchingFingerprints } from "../facts/call-keys.js";
 import { commit } from "../lifecycle/commit.js";
-import { type Relation, relationTo } from "../lifecycle/duplicates.js";
+import { type Relation, relationTo, retryOf } from "../lifecycle/duplicates.js";
 import { denial } from "../lifecycle/early-results.js";
+import { withDetails } from "../lifecycle/transition.js";
 import type { CallContext } from "./context.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
 import { answerDuplicate } from "./wait.js";
@@ -70,9 +71,21 @@ async function claim(
     if (relation === "own" && earlier.state === "held") await commit(deps, tx, earlier, { type: "polled" });
     return { relation, earlier };
   }
-  const claimed = await commit(deps, tx, call, { type: "claimed", owner });
+  const first = retryOf(earlier, call, tx.now);
+  const claimed = await commit(deps, tx, first === undefined ? call : withDetails(call, { retryOf: first }), {
+    type: "claimed",
+    owner,
+  });
   // After a reload, `acquireLocks` has to add the keys of the new adapter.
   const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;
   const locked = canLock && (await takeLocks(tx, call.id, call.locks)).length === 0;
   return { call: claimed, turn, locked };
+}
+
+async function earlierCall(tx: Tx, { callerKey, fingerprint = "" }: NewCall): Promise<Call | undefined> {
+  if (callerKey === undefined) return latestCall(tx, "fingerprint", fingerprint);
+  const latest = await latestCall(tx, "caller_key", callerKey);
+  // A retry that ended unsent must not hide the write that it retried.
+  if (latest?.retryOf === undefined || latest.state !== "answered" || latest.sentAt !== undefined) return latest;
+  return latest.resultPending || latest.repeatUntil !== undefined ? latest : findCall(tx, latest.retryOf);
 }

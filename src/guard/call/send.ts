@@ -40,8 +40,8 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     untilMs: () => deadline.untilMs - keptMs,
     safeToResend: reads || entry.idempotent || idempotencyKey !== undefined,
     nothingLanded: async () => {
-      const { error, moved, effectSeen, metBefore } = await verifyOnce(checks, call);
-      return error === undefined && !moved && (!effectSeen || metBefore);
+      const { effectAbsent, moved } = await verifyOnce(checks, call);
+      return effectAbsent && !moved;
     },
     purpose: "call",
     // Once its intent is journaled, a write finishes without its client.
@@ -53,6 +53,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     attempts: sent.tries,
     class: sent.class,
     delivery: sent.delivery,
+    refusalUnproved: sent.refusalUnproved,
     reply: sent.reply && maskSecrets(sent.reply, deps.settings.secrets),
     upstreamError: sent.words || undefined,
     retryAfterMs: sent.retryAfterMs,

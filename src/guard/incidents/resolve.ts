@@ -1,13 +1,15 @@
 import { Refusal } from "../../base/refusal.js";
+import type { Call } from "../../model/call.js";
 import type { Incident } from "../../model/incident.js";
 import type { Identity, Resolution } from "../../model/receipt.js";
 import { findCall } from "../../store/calls.js";
 import { getIncident } from "../../store/queries.js";
+import type { Tx } from "../../store/transaction.js";
 import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
 import { closeIncident } from "../lifecycle/incidents.js";
 
-/** A person's decision on an incident. It ends the rechecks of the call and frees its locks. */
+/** A person's decision on an incident. It ends the rechecks of its calls and frees their locks. */
 export function resolveIncident(
   deps: LifecycleDeps,
   id: string,
@@ -19,11 +21,18 @@ export function resolveIncident(
     const incident = await getIncident(tx.db, id);
     if (!incident) throw new Refusal("not_found", "There is no such incident.");
     if (!by.roles.includes("approver")) throw new Refusal("forbidden", `${by.id} does not have the role "approver".`);
-    if (by.id === incident.agent) throw new Refusal("forbidden", "Nobody resolves an incident about their own call.");
+    const calls = await callsOf(tx, incident);
+    if (by.id === incident.agent || calls.some(({ agent }) => agent.id === by.id))
+      throw new Refusal("forbidden", "Nobody resolves an incident about their own call.");
     if (incident.status !== "open")
       throw new Refusal("conflict", `This incident is resolved already (${incident.resolution}).`);
-    const call = incident.call === undefined ? undefined : await findCall(tx, incident.call);
-    if (call) await commit(deps, tx, call, { type: "resolved", resolution });
+    for (const call of calls) await commit(deps, tx, call, { type: "resolved", resolution });
     return closeIncident(deps, tx, incident, { resolution, resolvedBy: by.id, ...(reason && { reason }) });
   });
+}
+
+async function callsOf(tx: Tx, { call, calls = call === undefined ? [] : [call] }: Incident): Promise<Call[]> {
+  const found: (Call | undefined)[] = [];
+  for (const id of calls) found.push(await findCall(tx, id));
+  return found.filter((each) => each !== undefined);
 }

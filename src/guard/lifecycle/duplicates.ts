@@ -1,4 +1,4 @@
-import { type Call, CALLER_KEY_MS } from "../../model/call.js";
+import { type Call, CALLER_KEY_MS, mayLandLate } from "../../model/call.js";
 import type { Outcome } from "../../model/receipt.js";
 
 /** `own`: the agent is polling a hold or collecting its result. `clash`: one key with other arguments. */
@@ -19,6 +19,13 @@ export function relationTo(
   if (live) return call.effect === "read" ? "new" : "repeat";
   if (keyed && tookEffect(earlier)) return "repeat";
   return nowMs < (earlier.repeatUntil ?? 0) ? "repeat" : "new";
+}
+
+/** The id of `earlier`, if the new `call` sends it again while it could still take effect unnoticed. */
+export function retryOf(earlier: Call | undefined, call: Call, nowMs: number): string | undefined {
+  if (earlier?.answeredAt === undefined || earlier.fingerprint !== call.fingerprint) return undefined;
+  const windowMs = call.callerKey === undefined ? earlier.repeatWindowMs : CALLER_KEY_MS;
+  return mayLandLate(earlier) && nowMs < earlier.answeredAt + windowMs ? earlier.id : undefined;
 }
 
 /** Whether an identical call after this one's answer, within its window, is a repeat. */

@@ -9,8 +9,15 @@ export interface Conclusion {
   changed: Claims["changed"];
 }
 
+export const UNTESTED_REFUSAL =
+  "The system answered with an error, but an error can follow a write that took effect, and no check can tell.";
+
+type Write = Pick<Call, "delivery" | "refusalUnproved" | "idempotent">;
+
 /** What a write came to, from how it was delivered and what was read afterwards. */
-export function outcomeOf(delivery: Delivery, idempotent: boolean, verification: Verification): Conclusion {
+export function outcomeOf(write: Write, verification: Verification): Conclusion {
+  const { idempotent } = write;
+  const delivery = isUntested(write, verification) ? "doubtful" : (write.delivery ?? "doubtful");
   // A record that was as wanted beforehand proves nothing about a write that adds up.
   const proved = verification.effectSeen && (idempotent || !verification.metBefore);
   const outcome = outcomeName(delivery, proved, verification);
@@ -26,6 +33,11 @@ export function outcomeOf(delivery: Delivery, idempotent: boolean, verification:
     unsettled: !idempotent && (outcome === "unknown" || mayLand),
     changed: known ? outcome !== "failed" && proved : null,
   };
+}
+
+/** Whether a refusal that nothing proves, of a write that must not run twice, has not been tested by a read either. */
+function isUntested({ delivery, refusalUnproved, idempotent }: Write, { effectAbsent }: Verification): boolean {
+  return delivery === "refused" && refusalUnproved === true && !idempotent && !effectAbsent;
 }
 
 function outcomeName(delivery: Delivery, proved: boolean, verification: Verification): Outcome {
@@ -53,7 +65,7 @@ type Status = Pick<
 
 /** The fields of a write that a read of its records decides. */
 export function statusAfter(call: Call, verification: Verification): Status {
-  const { outcome, unsettled, changed } = outcomeOf(call.delivery ?? "doubtful", call.idempotent, verification);
+  const { outcome, unsettled, changed } = outcomeOf(call, verification);
   const { error, evidence, findings, otherChanges, unchecked } = verification;
   const read = error === undefined && verification.checksRead > 0;
   const spared = !findings.some(({ kind }) => kind === "extra_effect") && otherChanges.length === 0;
@@ -66,13 +78,18 @@ export function statusAfter(call: Call, verification: Verification): Status {
     unchecked: unchecked.length > 0 && outcome !== "failed" && outcome !== "unknown" ? unchecked : undefined,
     claims: { ...call.claims, tried: changed || call.claims.tried, changed, safe },
     unsettled: unsettled || undefined,
-    why: whyUnconfirmed(outcome, verification),
+    why: whyUnconfirmed(outcome, verification, isUntested(call, verification)),
   };
 }
 
-function whyUnconfirmed(outcome: Outcome, { error, effectSeen, findings, moved }: Verification): string | undefined {
+function whyUnconfirmed(
+  outcome: Outcome,
+  { error, effectSeen, findings, moved }: Verification,
+  untested: boolean,
+): string | undefined {
   if (error !== undefined) return `The record could not be read afterwards: ${error}`;
   if (outcome !== "unknown" && outcome !== "unverified") return undefined;
+  if (untested && !moved) return UNTESTED_REFUSAL;
   if (effectSeen) return "The record was already as wanted beforehand, so reading it proves nothing.";
   if (findings.length > 0) return "The record does not show it yet, but the request may still land.";
   if (moved) return "The record has changed, and no check can tell whether this call changed it.";

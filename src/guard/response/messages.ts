@@ -4,6 +4,7 @@ import { cut } from "../../base/visible.js";
 import type { Call } from "../../model/call.js";
 import type { ErrorClass, Receipt, RejectionReason } from "../../model/receipt.js";
 import { describeFinding } from "../../verify/describe-finding.js";
+import { UNTESTED_REFUSAL } from "../lifecycle/outcome.js";
 
 // A message for a model says what happened, whether anything changed, and what to do next.
 
@@ -81,7 +82,7 @@ export function failureText(call: Call, receipt: Receipt, why: string | undefine
       }
       return [
         `Unknown. It may or may not have happened. ${why ?? ""}`,
-        `Do not report it as done or as failed. ${call.idempotent ? "It is safe to send again." : "Do not send it again in any wording: it could take effect twice."}`,
+        `Do not report it as done or as failed. ${unknownAdvice(call)}`,
         call.evidence.length > 0 ? `It is being rechecked. ${TOLD}` : TOLD,
       ];
   }
@@ -147,6 +148,15 @@ function mismatchOpening({ claims, delivery }: Call): string {
   return delivery === "accepted"
     ? "Not confirmed. The system accepted the call, but reading it back shows something else:"
     : "Not confirmed. The call ended in an error, and reading it back shows a change that is not the one asked for:";
+}
+
+function unknownAdvice({ idempotent, why, locks, class: kind }: Call): string {
+  if (idempotent) return "It is safe to send again.";
+  const correctable =
+    why === UNTESTED_REFUSAL && locks.length === 0 && (kind === "invalid_arguments" || kind === "not_found");
+  return correctable
+    ? "Do not send it again: it could take effect twice. Send a corrected call only if the error shows that an argument was wrong."
+    : "Do not send it again in any wording: it could take effect twice.";
 }
 
 function mismatchAdvice({ unsettled, idempotent }: Call): string {

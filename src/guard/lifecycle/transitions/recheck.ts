@@ -3,7 +3,7 @@ import type { Finding } from "../../../model/receipt.js";
 import { covered } from "../../../verify/paths.js";
 import type { Verification } from "../../../verify/verify-write.js";
 import { opensWindow } from "../duplicates.js";
-import { type Transition, when } from "../effects.js";
+import { type Share, type Transition, when } from "../effects.js";
 import { MAX_UNREADABLE, unreadableStreak } from "../incident-kind.js";
 import { statusAfter } from "../outcome.js";
 import { scheduled, scheduleFor } from "../schedule.js";
@@ -52,6 +52,26 @@ export function rechecked(
   };
   const changed = call.outcome !== was.outcome || call.claims.persists !== was.claims.persists;
   return { call, effects: [...effectsOfOutcome(call), ...when(changed, { type: "audit", entry: "call.changed" })] };
+}
+
+interface LandedLate {
+  verification: Verification;
+  recheckMs: readonly number[];
+  shares: readonly Share[];
+}
+
+/** A write that had failed shows its effect. It takes its shares of the limits back, and has repeats from now on. */
+export function landedLate(
+  failed: AnsweredCall,
+  { verification, recheckMs, shares }: LandedLate,
+  nowMs: number,
+): Transition<AnsweredCall> {
+  const event = { trigger: "early", reading: { verification }, raced: false, recheckMs } as const;
+  const { call, effects } = rechecked(failed, event, nowMs);
+  return {
+    call: { ...call, repeatUntil: nowMs + call.repeatWindowMs },
+    effects: [{ type: "spend", shares }, ...effects],
+  };
 }
 
 function apply(
