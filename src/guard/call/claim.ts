@@ -1,7 +1,7 @@
 import type { Turn } from "../../base/keyed-queue.js";
 import { Refusal } from "../../base/refusal.js";
 import type { ApprovedCall, Call, ClaimedCall, NewCall } from "../../model/call.js";
-import { latestCall, latestWithFingerprint } from "../../store/calls.js";
+import { findCall, latestCall, latestWithFingerprint } from "../../store/calls.js";
 import { takeLocks } from "../../store/locks.js";
 import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
@@ -65,13 +65,13 @@ async function claim(
   const fingerprints = matchingFingerprints(deps, call);
   const earlier = await (call.callerKey === undefined
     ? latestWithFingerprint(tx, fingerprints)
-    : latestCall(tx, "caller_key", call.callerKey));
+    : latestWithKey(tx, call.callerKey));
   const relation = relationTo(earlier, call, fingerprints, tx.now);
   if (earlier && relation !== "new") {
     if (relation === "own" && earlier.state === "held") await commit(deps, tx, earlier, { type: "polled" });
     return { relation, earlier };
   }
-  const first = retryOf(earlier, call, tx.now);
+  const first = retryOf(earlier, call, fingerprints, tx.now);
   const claimed = await commit(deps, tx, first === undefined ? call : withDetails(call, { retryOf: first }), {
     type: "claimed",
     owner,
@@ -82,8 +82,7 @@ async function claim(
   return { call: claimed, turn, locked };
 }
 
-async function earlierCall(tx: Tx, { callerKey, fingerprint = "" }: NewCall): Promise<Call | undefined> {
-  if (callerKey === undefined) return latestCall(tx, "fingerprint", fingerprint);
+async function latestWithKey(tx: Tx, callerKey: string): Promise<Call | undefined> {
   const latest = await latestCall(tx, "caller_key", callerKey);
   // A retry that ended unsent must not hide the write that it retried.
   if (latest?.retryOf === undefined || latest.state !== "answered" || latest.sentAt !== undefined) return latest;

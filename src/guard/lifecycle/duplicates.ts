@@ -22,8 +22,13 @@ export function relationTo(
 }
 
 /** The id of `earlier`, if the new `call` sends it again while it could still take effect unnoticed. */
-export function retryOf(earlier: Call | undefined, call: Call, nowMs: number): string | undefined {
-  if (earlier?.answeredAt === undefined || earlier.fingerprint !== call.fingerprint) return undefined;
+export function retryOf(
+  earlier: Call | undefined,
+  call: Call,
+  fingerprints: readonly string[],
+  nowMs: number,
+): string | undefined {
+  if (earlier?.answeredAt === undefined || !fingerprints.includes(earlier.fingerprint ?? "")) return undefined;
   const windowMs = call.callerKey === undefined ? earlier.repeatWindowMs : CALLER_KEY_MS;
   return mayLandLate(earlier) && nowMs < earlier.answeredAt + windowMs ? earlier.id : undefined;
 }
