@@ -1,8 +1,11 @@
 // Runs the simulator over many seeds, or tells the story of one. Exits 1 on any violation.
 //   npx tsx scripts/simulate.ts [--calls 100000] [--from 1] [--first]
 //   npx tsx scripts/simulate.ts --calls 50000 --from 1000001    a share for a second core
+//   npx tsx scripts/simulate.ts --twist reloads                 only the seeds that have it
 //   npx tsx scripts/simulate.ts --seed 17
 import { parseArgs } from "node:util";
+import { Dice } from "../test/simulator/dice.js";
+import { drawPlan, TWISTS } from "../test/simulator/plan.js";
 import { type Report, Simulator } from "../test/simulator/simulator.js";
 
 const { values } = parseArgs({
@@ -10,6 +13,7 @@ const { values } = parseArgs({
     calls: { type: "string", default: "100000" },
     from: { type: "string", default: "1" },
     first: { type: "boolean", default: false },
+    twist: { type: "string" },
     seed: { type: "string" },
   },
 });
@@ -47,13 +51,19 @@ function story({ history: { bank, diary, books, wire } }: Report): string[] {
   return events.sort(([a], [b]) => a - b).map(([at, what]) => `${new Date(at).toISOString().slice(8, 23)} ${what}`);
 }
 
+const twist = TWISTS.find((each) => each === values.twist);
+if (values.twist && !twist) throw new Error(`--twist takes one of: ${TWISTS.join(", ")}.`);
+let next = Number(values.seed ?? values.from);
+
 const simulator = new Simulator();
 const counts: Record<string, number> = {};
 const excused: Record<string, number> = {};
 let [seeds, calls, violations] = [0, 0, 0];
 try {
   do {
-    const report = await simulator.run(Number(values.seed ?? values.from) + seeds++);
+    if (twist) while (!drawPlan(new Dice(next)).twists.has(twist)) next++;
+    const report = await simulator.run(next++);
+    seeds++;
     calls += report.calls;
     if (values.seed) console.log([`twists: ${[...report.plan.twists].join(", ")}`, ...story(report)].join("\n"));
     for (const [what, count] of Object.entries(report.counts)) counts[what] = (counts[what] ?? 0) + count;

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { type Clock, sleep } from "../../src/base/clock.js";
 import type { JsonObject } from "../../src/base/json.js";
 import type { Approval, Vote } from "../../src/model/approval.js";
@@ -28,7 +29,7 @@ export interface Proxy {
   ): Promise<Receipt>;
   holds(): Promise<Hold[]>;
   decide(id: string, by: Identity, decision: Vote["decision"]): Promise<unknown>;
-  incidents(): Promise<Pick<Incident, "id" | "call">[]>;
+  incidents(): Promise<Pick<Incident, "id" | "call" | "calls">[]>;
   /** The arguments of a call, and when it began. */
   show(call: string): Promise<{ args: Args; createdAt: number }>;
   resolve(id: string, by: Identity, resolution: Resolution): Promise<unknown>;
@@ -70,11 +71,12 @@ export interface Stage {
 export const WRITE_TOOLS = Object.keys(PARTS) as Tool[];
 const PATIENCE_MS = 35_000;
 
-/** Other names of an account. A number and its digits make the same call; letter case and paths go with a new wording. */
-function spellings(account: Args["account"], reworded: boolean): Args["account"][] | undefined {
-  const id = String(account);
+/** Other names of an account. Another letter case makes a new call, so it goes with a new wording. */
+function spellings(account: Args["account"], reworded: boolean): Args["account"][] {
+  const id = posix.normalize(String(account));
   if (/^\d+$/.test(id)) return [id, Number(id)];
-  return reworded ? [id, id.toUpperCase(), id.replace("/", "/./")] : undefined;
+  const cases = reworded ? [id.toLowerCase(), id.toUpperCase()] : [id];
+  return cases.flatMap((each) => [each, each.replace("/", "/./")]);
 }
 
 /** Agents that re-send and reword, approvers, and whoever looks into incidents. They act until `ending` aborts. */
@@ -160,8 +162,7 @@ export class Actors {
       if (!dice.chance(done ? 0.2 : outcome === "denied" ? 0.3 : 0.9) || !(await this.think(dice))) break;
       const rewords = outcome !== "held" && dice.chance(outcome === undefined ? 0.5 : 0.3);
       if (rewords) args = { ...args, note: `${args.note}, again` };
-      if (twists?.has("spellings"))
-        args = { ...args, account: dice.pick(spellings(first.account, rewords) ?? [args.account]) };
+      if (twists?.has("spellings")) args = { ...args, account: dice.pick(spellings(args.account, rewords)) };
       if (!run || !dice.chance(0.3)) continue;
       this.finishRun(dice, run);
       run = await this.openRun(dice, agent);

@@ -36,13 +36,15 @@ export interface Site {
   rulebook: Rulebook;
   hazards: Hazards;
   mishaps: Record<keyof Hazards, number>;
-  /** Nobody waits for an answer any more, so the processes may poll less often. That saves time. */
-  drowsy: boolean;
+  /** How many times longer the processes' short pauses take. Polling is most of what a seed costs. */
+  slowdown: number;
+  /** The bank takes no connection until then. */
+  bankDownUntil: number;
   /** Told at the moment when a write leaves a process. */
   onWrite(args: JsonObject): void;
 }
 
-const POLL_MS = { awake: 250, drowsy: 1000 };
+const isShortPause = (ms: number): boolean => ms >= 20 && ms <= 250;
 
 const forever = <T>(): Promise<T> => new Promise(() => undefined);
 
@@ -66,8 +68,7 @@ export class Machine {
         if (this.frozen) cancel = this.site.clock.after(this.frozenUntil - this.clock.now(), fire);
         else action();
       };
-      const slowed = this.site.drowsy && delayMs === POLL_MS.awake;
-      let cancel = this.site.clock.after(slowed ? POLL_MS.drowsy : delayMs, fire);
+      let cancel = this.site.clock.after(isShortPause(delayMs) ? delayMs * this.site.slowdown : delayMs, fire);
       return () => cancel();
     },
   };
@@ -215,7 +216,8 @@ export class Machine {
   private async request(tool: string, args: JsonObject, timeoutMs: number): Promise<Attempt> {
     const dice = this.dice.network;
     await this.step(dice);
-    if (this.strikes(dice, "neverLeft")) return { end: "never_left", detail: "the connection was refused" };
+    if (this.strikes(dice, "neverLeft") || this.clock.now() < this.site.bankDownUntil)
+      return { end: "never_left", detail: "the connection was refused" };
     if (tool !== "get") this.site.onWrite(args);
     const untilMs = this.clock.now() + timeoutMs;
     const attempt = await this.site.bank.handle(tool, args);

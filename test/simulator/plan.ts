@@ -7,10 +7,19 @@ import { type Hazards, SAFE } from "./machine.js";
 const HOUR_MS = 3_600_000;
 
 /** What a seed may add to its story. Each has its own dice, so a new one leaves the other draws as they were. */
-export type Twist = "misleading reads" | "hang-ups" | "reloads" | "spellings" | "runs" | "days" | "short idle";
-export const TWISTS: readonly Twist[] = ["hang-ups", "runs", "days", "short idle"];
+export const TWISTS = [
+  "misleading reads",
+  "hang-ups",
+  "reloads",
+  "outages",
+  "spellings",
+  "runs",
+  "days",
+  "short idle",
+] as const;
+export type Twist = (typeof TWISTS)[number];
 /** These are no faults, so a calm seed may have them too. */
-const HARMLESS: readonly Twist[] = ["hang-ups"];
+const HARMLESS: readonly Twist[] = ["hang-ups", "spellings"];
 
 /** All that a seed decides before its story begins. */
 export interface Plan {
@@ -19,6 +28,8 @@ export interface Plan {
   twists: ReadonlySet<Twist>;
   weather: Weather;
   hazards: Hazards;
+  /** As in `Site`. */
+  slowdown: number;
   processes: number;
   agents: number;
   tools: Tool[];
@@ -46,6 +57,7 @@ export function drawPlan(seed: Dice): Plan {
     accounts: seed.fork("accounts").some(ACCOUNTS),
     thinkMs: dice.pick([2000, 6000, 12_000]),
     outsiderMs: !calm && dice.chance(0.4) ? dice.pick([200, 3000]) : undefined,
+    slowdown: dice.pick([1, 4, 4, 4]),
     gapsMs: twists.has("days") ? Array.from({ length: dice.between(1, 3) }, gap) : [],
   };
 }

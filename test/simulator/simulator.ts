@@ -96,7 +96,8 @@ async function play(
     settings: plan.twists.has("short idle") ? { ...settings, runs: { ...settings.runs, idleMs: 3000 } } : settings,
     rulebook: editions[0]!,
     hazards: plan.hazards,
-    drowsy: false,
+    bankDownUntil: 0,
+    slowdown: plan.slowdown,
     mishaps: { ...SAFE },
     onWrite({ note }) {
       if (!intents.get(note))

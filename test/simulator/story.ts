@@ -1,9 +1,10 @@
 import { sleep } from "../../src/base/clock.js";
 import type { Rulebook } from "../../src/config/rulebook.js";
 import { Actors, type Diary } from "./actors.js";
+import type { Dice } from "./dice.js";
 import { CALM } from "./faults.js";
 import { Machine, SAFE, type Site } from "./machine.js";
-import type { Plan } from "./plan.js";
+import type { Plan, Twist } from "./plan.js";
 import { type Exchange, proxyOver } from "./proxy.js";
 import { AFTERMATH_MS, EXPIRE_MS } from "./terms.js";
 
@@ -44,23 +45,27 @@ export async function playStory(
   };
   const actors = new Actors(stage, ending.signal);
 
-  /** Each process sees the edited files in its own time. */
-  const operator = async (): Promise<void> => {
-    const own = dice.fork("operator");
-    for (;;) {
+  const nowAndThen = async (twist: Twist, act: (own: Dice) => void): Promise<void> => {
+    const own = dice.fork(`when ${twist}`);
+    while (twists.has(twist)) {
       await sleep(clock, own.between(1, 15_000), ending.signal);
       if (ending.signal.aborted) return;
-      site.rulebook = own.pick(editions);
-      for (const machine of machines) clock.after(own.between(0, 2000), () => machine.reload());
+      act(own);
     }
   };
+  /** Each process sees the edited files in its own time. */
+  const edit = (own: Dice): void => {
+    site.rulebook = own.pick(editions);
+    for (const machine of machines) clock.after(own.between(0, 2000), () => machine.reload());
+  };
+  const outage = (own: Dice): void => void (site.bankDownUntil = clock.now() + own.between(500, 5000));
 
   const story = async (): Promise<void> => {
     await sleep(clock, 100);
     const cast = Array.from({ length: plan.agents }, () => actors.agent(plan.tools));
     cast.push(actors.approver(), actors.investigator());
     if (plan.outsiderMs) cast.push(actors.outsider(plan.outsiderMs));
-    if (twists.has("reloads")) cast.push(operator());
+    cast.push(nowAndThen("reloads", edit), nowAndThen("outages", outage));
     for (const gapMs of [...plan.gapsMs, 0]) {
       await sleep(clock, STORM_MS / (plan.gapsMs.length + 1));
       clock.jump(gapMs);
@@ -68,7 +73,7 @@ export async function playStory(
     ending.abort();
     [bank.weather, site.hazards] = [CALM, SAFE];
     await Promise.all(cast);
-    site.drowsy = true;
+    site.slowdown = 8;
     await sleep(clock, AFTERMATH_MS);
     if (!twists.has("runs") && !twists.has("days")) return;
     clock.jump(LAST_GAP_MS);

@@ -1,6 +1,6 @@
 import { DAY_MS } from "../terms.js";
 import { type Breach, type History, IDEMPOTENT, name, type Sending } from "./history.js";
-import { isAbout } from "./memory.js";
+import { isAbout } from "./unheard.js";
 
 /** P4: every request, every answer that tells of an effect or a hold, and every vote is in the store. */
 export function* lostRecords(history: History): Generator<Breach> {
@@ -32,7 +32,9 @@ export function* lostRecords(history: History): Generator<Breach> {
 export function* looseEnds(history: History): Generator<Breach> {
   const { books, sendings } = history;
   const loose = (what: string): Breach => ({ promise: "settled", what });
-  const open = new Set(books.incidents.filter(({ status }) => status === "open").map(({ call }) => call));
+  const open = new Set(
+    books.incidents.filter(({ status }) => status === "open").flatMap(({ call, calls }) => calls ?? [call]),
+  );
   const spending = new Set(books.spenders);
   const locking = new Set(books.lockHolders);
   for (const sending of sendings.values()) {
