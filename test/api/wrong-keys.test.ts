@@ -46,7 +46,7 @@ describe("wrong keys", () => {
   it("fill no log, from however many addresses, and are forgotten after a minute", async () => {
     const clock = manualClock();
     let lines = 0;
-    const wrongKeys = new WrongKeys(clock, { ...silentLog, warn: () => void lines++ }, () => undefined);
+    const wrongKeys = new WrongKeys(clock, { ...silentLog, warn: () => lines++ }, () => undefined);
     const from = (address: string) => wrongKeys.record({ endpoint: "api", address }, new HttpRefusal(401, "No."));
     for (let n = 0; n < 20; n++) await from("first");
     for (let n = 0; n < 1000; n++) await from(`address ${n}`);

@@ -87,10 +87,10 @@ describe("readback backtest", () => {
   });
 
   it("shows a tool that is no longer allowed, and only the calls that are asked for", async () => {
-    expect((await report({}, "--examples", "1")).groups).toMatchObject([
+    expect((await report({ allow: [] }, "--examples", "1")).groups).toMatchObject([
       { now: { action: "hidden" }, count: 2, calls: [{}] },
       { now: { action: "hidden" }, count: 2, calls: [{}] },
     ]);
-    expect(await report({}, "--agent", "other")).toMatchObject({ calls: 0 });
+    expect(await report({ allow: [] }, "--agent", "other")).toMatchObject({ calls: 0 });
   });
 });

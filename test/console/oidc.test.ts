@@ -13,6 +13,7 @@ import { visitor } from "./visitor.js";
 const SECRET = "the console's client secret";
 const ACCOUNTS: Record<string, object> = {
   ada: { email: "ada@example.com", email_verified: true, groups: ["approver"] },
+  fay: { email: "fay@example.com", email_verified: true, groups: ["approver", "finance"] },
   guest: { email: "guest@example.com", email_verified: true, groups: ["sales"] },
   unverified: { email: "ada@example.com", email_verified: false, groups: ["approver"] },
   overage: { email: "many@example.com", email_verified: true, hasgroups: true },
@@ -76,6 +77,15 @@ describe.skipIf(lacksChromium())("signing in with OpenID Connect", () => {
     await shows(page, "ada@example.com approved");
     await eventually(() => proxy.refunds(80).length === 1);
     expect(proxy.log()).not.toContain(SECRET);
+  });
+
+  it("takes no second vote from someone who may have voted with a key", async () => {
+    const { approval } = receiptOf(await (await overHttp(proxy)).call("refund", refund(600)));
+    await proxy.api(KEYS.first, "POST", `/v1/approvals/${approval}/decision`, { decision: "approve" });
+    const page = await arrive(`/approvals/${approval}`, "fay");
+    await press(page, "Approve");
+    await shows(page, "may be the same person");
+    expect(proxy.refunds(600)).toEqual([]);
   });
 
   it.each([
