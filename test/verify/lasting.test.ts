@@ -5,18 +5,18 @@ import { subjectsOf, supersede } from "../../src/verify/supersede.js";
 import { LIST, list, TICKET, ticket, valueOf, write } from "./write.js";
 
 const set = (fields: JsonObject, before: JsonObject | null, after: JsonObject = { ...before, ...fields }, more = {}) =>
-  write({ read: TICKET, expect: fields, ...more }).judge(ticket(before), ticket(after)).evidence;
+  write({ read: TICKET, expect: fields, ...more }).verify(ticket(before), ticket(after)).evidence;
 const remove = (read: string, before: JsonObject) =>
-  write({ read, gone: true }).judge({ [read]: before }, { [read]: null }).evidence;
+  write({ read, gone: true }).verify({ [read]: before }, { [read]: null }).evidence;
 const item = { id: 17, subject: "Late", status: "open" };
 const create = write({ read: LIST, adds: { subject: "Late" } });
-const created = () => create.judge(list([]), list([item])).evidence;
+const created = () => create.verify(list([]), list([item])).evidence;
 
 describe("a recheck", () => {
   it("tests expected fields, and neither deltas nor other fields", () => {
     const expected = { status: "paid", credit: "${credit_then + 5}", note: "was ${before.credit}" };
     const pay = write({ read: TICKET, expect: expected });
-    const { evidence } = pay.judge(ticket({ credit: 1 }), ticket({ status: "paid", credit: 6, note: "was 1" }));
+    const { evidence } = pay.verify(ticket({ credit: 1 }), ticket({ status: "paid", credit: 6, note: "was 1" }));
     expect(valueOf(pay.recheck(evidence, ticket({ status: "paid", credit: 0, other: 1 })))).toEqual([]);
     expect(valueOf(pay.recheck(evidence, ticket({ status: "open" })))).toMatchObject([
       { kind: "wrong_value", path: "status", expected: "paid", actual: "open" },
@@ -26,7 +26,7 @@ describe("a recheck", () => {
 
   it("has nothing to test of a require", () => {
     const bump = write({ read: TICKET, require: "after == before + 1" });
-    expect(hasPostconditions(bump.judge(ticket(1), ticket(2)).evidence)).toBe(false);
+    expect(hasPostconditions(bump.verify(ticket(1), ticket(2)).evidence)).toBe(false);
   });
 
   it("wants an added item to exist, whatever it has become", () => {
@@ -89,7 +89,7 @@ describe("a later write", () => {
     expect(supersede(missing, set(add, { credit: 0 }, { credit: 5 }), "later").mended).toBe(false);
   });
 
-  it("keeps its mark when the earlier write is judged again", () => {
+  it("keeps its mark when the earlier write is verified again", () => {
     const { evidence } = supersede(set({ a: 1 }, { a: 0 }), set({ a: 2 }, { a: 1 }), "later");
     const again = write({ read: TICKET, expect: { a: 1 } }).again(evidence, ticket({ a: 2 }));
     expect(hasPostconditions(again.evidence)).toBe(false);
@@ -98,9 +98,9 @@ describe("a later write", () => {
 
 describe("an added item", () => {
   it("is superseded by its removal from the list, not by another addition", () => {
-    const drop = write({ read: LIST, require: "size(after) == 0" }).judge(list([item]), list([])).evidence;
+    const drop = write({ read: LIST, require: "size(after) == 0" }).verify(list([item]), list([])).evidence;
     expect(supersede(created(), drop, "later").overwritten).toBe(true);
-    const more = create.judge(list([item]), list([item, { ...item, id: 18 }])).evidence;
+    const more = create.verify(list([item]), list([item, { ...item, id: 18 }])).evidence;
     expect(supersede(created(), more, "later").touched).toBe(false);
   });
 
@@ -117,7 +117,7 @@ describe("an added item", () => {
 
   it("is mended by an update through another lookup", () => {
     const cut = { ...item, subject: "Lat" };
-    const wrong = create.judge(list([]), list([cut])).evidence;
+    const wrong = create.verify(list([]), list([cut])).evidence;
     expect(supersede(wrong, set({ subject: "Late" }, cut), "later").mended).toBe(true);
   });
 });
@@ -129,23 +129,23 @@ describe("parts of one record", () => {
     { name: "b", n: 1 },
   ];
   const setA = () =>
-    write({ read: "graph()[args.k]", expect: { n: 1 } }, { k: "a" }).judge(graph(null, b), graph(a, b)).evidence;
+    write({ read: "graph()[args.k]", expect: { n: 1 } }, { k: "a" }).verify(graph(null, b), graph(a, b)).evidence;
 
   it("are left alone by a write to another part", () => {
-    const dropB = write({ read: "graph()[args.k]", gone: true }, { k: "b" }).judge(graph(a, b), graph(a, null));
+    const dropB = write({ read: "graph()[args.k]", gone: true }, { k: "b" }).verify(graph(a, b), graph(a, null));
     expect(supersede(setA(), dropB.evidence, "later").touched).toBe(false);
   });
 
   it("are superseded by a write to the whole only if it changed them", () => {
     const whole = write({ read: "graph()", require: "after != before" });
     const touched = (after: ReturnType<typeof graph>) =>
-      supersede(setA(), whole.judge(graph(a, b), after).evidence, "later").touched;
+      supersede(setA(), whole.verify(graph(a, b), after).evidence, "later").touched;
     expect([touched(graph(null, b)), touched(graph(a, null))]).toEqual([true, false]);
   });
 
   it("supersede the field of the whole that they lie in", () => {
-    const both = write({ read: "graph()", expect: { a, b } }).judge(graph(null, null), graph(a, b)).evidence;
-    const dropB = write({ read: "graph().b", gone: true }).judge(graph(a, b), graph(a, null)).evidence;
+    const both = write({ read: "graph()", expect: { a, b } }).verify(graph(null, null), graph(a, b)).evidence;
+    const dropB = write({ read: "graph().b", gone: true }).verify(graph(a, b), graph(a, null)).evidence;
     const { evidence } = supersede(both, dropB, "later");
     expect(evidence[0]?.lasting.filter(({ supersededBy }) => !supersededBy)).toMatchObject([
       { path: "a.name" },

@@ -45,7 +45,7 @@ export function write(verify: JsonObject | JsonObject[], args: JsonObject = {}, 
     plan,
     again,
     locks: (world: World = {}) => lockKeys(entry, names, context(world)),
-    judge: (before: World, after: World, result?: Json) => again(plan(before), after, result),
+    verify: (before: World, after: World, result?: Json) => again(plan(before), after, result),
     previews: (world: World) => previewsOf(entry, names, plan(world)),
     recheck: (evidence: Evidence[], world: World, result?: Json) =>
       recheck(entry, names, context(world, result), stored(evidence)),

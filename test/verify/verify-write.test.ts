@@ -12,20 +12,20 @@ describe("expect", () => {
   const hold = write(check, { status: "hold" });
 
   it("sees the effect, leaves a left-out argument unchecked and lists other changes", () => {
-    const judged = hold.judge(ticket(open), ticket({ ...open, status: "hold", owner: "bob" }));
-    expect(judged).toMatchObject({
+    const verification = hold.verify(ticket(open), ticket({ ...open, status: "hold", owner: "bob" }));
+    expect(verification).toMatchObject({
       checksRead: 1,
       findings: [],
       otherChanges: ["owner"],
       effectSeen: true,
       moved: true,
     });
-    expect(judged.metBefore).toBe(false);
-    expect(expectedFields(judged.evidence[0]!)).toEqual(["status"]);
+    expect(verification.metBefore).toBe(false);
+    expect(expectedFields(verification.evidence[0]!)).toEqual(["status"]);
   });
 
   it("calls a record that did not change a missing effect", () => {
-    expect(hold.judge(ticket(open), ticket(open))).toMatchObject({
+    expect(hold.verify(ticket(open), ticket(open))).toMatchObject({
       findings: [{ kind: "missing_effect", record, path: "status", expected: "hold", actual: "open" }],
       effectSeen: false,
       moved: false,
@@ -33,59 +33,65 @@ describe("expect", () => {
   });
 
   it("calls another value a wrong one", () => {
-    const judged = hold.judge(ticket(open), ticket({ ...open, status: "solved" }));
-    expect(judged).toMatchObject({ findings: [{ kind: "wrong_value", actual: "solved" }], moved: true });
+    const verification = hold.verify(ticket(open), ticket({ ...open, status: "solved" }));
+    expect(verification).toMatchObject({ findings: [{ kind: "wrong_value", actual: "solved" }], moved: true });
   });
 
   it("does not take an outside change to another field for the write", () => {
-    expect(hold.judge(ticket(open), ticket({ ...open, owner: "bob" })).moved).toBe(false);
+    expect(hold.verify(ticket(open), ticket({ ...open, owner: "bob" })).moved).toBe(false);
   });
 
   it("wants an explicit null to be null", () => {
     const clear = write(check, { owner: null });
-    expect(clear.judge(ticket(open), ticket(open)).effectSeen).toBe(false);
-    expect(clear.judge(ticket(open), ticket({ status: "open" })).effectSeen).toBe(true);
-    expect(clear.judge(ticket(open), ticket(null)).effectSeen).toBe(false);
+    expect(clear.verify(ticket(open), ticket(open)).effectSeen).toBe(false);
+    expect(clear.verify(ticket(open), ticket({ status: "open" })).effectSeen).toBe(true);
+    expect(clear.verify(ticket(open), ticket(null)).effectSeen).toBe(false);
   });
 
   it("is no evidence when every argument was left out", () => {
-    expect(write(check).judge(ticket(open), ticket(open))).toMatchObject({ findings: [], effectSeen: false });
+    expect(write(check).verify(ticket(open), ticket(open))).toMatchObject({ findings: [], effectSeen: false });
   });
 
   it("says when the record met it beforehand", () => {
     const already = ticket({ status: "hold" });
-    expect(hold.judge(already, already)).toMatchObject({ effectSeen: true, metBefore: true, moved: false });
+    expect(hold.verify(already, already)).toMatchObject({ effectSeen: true, metBefore: true, moved: false });
   });
 
   it("takes a scalar, an empty one included", () => {
     const file = write({ read: TICKET, expect: "${args.text}" }, { text: "" });
-    expect(file.judge(ticket(null), ticket("")).effectSeen).toBe(true);
-    expect(kinds(file.judge(ticket(null), ticket(null)))).toEqual(["missing_effect"]);
+    expect(file.verify(ticket(null), ticket("")).effectSeen).toBe(true);
+    expect(kinds(file.verify(ticket(null), ticket(null)))).toEqual(["missing_effect"]);
   });
 
   it("fills in its values from the state before the write", () => {
     const copy = write({ read: TICKET, expect: { owner: '${user("1").name}', credit: "${before.credit + 5}" } });
     const before = { ...ticket({ credit: 1 }), 'user("1")': { name: "ann" } };
     const after = { ...ticket({ credit: 6, owner: "ann" }), 'user("1")': { name: "bob" } };
-    expect(copy.judge(before, after).effectSeen).toBe(true);
+    expect(copy.verify(before, after).effectSeen).toBe(true);
   });
 
   it("makes any change beyond may_change an extra effect, and a parent covers its children", () => {
     const strict = write({ ...check, may_change: ["meta"] }, { status: "hold" });
-    const judged = strict.judge(ticket(open), ticket({ status: "hold", owner: "bob", meta: { at: 2 }, metal: 1 }));
-    expect(judged.findings).toEqual([
+    const verification = strict.verify(
+      ticket(open),
+      ticket({ status: "hold", owner: "bob", meta: { at: 2 }, metal: 1 }),
+    );
+    expect(verification.findings).toEqual([
       { kind: "extra_effect", record, path: "owner", expected: "ann", actual: "bob" },
       { kind: "extra_effect", record, path: "metal", expected: null, actual: 1 },
     ]);
-    expect(judged).toMatchObject({ effectSeen: true, otherChanges: [] });
+    expect(verification).toMatchObject({ effectSeen: true, otherChanges: [] });
   });
 
   it("never sees an effect that the record does not show", () => {
     const fields = fc.dictionary(fc.constantFrom("a", "b", "c"), fc.constantFrom("x", "y", null), { minKeys: 1 });
     const property = fc.property(fields, fields, fields, (item, before, after) => {
-      const judged = write({ read: TICKET, expect: "${args.item}" }, { item }).judge(ticket(before), ticket(after));
+      const verification = write({ read: TICKET, expect: "${args.item}" }, { item }).verify(
+        ticket(before),
+        ticket(after),
+      );
       const there = Object.entries(item).every(([key, value]) => (after[key] ?? null) === value);
-      expect([judged.effectSeen, judged.findings.length === 0]).toEqual([there, there]);
+      expect([verification.effectSeen, verification.findings.length === 0]).toEqual([there, there]);
     });
     fc.assert(property, { seed: 1, numRuns: 200 });
   });
@@ -99,24 +105,24 @@ describe("adds", () => {
   ];
 
   it("sees one new matching item, beside an old one or in a null list", () => {
-    expect(create.judge(list([old]), list([fresh, old]))).toMatchObject({ effectSeen: true, metBefore: false });
-    expect(create.judge(list(null), list([fresh])).effectSeen).toBe(true);
+    expect(create.verify(list([old]), list([fresh, old]))).toMatchObject({ effectSeen: true, metBefore: false });
+    expect(create.verify(list(null), list([fresh])).effectSeen).toBe(true);
     expect(expectedFields(create.plan(list([]))[0]!)).toEqual([]);
   });
 
   it("does not take an old item for the new one, even if it was edited to match", () => {
-    expect(kinds(create.judge(list([old]), list([old])))).toEqual(["missing_effect"]);
-    const edited = create.judge(list([{ id: "1", subject: "x" }]), list([old]));
+    expect(kinds(create.verify(list([old]), list([old])))).toEqual(["missing_effect"]);
+    const edited = create.verify(list([{ id: "1", subject: "x" }]), list([old]));
     expect(edited).toMatchObject({ effectSeen: false, moved: false });
   });
 
   it("calls two new items an extra effect", () => {
-    const judged = create.judge(list([]), list([old, fresh]));
-    expect([kinds(judged), judged.effectSeen]).toEqual([["extra_effect"], true]);
+    const verification = create.verify(list([]), list([old, fresh]));
+    expect([kinds(verification), verification.effectSeen]).toEqual([["extra_effect"], true]);
   });
 
   it("shows what was stored when the new item is wrong", () => {
-    expect(create.judge(list([]), list([{ id: 2, subject: "Lat" }]))).toMatchObject({
+    expect(create.verify(list([]), list([{ id: 2, subject: "Lat" }]))).toMatchObject({
       findings: [{ kind: "wrong_value", path: "subject", expected: "Late", actual: "Lat" }],
       moved: true,
     });
@@ -124,16 +130,16 @@ describe("adds", () => {
 
   it("counts items that have no key", () => {
     const tag = write({ read: LIST, adds: "vip" });
-    expect(tag.judge(list(["vip"]), list(["vip", "vip"])).effectSeen).toBe(true);
-    expect(tag.judge(list(["vip"]), list(["vip"])).effectSeen).toBe(false);
-    const seen = create.judge(list([{ subject: "Late", n: 1 }]), list([{ subject: "Late", n: 2 }]));
+    expect(tag.verify(list(["vip"]), list(["vip", "vip"])).effectSeen).toBe(true);
+    expect(tag.verify(list(["vip"]), list(["vip"])).effectSeen).toBe(false);
+    const seen = create.verify(list([{ subject: "Late", n: 1 }]), list([{ subject: "Late", n: 2 }]));
     expect(seen.effectSeen).toBe(false);
   });
 
   it("holds the other items to may_change", () => {
     const strict = write({ read: LIST, adds: { subject: "Late" }, may_change: ["at"] });
-    const judged = strict.judge(list([old, { id: 9 }]), list([{ ...old, at: 1, owner: "bob" }, fresh]));
-    expect(judged.findings.map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+    const verification = strict.verify(list([old, { id: 9 }]), list([{ ...old, at: 1, owner: "bob" }, fresh]));
+    expect(verification.findings.map(({ kind, path }) => `${kind} ${path}`)).toEqual([
       "extra_effect 9",
       "extra_effect 1.owner",
     ]);
@@ -148,9 +154,13 @@ describe("gone", () => {
   const remove = write({ read: TICKET, gone: true });
 
   it("holds when the read is null", () => {
-    expect(remove.judge(ticket(open), ticket(null))).toMatchObject({ effectSeen: true, metBefore: false, moved: true });
-    expect(remove.judge(ticket(null), ticket(null))).toMatchObject({ effectSeen: true, metBefore: true });
-    expect(kinds(remove.judge(ticket(open), ticket(open)))).toEqual(["missing_effect"]);
+    expect(remove.verify(ticket(open), ticket(null))).toMatchObject({
+      effectSeen: true,
+      metBefore: false,
+      moved: true,
+    });
+    expect(remove.verify(ticket(null), ticket(null))).toMatchObject({ effectSeen: true, metBefore: true });
+    expect(kinds(remove.verify(ticket(open), ticket(open)))).toEqual(["missing_effect"]);
   });
 });
 
@@ -159,9 +169,9 @@ describe("require", () => {
   const credit = write({ ...check, may_change: [] });
 
   it("takes the fields that it reads as intended", () => {
-    const judged = credit.judge(ticket({ credit: 1 }), ticket({ credit: 6 }));
-    expect(judged).toMatchObject({ findings: [], effectSeen: true, metBefore: false });
-    expect(kinds(credit.judge(ticket({ credit: 1 }), ticket({ credit: 6, tier: 2 })))).toEqual(["extra_effect"]);
+    const verification = credit.verify(ticket({ credit: 1 }), ticket({ credit: 6 }));
+    expect(verification).toMatchObject({ findings: [], effectSeen: true, metBefore: false });
+    expect(kinds(credit.verify(ticket({ credit: 1 }), ticket({ credit: 6, tier: 2 })))).toEqual(["extra_effect"]);
   });
 
   it.each([
@@ -170,7 +180,7 @@ describe("require", () => {
   ])("agrees with a system that counts in cents, and misses no cent, as does %j", (form) => {
     const cents = fc.integer({ min: 1, max: 10 ** 13 });
     const agrees = (had: number, added: number, has: number) =>
-      write({ read: TICKET, ...form }, { amount: added / 100 }).judge(
+      write({ read: TICKET, ...form }, { amount: added / 100 }).verify(
         ticket({ credit: had / 100 }),
         ticket({ credit: has / 100 }),
       ).effectSeen;
@@ -187,23 +197,23 @@ describe("require", () => {
   });
 
   it("finds fault, not an unreadable record, when the record has vanished", () => {
-    const judged = credit.judge(ticket({ credit: 1 }), ticket(null));
-    expect([judged.error, kinds(judged)]).toEqual([undefined, ["wrong_value"]]);
+    const verification = credit.verify(ticket({ credit: 1 }), ticket(null));
+    expect([verification.error, kinds(verification)]).toEqual([undefined, ["wrong_value"]]);
   });
 
   it("was met before if it holds of an unchanged record", () => {
     const active = write({ read: TICKET, require: 'after.status == "open"' });
-    expect(active.judge(ticket(open), ticket(open)).metBefore).toBe(true);
+    expect(active.verify(ticket(open), ticket(open)).metBefore).toBe(true);
   });
 
   it("has not moved when only a field that it does not read has", () => {
-    expect(write(check).judge(ticket({ credit: 1 }), ticket({ credit: 1, tier: 2 })).moved).toBe(false);
+    expect(write(check).verify(ticket({ credit: 1 }), ticket({ credit: 1, tier: 2 })).moved).toBe(false);
   });
 
   it("has to hold together with an expect in the same check", () => {
     const both = write({ ...check, expect: { status: "paid" } });
-    expect(both.judge(ticket({ credit: 1 }), ticket({ credit: 6, status: "paid" })).effectSeen).toBe(true);
-    expect(both.judge(ticket({ credit: 1 }), ticket({ credit: 1, status: "paid" })).effectSeen).toBe(false);
+    expect(both.verify(ticket({ credit: 1 }), ticket({ credit: 6, status: "paid" })).effectSeen).toBe(true);
+    expect(both.verify(ticket({ credit: 1 }), ticket({ credit: 1, status: "paid" })).effectSeen).toBe(false);
   });
 });
 
@@ -211,8 +221,8 @@ describe("a check with only a read", () => {
   const guard = write({ read: TICKET, may_change: ["meta"] });
 
   it("is no evidence of an effect, and finds any change", () => {
-    expect(guard.judge(ticket(open), ticket({ ...open, meta: 2 }))).toMatchObject({ findings: [], effectSeen: false });
-    const changed = write({ read: TICKET }).judge(ticket(open), ticket({ ...open, owner: "bob" }));
+    expect(guard.verify(ticket(open), ticket({ ...open, meta: 2 }))).toMatchObject({ findings: [], effectSeen: false });
+    const changed = write({ read: TICKET }).verify(ticket(open), ticket({ ...open, owner: "bob" }));
     expect([kinds(changed), changed.moved]).toEqual([["extra_effect"], true]);
   });
 });
@@ -221,8 +231,8 @@ describe("when and for_each", () => {
   it("are decided before the write, for each item", () => {
     const check = { for_each: "args.ids", when: 'ticket(item).status == "open"', read: "ticket(item)", gone: true };
     const before = { ...ticket(open), 'ticket("18")': { status: "hold" } };
-    const judged = write(check, { ids: ["17", "18"] }).judge(before, ticket(null));
-    expect(judged).toMatchObject({ checksRead: 1, effectSeen: true, evidence: [{ item: "17" }] });
+    const verification = write(check, { ids: ["17", "18"] }).verify(before, ticket(null));
+    expect(verification).toMatchObject({ checksRead: 1, effectSeen: true, evidence: [{ item: "17" }] });
   });
 
   it("treat a field that was left out of an item like any left-out argument", () => {
@@ -232,7 +242,7 @@ describe("when and for_each", () => {
       expect: { status: "${item.status}", owner: "${item.owner}" },
     };
     const each = write(check, { tickets: [{ id: "17", status: "hold" }] });
-    expect(each.judge(ticket(open), ticket({ status: "hold", owner: "bob" }))).toMatchObject({
+    expect(each.verify(ticket(open), ticket({ status: "hold", owner: "bob" }))).toMatchObject({
       effectSeen: true,
       findings: [],
     });
@@ -240,8 +250,8 @@ describe("when and for_each", () => {
 
   it("gives no verdict on the effect while one record cannot be read", () => {
     const both = write({ for_each: '["17", "18"]', read: "ticket(item)", gone: true });
-    const judged = both.judge({ ...ticket(open), 'ticket("18")': open }, ticket(null));
-    expect(judged).toMatchObject({ error: expect.any(String), effectSeen: false });
+    const verification = both.verify({ ...ticket(open), 'ticket("18")': open }, ticket(null));
+    expect(verification).toMatchObject({ error: expect.any(String), effectSeen: false });
   });
 });
 
@@ -249,41 +259,41 @@ describe("a check that uses the result", () => {
   const byId = write({ read: "ticket(result.id)", expect: { status: "open" } });
 
   it("has no before, and is skipped with no result", () => {
-    expect(byId.judge({}, ticket(open), { id: "17" })).toMatchObject({ effectSeen: true, metBefore: false });
-    expect(kinds(byId.judge({}, ticket(null), { id: "17" }))).toEqual(["missing_effect"]);
-    expect(byId.judge({}, ticket(open))).toMatchObject({ checksRead: 0, effectSeen: false, moved: false });
+    expect(byId.verify({}, ticket(open), { id: "17" })).toMatchObject({ effectSeen: true, metBefore: false });
+    expect(kinds(byId.verify({}, ticket(null), { id: "17" }))).toEqual(["missing_effect"]);
+    expect(byId.verify({}, ticket(open))).toMatchObject({ checksRead: 0, effectSeen: false, moved: false });
   });
 
   it("takes an empty list for a missing effect", () => {
     const byList = write({ read: "tickets_of(result.id)", adds: { status: "open" } });
-    expect(kinds(byList.judge({}, list([]), { id: "c" }))).toEqual(["missing_effect"]);
+    expect(kinds(byList.verify({}, list([]), { id: "c" }))).toEqual(["missing_effect"]);
   });
 
   it("still tells whether the record moved if only its values need the result", () => {
     const stamp = write({ read: TICKET, expect: { owner: "${result.owner}" }, may_change: ["meta"] });
-    expect(stamp.judge(ticket(open), ticket({ ...open, owner: "bob" }))).toMatchObject({
+    expect(stamp.verify(ticket(open), ticket({ ...open, owner: "bob" }))).toMatchObject({
       moved: true,
       effectSeen: false,
     });
-    expect(stamp.judge(ticket(open), ticket({ ...open, meta: 2 })).moved).toBe(false);
-    expect(stamp.judge(ticket(open), ticket(open), { owner: "ann" })).toMatchObject({
+    expect(stamp.verify(ticket(open), ticket({ ...open, meta: 2 })).moved).toBe(false);
+    expect(stamp.verify(ticket(open), ticket(open), { owner: "ann" })).toMatchObject({
       effectSeen: true,
       metBefore: false,
     });
   });
 
-  it("expands a for_each once, however often it is judged", () => {
+  it("expands a for_each once, however often it is verified", () => {
     const many = write({ for_each: "result.ids", read: "ticket(item)", expect: { status: "open" } });
     const [world, result] = [{ ...ticket(open), 'ticket("18")': open }, { ids: ["17", "18"] }];
-    const first = many.judge({}, world, result);
+    const first = many.verify({}, world, result);
     expect(first.checksRead).toBe(2);
     expect(many.again(first.evidence, world, result)).toEqual(first);
   });
 
   it("keeps its before if only its when needs the result", () => {
     const maybe = write({ when: "result.created", read: LIST, adds: "vip" });
-    expect(maybe.judge(list(["vip"]), list(["vip"]), { created: true }).effectSeen).toBe(false);
-    expect(maybe.judge(list([]), list([]), { created: false })).toMatchObject({ checksRead: 0, findings: [] });
+    expect(maybe.verify(list(["vip"]), list(["vip"]), { created: true }).effectSeen).toBe(false);
+    expect(maybe.verify(list([]), list([]), { created: false })).toMatchObject({ checksRead: 0, findings: [] });
   });
 });
 
