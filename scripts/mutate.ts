@@ -1,12 +1,12 @@
 // Takes each safeguard out of a scratch copy of the source, and expects the simulator to find a violation.
-//   npx tsx scripts/mutate.ts [part of a safeguard's name]
+//   npx tsx scripts/mutate.ts [part of a safeguard's name] [most calls for each]
 import { spawnSync } from "node:child_process";
 import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SAFEGUARDS } from "../test/simulator/safeguards.js";
 import { ROOT, scratch } from "./local.js";
 
-const MAX_CALLS = "100000";
+const MAX_CALLS = process.argv[3] ?? "100000";
 
 const chosen = SAFEGUARDS.filter(([name]) => name.includes(process.argv[2] ?? ""));
 const dir = scratch();
@@ -15,7 +15,7 @@ for (const path of ["src", "test/simulator", "scripts/simulate.ts", "package.jso
   cpSync(join(ROOT, path), join(dir, path), { recursive: true });
 }
 symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));
-for (const [name, file, text, without] of chosen) {
+for (const [name, file, text, without, twist] of chosen) {
   const path = join(dir, "src", file);
   const source = readFileSync(path, "utf8");
   if (source.split(text).length !== 2) {
@@ -24,6 +24,7 @@ for (const [name, file, text, without] of chosen) {
   }
   writeFileSync(path, source.split(text).join(without));
   const args = ["--import", "tsx", "scripts/simulate.ts", "--first", "--calls", MAX_CALLS];
+  if (twist) args.push("--twist", twist);
   const { stdout, stderr } = spawnSync(process.execPath, args, { cwd: dir, encoding: "utf8" });
   writeFileSync(path, source);
   const [violation] = /^seed \d+: .*/m.exec(stdout) ?? [];

@@ -129,8 +129,12 @@ export class Actors {
     const { proxy, bank, clock } = this.stage;
     const dice = this.stage.dice.fork("investigator");
     while (await this.think(dice)) {
-      for (const { id, call } of (await this.patiently(() => proxy.incidents())) ?? []) {
-        const shown = call !== undefined && dice.chance(0.15) && (await this.patiently(() => proxy.show(call)));
+      for (const { id, call, calls = [] } of (await this.patiently(() => proxy.incidents())) ?? []) {
+        const shown =
+          call !== undefined &&
+          calls.length <= 1 &&
+          dice.chance(0.15) &&
+          (await this.patiently(() => proxy.show(call)));
         if (!shown || call === undefined) continue;
         const writes = bank.writes.filter(({ args, at }) => args.note === shown.args.note && at >= shown.createdAt);
         if (this.stage.frozen() || writes.some(({ pending }) => pending)) continue;

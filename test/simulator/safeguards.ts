@@ -1,5 +1,10 @@
-/** What scripts/mutate.ts takes out: a name, a file below src/, a text in it, and what stands there instead. */
-export const SAFEGUARDS: [name: string, file: string, text: string, without: string][] = [
+import type { Twist } from "./plan.js";
+
+/**
+ * What scripts/mutate.ts takes out: a name, a file below src/, a text in it, and what stands there instead. With a twist,
+ * only the seeds that have it are run.
+ */
+export const SAFEGUARDS: [name: string, file: string, text: string, without: string, twist?: Twist][] = [
   [
     "findings make a mismatch",
     "guard/lifecycle/outcome.ts",
@@ -133,4 +138,39 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   ["a caller's key finds the earlier call", "store/calls.ts", "caller_key: call.callerKey ?? null", "caller_key: null"],
   ["an unsettled write is rechecked", "guard/lifecycle/schedule.ts", "? UNCONFIRMED_MS", "? []"],
   ["intents are audited", "guard/lifecycle/transitions/running.ts", '{ type: "audit", entry: "call.journaled" },', ""],
+  [
+    "only proof makes a record absent",
+    "upstream/lookup-failure.ts",
+    "if (byAdapter) return true;",
+    "return true;",
+    "misleading reads",
+  ],
+  ["wording proves no refusal", "guard/lifecycle/outcome.ts", "refusalUnproved === true", "false"],
+  [
+    "a failed write is looked for before its retry",
+    "guard/lifecycle/duplicates.ts",
+    "return mayLandLate(earlier) &&",
+    "return false &&",
+  ],
+  [
+    "locks ignore spelling",
+    "verify/spelling.ts",
+    "if (value === null) return null;",
+    "if (value !== undefined) return value;",
+    "spellings",
+  ],
+  [
+    "repeats ignore spelling",
+    "guard/facts/call-keys.ts",
+    "return normalizeForRepeat(sent, (text) => isLockedName(records, text));",
+    "return sent;",
+    "spellings",
+  ],
+  [
+    "locks follow an edited adapter",
+    "guard/facts/lock-updater.ts",
+    "if (!adapter) return [];",
+    "if (call.id) return [];",
+    "reloads",
+  ],
 ];

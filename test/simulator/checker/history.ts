@@ -100,9 +100,9 @@ export class History {
   }
 
   /** Whether the bank refused each request in a way that may be believed. Wording will do only if a read can test it. */
-  wasRefused({ writes }: Sending): boolean {
+  wasRefused({ tool, writes }: Sending): boolean {
     const fates = writes.map(({ fault }) => FATES[fault]);
-    return fates.every(({ says }) => says === "refused");
+    return fates.every(({ says, proof }) => says === "refused" && (proof !== undefined || !UNREADABLE.includes(tool)));
   }
 
   /** A stale "before" makes an earlier change look like this call's. */
