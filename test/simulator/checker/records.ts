@@ -88,7 +88,6 @@ export function* falseAlarms({ books, sendings, wire }: History): Generator<Brea
       outcome === "denied" ? !byPolicy && !excused() : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
     if (wrong) yield { promise: "progress", what: `${name(sending)} met no fault` };
   }
-  // A limit may have filled, or a card have gone, while a person decided.
-  for (const { summary } of books.incidents.filter(({ kind }) => kind !== "not_run"))
+  for (const { summary } of books.incidents)
     yield { promise: "progress", what: `an incident with no fault: ${summary}` };
 }
