@@ -2,6 +2,8 @@
 description: GitLab issues, merge requests and files, through @zereight/mcp-gitlab
 
 errors:
+  - when: 'tool.endsWith(".create_branch") && result.error.contains("Branch already exists")'
+    class: precondition_failed
   - when: 'tool.endsWith(".get_file_contents") && result.error == "File not found: " + args.file_path'
     class: not_found
 
