@@ -40,8 +40,10 @@ function conditionFor({ reply, status, words, tries }: Sent, { params }: Asked):
   if (!found) return `result == ${cut(JSON.stringify(result), QUOTED_LENGTH)}`;
   // The line must hold for other keys too.
   const pieces = Object.values(params)
-    .filter((value) => typeof value === "number" || (typeof value === "string" && value !== ""))
-    .reduce<string[]>((parts, value) => parts.flatMap((part) => part.split(String(value))), found.text.split("\n"));
+    .flatMap((value) =>
+      typeof value === "number" || (typeof value === "string" && value !== "") ? [String(value)] : [],
+    )
+    .reduce<string[]>((parts, value) => parts.flatMap((part) => part.split(value)), found.text.split("\n"));
   const piece = pieces.find((part) => classOfText(part) === "not_found") ?? found.text;
   return `${found.path}.contains(${JSON.stringify(piece.trim().slice(0, QUOTED_LENGTH))})`;
 }
