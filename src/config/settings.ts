@@ -25,7 +25,7 @@ export interface Settings {
   allowedOrigins: string[];
   bounds: Bounds;
   logLevel: "debug" | "info" | "warn" | "error" | "silent";
-  /** Every key, token and password above, so that they can be struck from logs and error texts. */
+  /** Every key, token and password above, so that they can be masked in logs and error texts. */
   secrets: string[];
 }
 

@@ -83,10 +83,12 @@ function between(text: string, secrets: readonly string[]): string[] {
 /** Masking a shorter one would garble a result, and the agent that gets the result sent the secret itself. */
 const MIN_LENGTH_IN_RESULTS = 4;
 
+export const maskableForAgent = (secrets: readonly Json[]): string[] =>
+  secrets.flatMap(leaves).filter((secret) => secret.length >= MIN_LENGTH_IN_RESULTS);
+
 /** Masks a call's secret arguments where the upstream echoes them to the agent. */
 export function maskInResult(result: ToolResult, secrets: readonly Json[] = []): ToolResult {
-  const maskable = secrets.flatMap(leaves).filter((secret) => secret.length >= MIN_LENGTH_IN_RESULTS);
-  const masked = maskSecrets(result, maskable);
+  const masked = maskSecrets(result, maskableForAgent(secrets));
   if (masked === result || !masked.content) return masked;
   const content = masked.content.map((block, index) => {
     const sent = result.content?.[index];

@@ -6,7 +6,10 @@ import {
 } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject } from "../../base/json.js";
 import { type Caller, UnknownTool } from "../../guard/request.js";
-import { maskInDefinition, maskSecrets } from "../../redaction/secrets.js";
+import { secretsIn } from "../../policy/secret-args.js";
+import { redactorFor } from "../../redaction/call.js";
+import { redactRecord } from "../../redaction/record.js";
+import { maskableForAgent, maskInDefinition, maskSecrets } from "../../redaction/secrets.js";
 import type { Handler, Services } from "./handler.js";
 import { listable } from "./listable.js";
 import { listen } from "./listen.js";
@@ -55,7 +58,13 @@ const callTool: Handler = async (exchange, { guard, notifier, conversations }) =
   const meta = { ...link.trace, ...forwardedMeta(request.params) };
   try {
     return await conversations.run(exchange, {
-      redact: (params) => redactNotice(params, tool ? access.redactions(tool.id) : []),
+      redact(params) {
+        if (!tool) return params;
+        const fields = access.redactions(tool.id);
+        // Progress and logs may quote the arguments with no name on them.
+        const secrets = maskableForAgent(secretsIn(args, tool));
+        return redactRecord(redactNotice(params, fields), redactorFor(fields, { args, facts: {} }), secrets);
+      },
       run: async (peer, signal) =>
         toolResultFor(
           modern,
