@@ -69,7 +69,7 @@ export const Approval = z.object({
 export const Incident = z.object({
   id: z.string(),
   status: z.enum(["open", "resolved"]),
-  kind: z.enum(["mismatch", "unknown", "recheck_failed", "run_failed", "drift"]),
+  kind: z.enum(["mismatch", "unknown", "recheck_failed", "not_run", "run_failed", "drift"]),
   summary: z.string(),
   agent: z.string().optional(),
   tool: z.string().optional(),

@@ -38,7 +38,12 @@ function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "sec
     jwt: jwt && { ...claimsOf(jwt), audience: jwt.audience, jwksUrl: jwt.jwks_url },
     oidc: oidc && { ...claimsOf(oidc), clientId: oidc.client_id, clientSecret: oidc.client_secret, scope: oidc.scope },
     console: consoleOf(document, file),
-    approvals: { waitMs: approvals.wait, expireMs: approvals.expire, maxPending: approvals.max_pending },
+    approvals: {
+      waitMs: approvals.wait ?? 40_000,
+      firstWaitMs: approvals.wait === undefined ? 3000 : undefined,
+      expireMs: approvals.expire,
+      maxPending: approvals.max_pending,
+    },
     runs: { expireMs: runs.expire, idleMs: runs.idle },
     channels: mapOf(file.channels, (name, entry) => channelOf(document, name, entry, Object.keys(file.identities))),
     audit: {

@@ -123,7 +123,11 @@ export const settingsSchema = z
       key_sign_in: z.boolean().default(true).describe("Whether an API key signs in. Turn it off to require `oidc`."),
     }).describe("The web console."),
     approvals: group({
-      wait: duration.prefault("40s").describe("How long a call waits for a decision before it answers `held`."),
+      wait: duration
+        .optional()
+        .describe(
+          "How long a call waits for a decision before it answers `held`. Unset: 40s, but 3s for a first request with no progress token.",
+        ),
       expire: positiveDuration.prefault("24h").describe("How long a hold can be decided."),
       max_pending: count.default(50).describe("How many holds one agent may have open."),
     }).describe("Holds."),

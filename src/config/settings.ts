@@ -15,7 +15,8 @@ export interface Settings {
   jwt: JwtSettings | undefined;
   oidc: OidcSettings | undefined;
   console: { enabled: boolean; sessionMs: number; keySignIn: boolean };
-  approvals: { waitMs: number; expireMs: number; maxPending: number };
+  /** `firstWaitMs`, if set, is for the request that begins a hold and has no progress token. */
+  approvals: { waitMs: number; firstWaitMs: number | undefined; expireMs: number; maxPending: number };
   runs: { expireMs: number; idleMs: number };
   channels: ReadonlyMap<string, ChannelSettings>;
   audit: { keyFile: string | undefined; checkpointEveryMs: number; retainMs: number | undefined };

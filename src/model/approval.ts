@@ -32,6 +32,8 @@ export type Approval = {
   previews: Preview[];
   /** A digest of the present values in the previews, taken before redaction. */
   seen: string;
+  /** A digest of the server and the tool's definition. A hold of store format 1 has none. */
+  target?: string;
   votes: Vote[];
   status: ApprovalStatus;
   createdAt: number;

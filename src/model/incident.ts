@@ -1,7 +1,7 @@
 import type { Finding, Resolution } from "./receipt.js";
 import type { RunFinding } from "./run.js";
 
-export type IncidentKind = "mismatch" | "unknown" | "recheck_failed" | "run_failed" | "drift";
+export type IncidentKind = "mismatch" | "unknown" | "recheck_failed" | "not_run" | "run_failed" | "drift";
 
 /** Holds no secret argument and no redacted field. */
 export type Incident = {

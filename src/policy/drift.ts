@@ -16,7 +16,7 @@ export function driftOf(tool: string, pin: ToolDefinition | undefined, live: Too
   return findings.length === 0 ? undefined : { tool, digest: sha256(canonical(now)), findings };
 }
 
-function pinnedPart(definition: ToolDefinition): JsonObject {
+export function pinnedPart(definition: ToolDefinition): JsonObject {
   return Object.fromEntries(Object.entries(definition).filter(([key]) => PINNED_KEYS.includes(key)));
 }
 

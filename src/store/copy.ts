@@ -12,6 +12,7 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
   locks: ["key"],
   spends: ["call", "key"],
   marks: ["subject", "call"],
+  lost_answers: ["key", "call"],
   approvals: ["seq"],
   incidents: ["seq"],
   runs: ["seq"],

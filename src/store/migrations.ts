@@ -1,12 +1,13 @@
 import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql, type SqlBool } from "kysely";
 import { UserError } from "../base/problem.js";
 import { GENESIS } from "./audit-chain.js";
+import { toFormat2 } from "./format-2.js";
 import type { Db, Engine } from "./schema.js";
 
 type Migration = (db: Db, engine: Engine["kind"]) => Promise<void>;
 
 /** Append only: a store's version is the number of these that have been applied. */
-const MIGRATIONS: Migration[] = [firstTables];
+const MIGRATIONS: Migration[] = [firstTables, toFormat2];
 
 /** Runs in the store's exclusive transaction, so processes that start together migrate once, atomically. */
 export async function migrate(db: Db, engine: Engine["kind"]): Promise<void> {

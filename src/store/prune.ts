@@ -59,6 +59,7 @@ async function pruneCalls(
   if (ids.length > 0) {
     await db.deleteFrom("calls").where("id", "in", ids).execute();
     await db.deleteFrom("marks").where("call", "in", ids).execute();
+    await db.deleteFrom("lost_answers").where("call", "in", ids).execute();
     await db.deleteFrom("spends").where("call", "in", ids).execute();
   }
   const approvals = calls.flatMap((call) => call.approval ?? []);

@@ -26,6 +26,8 @@ export interface Tables {
   spends: { key: string; call: string; amount: number; at: number };
   /** Which calls depend on which records, so that a later write finds the ones that it supersedes. */
   marks: { subject: string; call: string };
+  /** Writes whose answer never reached their agent, by agent, tool and record. */
+  lost_answers: { key: string; call: string };
   approvals: { seq: number; id: string; agent: string; run: string; status: string; doc: string };
   incidents: { seq: number; id: string; about: string; status: string; doc: string };
   runs: {

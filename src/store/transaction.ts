@@ -36,6 +36,12 @@ export class Tx {
     private readonly secrets: readonly string[] = [],
   ) {}
 
+  /** Keeps out, until this one ends, every other transaction that locks the same name. SQLite has one writer anyway. */
+  async lock(name: string): Promise<void> {
+    if (this.kind === "postgres")
+      await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.db);
+  }
+
   nextSeq(): number {
     return (this.head.last_seq = Math.max(this.head.last_seq + 1, this.now * 1000));
   }

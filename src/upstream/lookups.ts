@@ -30,6 +30,8 @@ export interface FetchOptions {
   /** Passes the cache by, at every depth. */
   fresh: boolean;
   purpose: Purpose;
+  /** Told of each request that failed in a way that may pass. */
+  onOutage?: () => void;
 }
 
 /** One lookup with all that it calls, which share a bound. */
@@ -37,6 +39,7 @@ type LookupBudget = FetchOptions & { lookupsLeft: number };
 type Source = { upstream: Upstream; adapter: Adapter; lookup: Lookup };
 type Cache = LRUCache<string, { value: Json; untilMs: number }>;
 
+const TRANSIENT: readonly Sent["class"][] = ["unavailable", "timeout", "rate_limited", "internal"];
 const MAX_DEPTH = 8;
 const QUOTED_LENGTH = 500;
 const CACHE_ENTRIES = 10_000;
@@ -113,6 +116,7 @@ export class Lookups {
       // A query finds nothing by giving no rows; what it cannot find is a table. A missing page is a list with a hole.
       if (sent.class === "not_found" && lookup.source.kind !== "sql" && cursor === undefined)
         return isAbsent(sent, asked) ? { value: null } : this.unprovedAbsence(source, sent, asked);
+      if (TRANSIENT.includes(sent.class)) budget.onOutage?.();
       if (sent.delivery !== "accepted" || !sent.reply) return { error: `${sent.class}: ${sent.words}` };
 
       const result = "tool" in request.value ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);

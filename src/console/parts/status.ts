@@ -36,6 +36,7 @@ export const APPROVAL: Record<ApprovalStatus, Status> = {
 export const INCIDENT: Record<IncidentKind, Status> = {
   mismatch: OUTCOME.mismatch,
   unknown: OUTCOME.unknown,
+  not_run: status("approved, not run", "bad", "clock"),
   recheck_failed: status("recheck failed", "bad", "repeat"),
   run_failed: status("run failed", "bad", "cross"),
   drift: status("drift", "wait", "alert"),

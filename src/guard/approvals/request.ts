@@ -17,6 +17,7 @@ const GRACE_MS = 60_000;
 /** What a person is asked to approve. */
 export interface HoldRequest {
   call: Call;
+  target: string;
   summary: string | undefined;
   previews: Preview[];
   requirements: Requirement[];
@@ -52,6 +53,7 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
       becomes: shown.value(each.becomes),
     })),
     seen: digestOf(tx, request),
+    target: request.target,
     votes: [],
     status: "pending",
     createdAt: tx.now,
@@ -63,6 +65,8 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
 export function checkApproval(tx: Tx, approval: Approval, request: HoldRequest): EarlyResult | "covered" | "lacking" {
   if (tx.now > approval.expiresAt + GRACE_MS) return { outcome: "rejected", reason: "expired" };
   if (digestOf(tx, request) !== approval.seen) return { outcome: "rejected", reason: "stale" };
+  if ((approval.target ?? request.target) !== request.target)
+    return { outcome: "rejected", reason: "stale", why: "The tool's definition or its server has changed." };
   const listed = ({ rule }: Requirement): boolean => approval.requirements.some((asked) => asked.rule === rule);
   return request.requirements.every((each) => listed(each) && isMet(each, approval.votes)) ? "covered" : "lacking";
 }

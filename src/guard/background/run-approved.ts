@@ -4,6 +4,7 @@ import { getApproval, getRun } from "../../store/queries.js";
 import { createContext } from "../call/context.js";
 import { Deadline } from "../call/deadline.js";
 import { runApprovedCall } from "../call/pipeline.js";
+import { postpone } from "../call/postpone.js";
 import { Progress } from "../call/progress.js";
 import { validate } from "../call/validate.js";
 import type { GuardDeps } from "../deps.js";
@@ -21,12 +22,13 @@ export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Prom
   if (approval?.status !== "approved" || !run)
     return end({ outcome: "failed", why: "Its approval is not in the store." });
   if (approved.undecryptable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
-  if (!registry.catalog.byId.has(approved.tool))
-    return end({
-      outcome: "failed",
-      class: "unavailable",
-      why: "Its upstream is unavailable, or no longer offers this tool.",
-    });
+  if (!registry.catalog.byId.has(approved.tool)) {
+    const down = deps.upstreams.get(approved.tool.split(".")[0] ?? "")?.health().up === false;
+    const why = down ? "Its upstream is unavailable." : "Its upstream no longer offers this tool.";
+    return (
+      (down && (await postpone(deps, approved, approval))) || end({ outcome: "failed", class: "unavailable", why })
+    );
+  }
   const caller = callerOf(deps, { ...run, agent: approved.agent });
   if (!caller || !registry.access(caller).tool(approved.exposedAs))
     return end({ outcome: "denied", why: "This agent may no longer use this tool." });

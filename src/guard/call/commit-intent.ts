@@ -5,10 +5,12 @@ import { spent } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
 import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
+import { targetOf } from "../approvals/target.js";
 import { commit } from "../lifecycle/commit.js";
 import { CANCELLED } from "../lifecycle/early-results.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
+import { denyAfterLostAnswer } from "./lost-answer.js";
 import type { Draft } from "./step.js";
 
 type Prepared = Draft<ClaimedCall | ApprovedCall>;
@@ -41,9 +43,12 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
 
   if (action === "deny" && mode === "enforce") return { outcome: "denied", ...evaluated };
   if (signal?.aborted || deadline.missed) return CANCELLED;
+  const reworded = await denyAfterLostAnswer(context, tx, call);
+  if (reworded) return reworded;
   const request = (): HoldRequest => {
     const { entry, names } = checksOf(context, call);
-    return { call, requirements, summary: draft.summary, previews: previewsOf(entry, names, call.evidence) };
+    const target = targetOf(deps.settings, context.tool);
+    return { call, target, requirements, summary: draft.summary, previews: previewsOf(entry, names, call.evidence) };
   };
   const standing = approval ? checkApproval(tx, approval, request()) : "lacking";
   if (typeof standing === "object") return { ...standing, ...evaluated };

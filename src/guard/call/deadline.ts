@@ -3,6 +3,7 @@ import type { Peer } from "../../base/mcp.js";
 
 /** A request's time limit. It stands still while the user is being asked a question. */
 export class Deadline {
+  readonly startedAt: number;
   /** Kept back for storing the outcome and answering. */
   private readonly marginMs: number;
   private endMs: number;
@@ -14,7 +15,8 @@ export class Deadline {
     limitMs: number,
   ) {
     this.marginMs = Math.min(500, limitMs / 10);
-    this.endMs = clock.now() + limitMs - this.marginMs;
+    this.startedAt = clock.now();
+    this.endMs = this.startedAt + limitMs - this.marginMs;
   }
 
   /** When the steps must be done. */

@@ -7,7 +7,7 @@ import type { GuardDeps } from "../deps.js";
 import { transition, withDetails } from "../lifecycle/transition.js";
 import type { Answered, Caller, CallRequest } from "../request.js";
 import { SENT_BEFORE } from "../response/messages.js";
-import { resultFor, unguardedResult } from "../response/result.js";
+import { resultFor, resultOptions, unguardedResult } from "../response/result.js";
 import { CHECK_DEFINITION, checkResult, checkRun } from "../runs/check-tool.js";
 import type { ImplicitRuns } from "../runs/implicit.js";
 import { type CallContext, createContext } from "./context.js";
@@ -44,8 +44,7 @@ export class CallHandler {
     const call = await deadline.race(this.track(progress, running), () => progress.answerSoFar(TIMED_OUT));
     if (mode === "observe") return { call, result: unguardedResult(call) };
     const structured = tool.definition.outputSchema !== undefined;
-    const credentials = deps.settings.secrets;
-    return { call, result: resultFor(call, { access, rulebook, structured, nowMs: deps.store.now(), credentials }) };
+    return { call, result: resultFor(call, resultOptions(deps, parts, structured)) };
   }
 
   busyWith(run: string): boolean {
@@ -103,14 +102,13 @@ export class CallHandler {
       deps.batch.add(call);
       return call;
     };
-    const credentials = deps.settings.secrets;
     try {
       const verdict = await this.track(progress, checking());
       const call = log({ outcome: "ok", class: "ok" });
-      return { call, result: checkResult(call, verdict, credentials) };
+      return { call, result: checkResult(call, verdict, deps.settings.secrets) };
     } catch (error) {
       const call = log({ outcome: "failed", why: `The check could not be made: ${messageOf(error)}.` });
-      return { call, result: resultFor(call, { ...audience, structured: false, nowMs: call.createdAt, credentials }) };
+      return { call, result: resultFor(call, resultOptions(deps, audience, false)) };
     }
   }
 

@@ -43,6 +43,6 @@ function blockedBy({ id, exposedAs }: Call): EarlyResult {
   return denial(
     "unsettled-write",
     `An earlier ${exposedAs} on the same record (${id}) is not confirmed and may still take effect. ` +
-      "Do not send it again in any wording. It is being rechecked, and a person has been told.",
+      "Do not send it again in any wording. It has an open incident, which a later read or a person will settle.",
   );
 }

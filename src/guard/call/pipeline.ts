@@ -17,6 +17,8 @@ import { evaluatePolicy, evaluateRead, isPlainRead } from "./evaluate-policy.js"
 import { computeKeys } from "./keys.js";
 import { acquireLocks } from "./lock.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
+import { watchingForHangUp } from "./lost-answer.js";
+import { endsByOutage, postpone } from "./postpone.js";
 import { readBack } from "./read-back.js";
 import { checkRunScope, readBefore } from "./read-before.js";
 import { send } from "./send.js";
@@ -43,8 +45,10 @@ export async function runCall(context: CallContext, validated: Draft<NewCall>): 
   if (stop) return logUnclaimedCall(context, call, stop);
   const claim = await claimOrRepeat(context, call);
   if ("answer" in claim) return claim.answer;
-  const done = await context.deps.leases.during(call.id, claim.call.owner, () => runClaimed(context, claim));
-  return done.state === "held" ? waitForApproval(context, done) : done;
+  return watchingForHangUp(context, call, async () => {
+    const done = await context.deps.leases.during(call.id, claim.call.owner, () => runClaimed(context, claim));
+    return done.state === "held" ? waitForApproval(context, done) : done;
+  });
 }
 
 /** Takes an approved call through the same steps. It has its claim already. */
@@ -87,7 +91,10 @@ async function runJournaled(context: CallContext, journaled: JournaledCall): Pro
   return finish(context, call, { type: "read_back", verification, recheckMs, observed: mode === "observe" });
 }
 
-async function finish({ deps, progress }: CallContext, call: Call, event: OutcomeEvent): Promise<Call> {
+async function finish(context: CallContext, call: Call, event: OutcomeEvent): Promise<Call> {
+  const { deps, progress, approval } = context;
+  const postponed = approval && endsByOutage(context, call, event) && (await postpone(deps, call, approval));
+  if (postponed) return postponed;
   const { at } = progress.current;
   if (at === "sent") progress.reach({ at, call: unstoredOutcome(call, event, deps.store.now()) });
   const ended = await commitOutcome(deps, call, event);

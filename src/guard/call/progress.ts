@@ -1,6 +1,7 @@
 import type { Call, EarlyResult } from "../../model/call.js";
 import { asRepeat } from "../lifecycle/duplicates.js";
 import { provisional } from "../lifecycle/transition.js";
+import { withoutFreshRead } from "../recheck/confirm-again.js";
 
 export type Stage =
   | { at: "unsent"; call: Call }
@@ -38,8 +39,8 @@ export class Progress {
         if (stage.call.effect === "read") return provisional(stage.call, failure);
         return timedOut ? stage.call : unknown();
       case "waiting":
-        if (stage.stored.resultPending) return stage.stored;
-        return timedOut ? asRepeat(stage.stored, stage.call) : unknown();
+        if (stage.stored.resultPending) return withoutFreshRead(stage.stored);
+        return timedOut ? asRepeat(withoutFreshRead(stage.stored), stage.call) : unknown();
     }
   }
 }

@@ -5,8 +5,10 @@ import { commit } from "../lifecycle/commit.js";
 import { asRepeat, outcomeForRepeat } from "../lifecycle/duplicates.js";
 import { CANCELLED } from "../lifecycle/early-results.js";
 import { POLL_MS } from "../lifecycle/waiters.js";
+import { confirmAgain } from "../recheck/confirm-again.js";
 import type { CallContext } from "./context.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
+import { answerDelivered } from "./lost-answer.js";
 
 const PROGRESS_EVERY_MS = 2000;
 
@@ -33,10 +35,14 @@ export async function answerDuplicate(
   }
   const polling = first.state !== "answered" && (relation === "own" || first.resultPending);
   const own = polling ? first : first.resultPending ? await collect(context.deps, first.id) : undefined;
+  // A write that was still running when this call came has just been read back.
+  const answer = earlier.state === "answered" ? await confirmAgain(context.deps, own ?? first) : (own ?? first);
+  if (!context.signal?.aborted) answerDelivered(context, first);
+  const late = first.answeredAt !== undefined && call.createdAt > first.answeredAt + first.repeatWindowMs;
   // Another run that waits for this hold depends on it, and its verdict counts it only if it has the call on record.
-  if (own?.run === call.run) return own;
-  const repeat = await logUnclaimedCall(context, call, { outcome: outcomeForRepeat(first), repeatOf: first.id });
-  return own ?? asRepeat(first, repeat);
+  if (own?.run === call.run && !late) return answer;
+  const repeat = await logUnclaimedCall(context, call, { outcome: outcomeForRepeat(answer), repeatOf: first.id });
+  return polling ? answer : asRepeat(answer, repeat);
 }
 
 /**
@@ -57,12 +63,16 @@ async function waitForResult(context: CallContext, call: Call, first: Call): Pro
 async function poll(context: CallContext, call: Call, first: Call): Promise<Call> {
   const { deps, deadline, signal, peer } = context;
   const { clock, store, waiters, settings, stopping } = deps;
-  const personUntil = clock.now() + settings.approvals.waitMs;
+  const { waitMs, firstWaitMs } = settings.approvals;
+  // A client that asks for no progress may give up within seconds and say nothing. Its model must hear of the hold first.
+  const impatient = first === call && !peer?.wantsProgress && firstWaitMs !== undefined;
+  const personUntil = impatient ? deadline.startedAt + firstWaitMs : clock.now() + waitMs;
   let [stored, progress, progressAt] = [first, 0, 0];
   for (;;) {
     context.progress.reach({ at: "waiting", call, stored });
     const held = stored.state === "held";
-    const leftMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, held ? personUntil : Infinity) - clock.now();
+    const idle = held || (stored.state === "approved" && stored.owner === null && stored.dueAt > store.now());
+    const leftMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, idle ? personUntil : Infinity) - clock.now();
     if (stored.state === "answered" || leftMs <= 0 || signal?.aborted) return stored;
     if (stopping.aborted && (held || stored.state === "approved")) return stored;
     if (held && peer?.wantsProgress && clock.now() >= progressAt) {

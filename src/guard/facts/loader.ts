@@ -44,12 +44,18 @@ export interface EvaluateOptions {
 export class FactLoader {
   readonly nowMs: number;
   private history: Promise<Fact> | undefined;
+  private outage = false;
 
   constructor(
     private readonly deps: FactDeps,
     readonly scope: FactScope,
   ) {
     this.nowMs = deps.settings.pinnedNowMs ?? deps.store.now();
+  }
+
+  /** Whether a lookup has failed in a way that may pass. */
+  get sawOutage(): boolean {
+    return this.outage;
   }
 
   /** One with a new `now` and history, for after a wait in which other calls may have run. */
@@ -90,6 +96,7 @@ export class FactLoader {
       fresh,
       nowMs: this.nowMs,
       untilMs: () => deadline.untilMs,
+      onOutage: () => (this.outage = true),
     });
   }
 

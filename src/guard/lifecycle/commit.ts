@@ -2,6 +2,7 @@ import { sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
 import { findCall, insertCalls, saveCall } from "../../store/calls.js";
 import { releaseLocks } from "../../store/locks.js";
+import { addLostAnswer } from "../../store/lost-answers.js";
 import { addMarks, markedCalls, removeMarks } from "../../store/marks.js";
 import { refund, spend } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
@@ -12,6 +13,7 @@ import type { LifecycleDeps } from "./deps.js";
 import type { StoreEffect } from "./effects.js";
 import { syncIncident } from "./incidents.js";
 import { LeaseLost } from "./leases.js";
+import { lostAnswerKeys } from "./lost-answer-keys.js";
 import { type CallAfter, type CallEvent, transition } from "./transition.js";
 
 /**
@@ -58,6 +60,8 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
       return removeMarks(tx, call.id);
     case "supersede_earlier":
       return supersedeEarlier(deps, tx, call);
+    case "note_lost_answer":
+      return addLostAnswer(tx, call.id, lostAnswerKeys(call));
     case "audit":
       return effect.entry === "call.answered" ? auditAnswer(tx, call) : auditCall(tx, effect.entry, call);
   }

@@ -16,6 +16,7 @@ export type StoreEffect =
   | { type: "add_marks" }
   | { type: "remove_marks" }
   | { type: "supersede_earlier" }
+  | { type: "note_lost_answer" }
   | { type: "audit"; entry: "call.held" | "call.journaled" | "call.answered" | "call.changed" };
 
 export interface Transition<To extends Call = Call> {

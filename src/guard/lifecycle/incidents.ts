@@ -56,8 +56,7 @@ export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Pro
   const shown = redactCall(call);
   const findings = shown.findings(call.findings);
   const [first] = findings;
-  const detail =
-    kind !== "unknown" && first ? describeFinding(first) : shown.text(call.why ?? "It could not be read back.");
+  const detail = kind !== "unknown" && first ? describeFinding(first) : shown.text(explain(call, kind));
   const summary = `${call.tool} ${HEADLINES[kind]}. ${detail}`;
   if (open) {
     await saveIncident(tx, { ...open, kind, summary, findings });
@@ -68,8 +67,18 @@ export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Pro
     .id;
 }
 
+function explain({ why, rules, reason, upstreamError }: Call, kind: IncidentKind): string {
+  if (kind !== "not_run") return why ?? "It could not be read back.";
+  const denial = rules.find(({ then }) => then === "deny");
+  if (denial) return denial.message ?? `The rule "${denial.id}" denies it.`;
+  return (
+    why ?? upstreamError ?? (reason === "stale" ? "What the approver saw has changed." : "Its approval has ended.")
+  );
+}
+
 const HEADLINES: Partial<Record<IncidentKind, string>> = {
   mismatch: "is not confirmed by the system of record",
   unknown: "may or may not have happened",
+  not_run: "was approved and did not run",
   recheck_failed: "did not pass a recheck",
 };

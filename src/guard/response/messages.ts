@@ -10,7 +10,6 @@ import { UNTESTED_REFUSAL } from "../lifecycle/outcome.js";
 
 const MAX_FINDINGS = 10;
 const MAX_NAME_LENGTH = 80;
-const TOLD = "A person has been told.";
 
 export const SENT_BEFORE =
   "If you have sent this call before, that one may have taken effect, so send exactly the same call and do not reword it.";
@@ -37,12 +36,19 @@ const REJECTIONS: Record<RejectionReason, string> = {
 };
 
 /** The text of an outcome that is not a success. `receipt` is the agent's copy, and `why` is fit for it too. */
-export function failureText(call: Call, receipt: Receipt, why: string | undefined): string[] {
+export function failureText(call: Call, receipt: Receipt, why: string | undefined, notifies: boolean): string[] {
   const reads = call.effect === "read";
+  const told = incidentNote(call, notifies);
   switch (receipt.outcome) {
     case "denied":
       return ["Denied. Nothing was sent and nothing was changed.", why ?? "", ...denials(receipt)];
     case "held":
+      if (call.state === "approved") {
+        return [
+          `Approved (${receipt.approval}), and waiting to run. Nothing has been changed yet, so do not report this as done.`,
+          "It runs by itself once the system is available. To get its result, send exactly the same call again; that never runs it twice.",
+        ];
+      }
       return [
         `Held for a person's approval (${receipt.approval}). Nothing has been changed yet, so do not report this as done.`,
         ...receipt.rules.flatMap(({ then, message }) => (then === "hold" && message ? [`- ${message}`] : [])),
@@ -71,7 +77,7 @@ export function failureText(call: Call, receipt: Receipt, why: string | undefine
       return [
         mismatchOpening(call),
         ...findings(receipt),
-        `Do not report this as done. ${mismatchAdvice(call)} ${TOLD}`,
+        `Do not report this as done. ${mismatchAdvice(call)} ${told}`.trim(),
       ];
     default:
       if (call.state !== "answered") {
@@ -83,7 +89,7 @@ export function failureText(call: Call, receipt: Receipt, why: string | undefine
       return [
         `Unknown. It may or may not have happened. ${why ?? ""}`,
         `Do not report it as done or as failed. ${unknownAdvice(call)}`,
-        call.evidence.length > 0 ? `It is being rechecked. ${TOLD}` : TOLD,
+        call.schedule ? `It is being rechecked. ${told}` : told,
       ];
   }
 }
@@ -118,7 +124,7 @@ export function uncheckedNote({ unchecked, outcome }: Call): string | undefined 
   return `Not checked: ${names.join(", ")}${more}. The rest was read back. Do not report the unchecked part as confirmed.`;
 }
 
-export function repeatNote({ repeatOf, repeatUntil, unsettled, state }: Call, nowMs: number): string {
+export function repeatNote({ repeatOf, repeatUntil, unsettled, state, sentAt }: Call, nowMs: number): string {
   const when = unsettled
     ? "only once a person has confirmed that the first did not take effect"
     : state !== "answered"
@@ -126,7 +132,13 @@ export function repeatNote({ repeatOf, repeatUntil, unsettled, state }: Call, no
       : repeatUntil !== undefined && repeatUntil > nowMs
         ? `in ${formatDuration(repeatUntil - nowMs)}, at ${instant(repeatUntil)}`
         : "from now on, unless it has the same idempotency key";
-  return `Not sent again: this repeats ${repeatOf}, whose answer follows. The same call will count as new ${when}.`;
+  const ran = sentAt === undefined ? "" : `, which ran at ${instant(sentAt)}`;
+  return `Not sent again: this repeats ${repeatOf}${ran}. Its answer follows. The same call will count as new ${when}.`;
+}
+
+function incidentNote({ incident, resolution }: Call, notifies: boolean): string {
+  if (incident === undefined || resolution !== undefined) return "";
+  return notifies ? "A person has been told." : `An incident has been opened (${incident}). Tell the user.`;
 }
 
 function denials({ rules }: Receipt): string[] {

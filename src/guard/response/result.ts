@@ -6,6 +6,7 @@ import { isSuccess, NOTE_KEY, type Receipt, RECEIPT_KEY } from "../../model/rece
 import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
 import { maskSecrets } from "../../redaction/secrets.js";
+import type { GuardDeps } from "../deps.js";
 import { failureText, repeatNote, successNotes, uncheckedNote } from "./messages.js";
 import { agentReceipt, type Audience } from "./receipt.js";
 
@@ -14,6 +15,18 @@ export interface ResultOptions extends Audience {
   structured: boolean;
   nowMs: number;
   credentials: readonly string[];
+  /** Whether some channel hears of incidents. */
+  notifies: boolean;
+}
+
+export function resultOptions(
+  { settings, store }: GuardDeps,
+  { access, rulebook }: Audience,
+  structured: boolean,
+): ResultOptions {
+  let notifies = false;
+  for (const { events } of settings.channels.values()) notifies ||= events.includes("incident.opened");
+  return { access, rulebook, structured, nowMs: store.now(), credentials: settings.secrets, notifies };
 }
 
 export const textBlock = (text: string): Json => ({ type: "text", text });
@@ -39,7 +52,7 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
     );
   }
 
-  const lines = [repeat, ...failureText(call, receipt, say(call.why)), words].filter(Boolean);
+  const lines = [repeat, ...failureText(call, receipt, say(call.why), options.notifies), words].filter(Boolean);
   const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
   return maskSecrets(failure, options.credentials);
 }

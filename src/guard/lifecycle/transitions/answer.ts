@@ -12,6 +12,7 @@ import type {
 import type { Verification } from "../../../verify/verify-write.js";
 import { opensWindow } from "../duplicates.js";
 import { type Transition, when } from "../effects.js";
+import { canDouble } from "../lost-answer-keys.js";
 import { statusAfter } from "../outcome.js";
 import { scheduled, scheduleFor } from "../schedule.js";
 import { effectsOfOutcome } from "./follow-up.js";
@@ -78,9 +79,11 @@ export function readBack(call: JournaledCall, { verification, recheckMs, observe
   if (!verification)
     return conclude(call, { outcome: "failed", claims: { ...call.claims, changed: false } }, [], nowMs);
   const status = statusAfter(call, verification);
-  return observed
-    ? conclude(call, { ...status, unsettled: undefined }, [], nowMs)
-    : conclude(call, status, recheckMs, nowMs);
+  if (observed) return conclude(call, { ...status, unsettled: undefined }, [], nowMs);
+  const answer = conclude(call, status, recheckMs, nowMs);
+  // No attempt is on record only if its process died, and its client's connection with it.
+  const unheard = call.attempts.length === 0 && call.approval === undefined && canDouble(call);
+  return { call: answer.call, effects: [...answer.effects, ...when(unheard, { type: "note_lost_answer" })] };
 }
 
 /** The process that sent the write lost its lease, and now knows more than the one that took over. */

@@ -68,6 +68,7 @@ export function resolved(earlier: AnsweredCall, { resolution }: { resolution: Re
     { type: "remove_marks" },
     { type: "audit", entry: "call.changed" },
   ];
+  if (incidentKindFor(earlier) === "not_run") return { call, effects };
   if (resolution === "not_applied") {
     const why = "A person has confirmed that it did not take effect. It may be sent again.";
     const claims = { ...call.claims, changed: false };

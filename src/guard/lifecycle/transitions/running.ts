@@ -50,6 +50,33 @@ export function approved(call: HeldCall, _: object, nowMs: number): Transition<A
   };
 }
 
+/** An approved call met an outage before anything left. It is tried again from the top. */
+export function postponed(
+  call: ApprovedCall | JournaledCall,
+  { untilMs }: { untilMs: number },
+): Transition<ApprovedCall> {
+  const { approval, delivery = "never_left" } = call;
+  if (approval === undefined || delivery !== "never_left")
+    throw new Error("only an approved call that never left can wait");
+  const unsent = { sentAt: undefined, delivery: undefined, upstreamError: undefined, retryAfterMs: undefined };
+  const afresh = { refusalUnproved: undefined, reply: undefined, questions: undefined, class: undefined, attempts: [] };
+  const claims = { ...call.claims, tried: false };
+  return {
+    call: {
+      ...call,
+      ...unsent,
+      ...afresh,
+      state: "approved",
+      outcome: "held",
+      approval,
+      claims,
+      owner: null,
+      dueAt: untilMs,
+    },
+    effects: [{ type: "release_locks" }, { type: "refund" }],
+  };
+}
+
 interface Intent {
   shares: readonly Share[];
   /** In shadow mode: the policy would have stopped it. */

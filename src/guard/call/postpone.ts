@@ -1,0 +1,34 @@
+import type { Approval } from "../../model/approval.js";
+import type { Call, EarlyResult } from "../../model/call.js";
+import { isOpen } from "../../store/runs.js";
+import type { GuardDeps } from "../deps.js";
+import { commit } from "../lifecycle/commit.js";
+import type { OutcomeEvent } from "../lifecycle/commit-outcome.js";
+import type { CallContext } from "./context.js";
+
+const MIN_DELAY_MS = 500;
+const MAX_DELAY_MS = 5000;
+
+/** Whether an outage is all that ends this call, with nothing sent. */
+export function endsByOutage({ facts }: CallContext, call: Call, event: OutcomeEvent): boolean {
+  if (event.type !== "stopped") return call.delivery === "never_left";
+  return event.result.class === "timeout" || (facts.sawOutage && isForWantOfFacts(event.result));
+}
+
+/**
+ * Puts an approved call back to wait for its upstream. Undefined if it can wait no longer: its approval has expired, or
+ * its run has finished.
+ */
+export function postpone(deps: GuardDeps, call: Call, approval: Approval): Promise<Call | undefined> {
+  return deps.store.write(async (tx) => {
+    if (tx.now >= approval.expiresAt || !(await isOpen(tx, call.run))) return undefined;
+    const waitedMs = tx.now - (approval.decidedAt ?? tx.now);
+    const delayMs = Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, waitedMs / 4));
+    return commit(deps, tx, call, { type: "postponed", untilMs: Math.ceil(tx.now + delayMs) });
+  });
+}
+
+function isForWantOfFacts({ outcome, rules = [] }: EarlyResult): boolean {
+  const denials = rules.filter(({ then }) => then === "deny");
+  return outcome === "failed" || (denials.length > 0 && denials.every(({ error }) => error !== undefined));
+}

@@ -1,0 +1,15 @@
+import { canonical, sha256 } from "../../base/json.js";
+import type { Call } from "../../model/call.js";
+
+/** Whether sending it twice would take effect twice. */
+export function canDouble({ effect, idempotent }: Call): boolean {
+  return effect !== "read" && !idempotent;
+}
+
+/** What a reworded retry shares with a call: agent, tool and record. With no record to name, agent and tool alone. */
+export function lostAnswerKeys({ isolationKey, agent, tool, locks, fingerprint }: Call): string[] {
+  const records = locks.filter((lock) => lock !== fingerprint);
+  return (records.length > 0 ? records : [""]).map((record) =>
+    sha256(canonical([isolationKey, agent.id, tool, record])),
+  );
+}

@@ -1,0 +1,12 @@
+import type { Db } from "./schema.js";
+
+/** The migration from format 1. */
+export async function toFormat2(db: Db): Promise<void> {
+  await db.schema
+    .createTable("lost_answers")
+    .addColumn("key", "text", (column) => column.notNull())
+    .addColumn("call", "text", (column) => column.notNull())
+    .addPrimaryKeyConstraint("lost_answers_key", ["key", "call"])
+    .execute();
+  await db.schema.createIndex("lost_answers_by_call").on("lost_answers").column("call").execute();
+}

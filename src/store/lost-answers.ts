@@ -1,0 +1,29 @@
+import { statement } from "./statement.js";
+import type { Tx } from "./transaction.js";
+
+const add = statement((db, { key, call }: { key: string; call: string }) =>
+  db
+    .insertInto("lost_answers")
+    .values({ key, call })
+    .onConflict((conflict) => conflict.doNothing()),
+);
+const take = statement((db, { key }: { key: string }) =>
+  db.deleteFrom("lost_answers").where("key", "=", key).returning("call"),
+);
+const remove = statement((db, { call }: { call: string }) => db.deleteFrom("lost_answers").where("call", "=", call));
+
+export async function addLostAnswer(tx: Tx, call: string, keys: readonly string[]): Promise<void> {
+  for (const key of keys) await add(tx, { key, call });
+}
+
+/** The calls under these keys, oldest first. Each is handed out once. */
+export async function takeLostAnswers(tx: Tx, keys: readonly string[]): Promise<string[]> {
+  const calls = new Set<string>();
+  for (const key of keys) for (const { call } of (await take(tx, { key })).rows) calls.add(call);
+  for (const call of calls) await removeLostAnswer(tx, call);
+  return [...calls].sort();
+}
+
+export async function removeLostAnswer(tx: Tx, call: string): Promise<void> {
+  await remove(tx, { call });
+}
