@@ -1,4 +1,3 @@
-import { sha256 } from "../../base/json.js";
 import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
 import { spent } from "../../store/spends.js";
@@ -8,6 +7,7 @@ import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../app
 import { targetOf } from "../approvals/target.js";
 import { commit } from "../lifecycle/commit.js";
 import { CANCELLED } from "../lifecycle/early-results.js";
+import { shareKey, sharesOf } from "../lifecycle/shares.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
 import { denyAfterLostAnswer } from "./lost-answer.js";
@@ -31,8 +31,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   if (mode === "observe") return commit(deps, tx, draft.call, { type: "intent", shares: [], wouldStop: false });
 
   const usage: Record<string, number> = {};
-  const storedKey = (key: string): string => sha256(`${draft.call.isolationKey} ${key}`);
-  for (const { key, windowMs } of assessment.charges) usage[key] = await spent(tx, storedKey(key), windowMs);
+  for (const { key, windowMs } of assessment.charges) usage[key] = await spent(tx, shareKey(draft.call, key), windowMs);
   const { action, hits, requirements } = computeVerdict(assessment, draft.call.effect, usage);
   const rules = [...hits];
   // This hold comes from no rule, so in shadow mode nothing else would show it.
@@ -55,7 +54,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   const needsApproval = action === "hold" && standing === "lacking";
   if (needsApproval && mode === "enforce") return hold(context, tx, request());
 
-  const shares = assessment.charges.map(({ key, amount }) => ({ key: storedKey(key), amount }));
+  const shares = sharesOf(call, assessment.charges);
   return commit(deps, tx, call, { type: "intent", shares, wouldStop: action === "deny" || needsApproval });
 }
 

@@ -8,13 +8,16 @@ import type {
   JournaledCall,
   NewCall,
 } from "../../model/call.js";
+import { findCall } from "../../store/calls.js";
 import { commitOutcome, type OutcomeEvent, unstoredOutcome } from "../lifecycle/commit-outcome.js";
+import { asRepeat } from "../lifecycle/duplicates.js";
 import { provisional } from "../lifecycle/transition.js";
 import { type Claim, claimOrRepeat } from "./claim.js";
 import { commitIntent } from "./commit-intent.js";
 import { type CallContext, checksOf } from "./context.js";
 import { evaluatePolicy, evaluateRead, isPlainRead } from "./evaluate-policy.js";
 import { computeKeys } from "./keys.js";
+import { lookForLateEffect } from "./late-effect.js";
 import { acquireLocks } from "./lock.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
 import { watchingForHangUp } from "./lost-answer.js";
@@ -33,7 +36,7 @@ import { waitForApproval } from "./wait.js";
 /** What kind of call it is. */
 const CLASSIFY: readonly Step[] = [selectEntry, evaluateRead];
 /** Under its locks: all that the verdict and an approver need. */
-const PREPARE: readonly Step[] = [evaluatePolicy, readBefore, checkRunScope, summarize];
+const PREPARE: readonly Step[] = [evaluatePolicy, readBefore, lookForLateEffect, checkRunScope, summarize];
 
 /** Takes an agent's call to its answer. */
 export async function runCall(context: CallContext, validated: Draft<NewCall>): Promise<Call> {
@@ -47,6 +50,7 @@ export async function runCall(context: CallContext, validated: Draft<NewCall>): 
   if ("answer" in claim) return claim.answer;
   return watchingForHangUp(context, call, async () => {
     const done = await context.deps.leases.during(call.id, claim.call.owner, () => runClaimed(context, claim));
+    if (done.repeatOf !== undefined) return asRepeat((await findCall(context.deps.store, done.repeatOf)) ?? done, done);
     return done.state === "held" ? waitForApproval(context, done) : done;
   });
 }

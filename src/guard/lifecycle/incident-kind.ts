@@ -7,7 +7,7 @@ export const MAX_UNREADABLE = 3;
 
 /** What a person should hear of about this call as it stands. */
 export function incidentKindFor(call: Call): IncidentKind | undefined {
-  if (call.resolution !== undefined || call.fixedByLaterWrite) return undefined;
+  if (call.resolution !== undefined || call.fixedByLaterWrite || call.repeatOf !== undefined) return undefined;
   if (call.outcome === "mismatch" || call.outcome === "unknown") return call.outcome;
   if (call.approval !== undefined && call.effect !== "read" && !isSuccess(call.outcome)) return "not_run";
   const lastRead = call.rechecks.findLast(({ result }) => result !== "unreadable");

@@ -8,6 +8,7 @@ import type { Tx } from "../../store/transaction.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import type { LifecycleDeps } from "./deps.js";
 import { incidentKindFor } from "./incident-kind.js";
+import { groupFields, groupOf, isUntestedRefusal, openGroup } from "./refusal-incidents.js";
 
 export async function openIncident(
   { announcer, random }: LifecycleDeps,
@@ -41,11 +42,18 @@ export async function closeIncident(
   return incident;
 }
 
-/** Opens, updates or clears the call's incident. Returns the id of one that it has opened. */
+/** Opens, updates or clears the call's incident. Returns the id of one that it has opened or joined. */
 export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Promise<string | undefined> {
   const kind = incidentKindFor(call);
   const existing = call.incident === undefined ? undefined : await getIncident(tx.db, call.incident);
-  const open = existing?.status === "open" ? existing : undefined;
+  let open = existing?.status === "open" ? existing : undefined;
+  const grouped = kind !== undefined && isUntestedRefusal(call);
+  if (open?.calls) {
+    if (grouped) return undefined;
+    await leaveGroup(deps, tx, open, call);
+    open = undefined;
+  }
+  if (grouped && !open) return joinGroup(deps, tx, call);
   if (kind === undefined) {
     const reason = call.fixedByLaterWrite
       ? `The later write ${call.supersededBy} put it right.`
@@ -74,6 +82,23 @@ function explain({ why, rules, reason, upstreamError }: Call, kind: IncidentKind
   return (
     why ?? upstreamError ?? (reason === "stale" ? "What the approver saw has changed." : "Its approval has ended.")
   );
+}
+
+async function joinGroup(deps: LifecycleDeps, tx: Tx, call: Call): Promise<string> {
+  const { id, run, agent, tool } = call;
+  const group = await openGroup(tx, call);
+  if (!group) {
+    const about = { kind: "unknown", about: groupOf(call), run, agent: agent.id, tool } as const;
+    return (await openIncident(deps, tx, { ...about, ...groupFields(tool, [id]), findings: [] })).id;
+  }
+  await saveIncident(tx, { ...group, ...groupFields(tool, [...(group.calls ?? []), id]) });
+  return group.id;
+}
+
+async function leaveGroup(deps: LifecycleDeps, tx: Tx, group: Incident, { id, tool }: Call): Promise<void> {
+  const calls = group.calls?.filter((each) => each !== id) ?? [];
+  if (calls.length > 0) await saveIncident(tx, { ...group, ...groupFields(tool, calls) });
+  else await closeIncident(deps, tx, group, { resolution: "cleared", reason: "A later read settled it." });
 }
 
 const HEADLINES: Partial<Record<IncidentKind, string>> = {

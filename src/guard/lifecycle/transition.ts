@@ -3,7 +3,7 @@ import type { Call, CallDetails, CallIn, CallState } from "../../model/call.js";
 import type { Transition } from "./effects.js";
 import * as answer from "./transitions/answer.js";
 import * as followUp from "./transitions/follow-up.js";
-import { rechecked } from "./transitions/recheck.js";
+import { landedLate, rechecked } from "./transitions/recheck.js";
 import * as running from "./transitions/running.js";
 
 interface Rule<From extends CallState, Data, To extends Call> {
@@ -41,6 +41,7 @@ export const RULES = {
 
   collected: rule(["answered"], followUp.collected),
   rechecked: rule(["answered"], rechecked),
+  landed_late: rule(["answered"], landedLate),
   superseded: rule(["answered"], followUp.superseded),
   resolved: rule(["answered"], followUp.resolved),
   incident_opened: rule(["answered"], followUp.incidentOpened),
