@@ -10,15 +10,23 @@ const add = statement((db, { key, call }: { key: string; call: string }) =>
 const take = statement((db, { key }: { key: string }) =>
   db.deleteFrom("lost_answers").where("key", "=", key).returning("call"),
 );
+const takeOthers = statement((db, { pattern, key }: { pattern: string; key: string }) =>
+  db.deleteFrom("lost_answers").where("key", "like", pattern).where("key", "!=", key).returning("call"),
+);
 const remove = statement((db, { call }: { call: string }) => db.deleteFrom("lost_answers").where("call", "=", call));
 
 export async function addLostAnswer(tx: Tx, call: string, keys: readonly string[]): Promise<void> {
   for (const key of keys) await add(tx, { key, call });
 }
 
-/** The calls under these keys, oldest first. Each is handed out once. */
-export async function takeLostAnswers(tx: Tx, keys: readonly string[]): Promise<string[]> {
-  const calls = new Set<string>();
+/** The calls under these keys, and under any key with the prefix but `others.key`, oldest first. Each is handed out once. */
+export async function takeLostAnswers(
+  tx: Tx,
+  keys: readonly string[],
+  others: { prefix: string; key: string },
+): Promise<string[]> {
+  const { rows } = await takeOthers(tx, { pattern: `${others.prefix}%`, key: others.key });
+  const calls = new Set(rows.map(({ call }) => call));
   for (const key of keys) for (const { call } of (await take(tx, { key })).rows) calls.add(call);
   for (const call of calls) await removeLostAnswer(tx, call);
   return [...calls].sort();

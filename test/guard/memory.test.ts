@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, it } from "vitest";
+import { expect, it, vi } from "vitest";
 import { eventually } from "../support/program.js";
 import { ADAPTER } from "./backend.js";
 import { onEachStore } from "./rig.js";
@@ -69,6 +69,26 @@ onEachStore("an answer that never arrived", (rig) => {
     const { call } = await hungUp("credit", TEN);
     expect((await call("credit", TEN)).repeat_of).toBeDefined();
     expect((await call("credit", { ...TEN, note: "another" })).outcome).toBe("verified");
+  });
+
+  it("is still known after the adapter has renamed the lookup that names the record", async () => {
+    const { call, change, desk } = await hungUp("credit", TEN);
+    await change({ "desk.yaml": ADAPTER.replaceAll(/\baccount\(/g, "balance(") });
+    expect((await call("credit", { ...TEN, note: "again" })).outcome).toBe("denied");
+    expect(desk.accounts.A.credit).toBe(10);
+    expect((await call("credit", { ...TEN, note: "again" })).outcome).toBe("verified");
+  });
+
+  it("is noted though the store fails as the client leaves", async () => {
+    const { call, desk, guard } = await rig();
+    const client = new AbortController();
+    const write = vi.spyOn(guard.store, "write");
+    desk.fail("credit", () => {
+      write.mockRejectedValueOnce(new Error("disk I/O error"));
+      client.abort();
+    });
+    await call("credit", TEN, { signal: client.signal });
+    expect((await call("credit", { ...TEN, note: "again" })).outcome).toBe("denied");
   });
 
   it("covers a tool that names no record", async () => {

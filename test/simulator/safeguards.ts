@@ -173,4 +173,23 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
     "if (call.id) return [];",
     "reloads",
   ],
+  [
+    "a repeat is read again",
+    "guard/recheck/confirm-again.ts",
+    'if (call.outcome !== "verified") return call;',
+    "if (call.id) return call;",
+  ],
+  [
+    "a lost answer denies the next call",
+    "guard/call/lost-answer.ts",
+    "if (quotes.length === 0) return undefined;",
+    "if (call.id) return undefined;",
+    "hang-ups",
+  ],
+  [
+    "an approved call that did not run is reported",
+    "guard/lifecycle/incident-kind.ts",
+    'return "not_run";',
+    "return undefined;",
+  ],
 ];

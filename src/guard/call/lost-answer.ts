@@ -6,20 +6,22 @@ import { addLostAnswer, removeLostAnswer, takeLostAnswers } from "../../store/lo
 import type { Tx } from "../../store/transaction.js";
 import { textsOf } from "../../upstream/attempt.js";
 import { denial } from "../lifecycle/early-results.js";
-import { canDouble, lostAnswerKeys } from "../lifecycle/lost-answer-keys.js";
+import { canDouble, lostAnswerKeys, rulebookKey } from "../lifecycle/lost-answer-keys.js";
 import { resultFor, resultOptions } from "../response/result.js";
 import type { CallContext } from "./context.js";
 
 // An agent that never heard the answer to a write tends to send it again in other words, which no fingerprint matches.
 
 const MAX_QUOTE_LENGTH = 2000;
+const RETRY_MS = 100;
 
 /** Runs `work`, and notes in the store at once if the client leaves before it is done. */
 export async function watchingForHangUp<T>(context: CallContext, call: Call, work: () => Promise<T>): Promise<T> {
   const { signal, deadline, mode } = context;
   if (!signal || !canDouble(call) || mode === "observe") return work();
   const note = (): void => {
-    if (!deadline.missed) record(context, call, (tx) => addLostAnswer(tx, call.id, lostAnswerKeys(call)));
+    if (!deadline.missed)
+      record(context, call, (tx) => addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]));
   };
   signal.addEventListener("abort", note);
   try {
@@ -38,7 +40,7 @@ export function answerDelivered(context: CallContext, call: Call): void {
 export async function denyAfterLostAnswer(context: CallContext, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
   if (!canDouble(call) || context.approval) return undefined;
   const quotes: string[] = [];
-  for (const id of await takeLostAnswers(tx, lostAnswerKeys(call))) {
+  for (const id of await takeLostAnswers(tx, lostAnswerKeys(call), rulebookKey(call))) {
     const earlier = await findCall(tx, id);
     if (earlier && mayBeMeantAgain(earlier, tx.now)) quotes.push(quote(context, earlier));
   }
@@ -60,10 +62,13 @@ function quote(context: CallContext, earlier: Call): string {
   return `You never received the answer to your earlier ${earlier.exposedAs} (${earlier.id}). It was ${earlier.outcome}: ${text}`;
 }
 
+/** Tries again while the store is out, for as long as the answer matters. */
 function record({ deps }: CallContext, call: Call, change: (tx: Tx) => Promise<void>): void {
-  deps.store
-    .write(change)
-    .catch((error: unknown) =>
-      deps.log.error({ call: call.id, error: messageOf(error) }, "could not store whether an answer arrived"),
-    );
+  const untilMs = deps.clock.now() + call.repeatWindowMs;
+  const attempt = (delayMs: number): void =>
+    void deps.store.write(change).catch((error: unknown) => {
+      if (deps.clock.now() < untilMs && !deps.stopping.aborted) deps.clock.after(delayMs, () => attempt(RETRY_MS));
+      else deps.log.error({ call: call.id, error: messageOf(error) }, "could not store whether an answer arrived");
+    });
+  attempt(0);
 }

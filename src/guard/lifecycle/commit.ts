@@ -13,7 +13,7 @@ import type { LifecycleDeps } from "./deps.js";
 import type { StoreEffect } from "./effects.js";
 import { syncIncident } from "./incidents.js";
 import { LeaseLost } from "./leases.js";
-import { lostAnswerKeys } from "./lost-answer-keys.js";
+import { lostAnswerKeys, rulebookKey } from "./lost-answer-keys.js";
 import { type CallAfter, type CallEvent, transition } from "./transition.js";
 
 /**
@@ -61,7 +61,7 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
     case "supersede_earlier":
       return supersedeEarlier(deps, tx, call);
     case "note_lost_answer":
-      return addLostAnswer(tx, call.id, lostAnswerKeys(call));
+      return addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]);
     case "audit":
       return effect.entry === "call.answered" ? auditAnswer(tx, call) : auditCall(tx, effect.entry, call);
   }

@@ -13,3 +13,9 @@ export function lostAnswerKeys({ isolationKey, agent, tool, locks, fingerprint }
     sha256(canonical([isolationKey, agent.id, tool, record])),
   );
 }
+
+/** Locks under other files cannot be compared with this call's, so there any lost answer of its agent and tool counts. */
+export function rulebookKey({ isolationKey, agent, tool, rulebook }: Call): { prefix: string; key: string } {
+  const prefix = `${sha256(canonical([isolationKey, agent.id, tool]))}:`;
+  return { prefix, key: prefix + rulebook };
+}

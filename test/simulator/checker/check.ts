@@ -1,14 +1,19 @@
 import { lapsedRules, overspending, unapproved } from "./approvals.js";
 import { doubleWrites, overtakings } from "./doubles.js";
 import type { Breach, History } from "./history.js";
+import { rememberedSuccesses, unmarkedRepeats } from "./memory.js";
 import { looseEnds, lostRecords } from "./records.js";
 import { falseVerdicts } from "./runs.js";
 import { falseAcceptances, falseFailures, falseSuccesses, missedReverts } from "./success.js";
+import { unheardAnswers } from "./unheard.js";
 
 const CHECKS = [
   falseSuccesses,
   falseAcceptances,
+  rememberedSuccesses,
+  unmarkedRepeats,
   doubleWrites,
+  unheardAnswers,
   overtakings,
   unapproved,
   lapsedRules,

@@ -35,18 +35,23 @@ export function* looseEnds(history: History): Generator<Breach> {
   const open = new Set(
     books.incidents.filter(({ status }) => status === "open").flatMap(({ call, calls }) => calls ?? [call]),
   );
+  const reported = new Set(books.incidents.map(({ call }) => call));
   const approved = new Set(
     books.approvals
       .filter(({ votes, status }) => votes.length > 0 && ["approved", "stale"].includes(status))
       .map(({ call }) => call),
   );
+  // An approval that waited out an outage ends as `expired`.
+  const voted = new Set(books.approvals.filter(({ votes }) => votes.length > 0).map(({ call }) => call));
   const spending = new Set(books.spenders);
   const locking = new Set(books.lockHolders);
   for (const sending of sendings.values()) {
     const { id, state, outcome, unsettled, rechecks, dueAt, sentAt = 0 } = sending.call;
     const doubtful = outcome === "unknown" || outcome === "mismatch";
-    const notRun = approved.has(id) && !doubtful && outcome !== "verified" && outcome !== "unverified";
+    const succeeded = outcome === "verified" || outcome === "unverified";
     if (state !== "answered") yield loose(`${name(sending)} is still ${state}`);
+    else if (approved.has(id) && !succeeded && sending.writes.length === 0 && !reported.has(id))
+      yield loose(`${name(sending)} was approved and did not run, and nobody was told`);
     else if (doubtful && !open.has(id) && !history.isResolved(sending) && !isMended(history, sending))
       yield loose(`${name(sending)} has no open incident`);
     else if (locking.has(id) && !(unsettled && open.has(id)))
@@ -59,7 +64,12 @@ export function* looseEnds(history: History): Generator<Breach> {
     )
       yield loose(`${name(sending)} is not rechecked`);
     else if (outcome === "failed" && spending.has(id)) yield loose(`${name(sending)} keeps its share of a limit`);
-    else if (open.has(id) && !doubtful && !notRun && rechecks.every(({ result }) => result === "agreed")) {
+    else if (
+      open.has(id) &&
+      !doubtful &&
+      !(voted.has(id) && !succeeded) &&
+      rechecks.every(({ result }) => result === "agreed")
+    ) {
       yield loose(`${name(sending)} has an open incident for no reason`);
     }
   }
@@ -88,6 +98,7 @@ export function* falseAlarms({ books, sendings, wire }: History): Generator<Brea
       outcome === "denied" ? !byPolicy && !excused() : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
     if (wrong) yield { promise: "progress", what: `${name(sending)} met no fault` };
   }
-  for (const { summary } of books.incidents)
+  // A limit may have filled, or a card have gone, while a person decided.
+  for (const { summary } of books.incidents.filter(({ kind }) => kind !== "not_run"))
     yield { promise: "progress", what: `an incident with no fault: ${summary}` };
 }
