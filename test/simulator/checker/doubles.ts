@@ -54,8 +54,9 @@ function windowEnd({ diary }: History, { call, args }: Sending): number {
   return Math.max(start + REPEAT_WINDOW_MS, diary.keyed.includes(args.note) ? call.createdAt + DAY_MS : 0);
 }
 
-/** Whether this version of the record differs from the one before the write by that write alone. */
+/** Whether the write's own item is there, or this version differs from the one before the write by that write alone. */
 function isPlainToSee(history: History, sending: Sending, version: number): boolean {
+  if (sending.tool === "refund" || sending.tool === "charge") return true;
   const before = history.readsOf(sending, sending.call.judgedAt ?? 0, sending.call.sentAt ?? 0).at(-1);
   return before?.version === version - 1 && version === history.versionOf(sending);
 }
