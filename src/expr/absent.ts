@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { isObject, type Json } from "../base/json.js";
 import { fail } from "./failure.js";
 import { SchemaView } from "./schema.js";
-import { type Node, textOf } from "./tree.js";
+import { textOf } from "./span.js";
+import { type Node } from "./tree.js";
 import type { Context } from "./types.js";
 import { describe, isMap, isNumber, member, type Value } from "./values.js";
 

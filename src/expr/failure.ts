@@ -1,4 +1,4 @@
-import { type Node, textOf } from "./tree.js";
+import { type Span, textOf } from "./span.js";
 
 const MAX_QUOTE_LENGTH = 100;
 
@@ -11,7 +11,7 @@ export class Failure {
     readonly reason: string,
     /** Only an `error` may be overridden, as by the other side of an `||`. */
     readonly kind: "error" | "missing_fact" | "bound" = "error",
-    public node?: Node,
+    public node?: { span: Span },
   ) {}
 
   get message(): string {
@@ -22,7 +22,7 @@ export class Failure {
   }
 }
 
-export function fail(reason: string, node?: Node): never {
+export function fail(reason: string, node?: { span: Span }): never {
   throw new Failure(reason, "error", node);
 }
 

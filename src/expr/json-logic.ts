@@ -1,6 +1,7 @@
 import { isObject, type Json, type JsonObject } from "../base/json.js";
+import type { Span } from "./span.js";
 import { ExpressionSyntaxError } from "./syntax-error.js";
-import type { Form, Macro, Node, Operator, Span } from "./tree.js";
+import type { Form, Macro, Node, Operator } from "./tree.js";
 
 /** What `var` is relative to inside `some`, `map` and the like. */
 const ITEM = "(item)";

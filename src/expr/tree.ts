@@ -1,10 +1,8 @@
+import type { Span } from "./span.js";
 import type { Value } from "./values.js";
 
 export type Operator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "in" | "+" | "-" | "*" | "/" | "%";
 export type Macro = "all" | "exists" | "exists_one" | "map" | "filter";
-
-/** A node's range in `source`. `focus` is where its own name starts, such as the `b` of `a.b`. */
-export type Span = { source: string; start: number; end: number; focus: number };
 
 export type Form =
   | { kind: "literal"; value: Value }
@@ -73,19 +71,4 @@ export function walk(
 /** The key of `a.b` or `a["b"]`; undefined where it is computed. */
 export function keyOf(node: NodeOf<"field">): string | undefined {
   return node.key.kind === "literal" && typeof node.key.value === "string" ? node.key.value : undefined;
-}
-
-const STRING_LITERAL = /"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/g;
-
-/** A node as its author wrote it, on one line. */
-export function textOf({ span }: Node): string {
-  const text = span.source.slice(span.start, span.end);
-  // The parser's ranges leave out the brackets around a first or last operand.
-  let [unopened, unclosed] = [0, 0];
-  for (const character of text.replace(STRING_LITERAL, "")) {
-    if (character === "(") unclosed++;
-    else if (character === ")" && unclosed > 0) unclosed--;
-    else if (character === ")") unopened++;
-  }
-  return `${"(".repeat(unopened)}${text.replace(/\s+/g, " ")}${")".repeat(unclosed)}`;
 }

@@ -1,6 +1,7 @@
 import { attempt } from "../../expr/evaluate.js";
 import { operate } from "../../expr/operators.js";
-import { type Node, type Operator, textOf } from "../../expr/tree.js";
+import { textOf } from "../../expr/span.js";
+import { type Node, type Operator } from "../../expr/tree.js";
 import { isNumber, type Value } from "../../expr/values.js";
 
 type Demand = { subject: string; values: Value[]; holds: (value: Value) => Value };

@@ -1,6 +1,7 @@
 import type { Overload } from "../../expr/overload.js";
 import { calleeOf, valueLet } from "../../expr/resolve.js";
-import { childrenOf, type Node, type NodeOf, textOf } from "../../expr/tree.js";
+import { textOf } from "../../expr/span.js";
+import { childrenOf, type Node, type NodeOf } from "../../expr/tree.js";
 import type { Definition, Expression, Names } from "../../expr/types.js";
 import { type Kind, TYPE_NAMES } from "../../expr/values.js";
 import type { Complaint, Visit } from "./notes.js";

@@ -5,7 +5,8 @@ import { Evaluation, type Reached, type Scope } from "../../expr/evaluation.js";
 import { Facts } from "../../expr/facts.js";
 import { Failure } from "../../expr/failure.js";
 import { letAt, lookupAt } from "../../expr/mentions.js";
-import { type Node, textOf } from "../../expr/tree.js";
+import { textOf } from "../../expr/span.js";
+import { type Node } from "../../expr/tree.js";
 import type { Context, Expression, Names } from "../../expr/types.js";
 import { toJson } from "../../expr/values.js";
 
