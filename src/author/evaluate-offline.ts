@@ -4,6 +4,7 @@ import { settingsSchema } from "../config/settings-schema.js";
 import type { FactTable } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
 import type { Effect, Identity, RuleHit } from "../model/receipt.js";
+import { actorVars } from "../model/user.js";
 import { type Access, accessFor, type ToolPolicy } from "../policy/access.js";
 import { admitArguments } from "../policy/arguments.js";
 import { buildCatalog, type Catalog, type CatalogTool, catalogTool } from "../policy/catalog.js";
@@ -15,6 +16,7 @@ import { GivenFacts } from "./given-facts.js";
 /** All that the live pipeline would have read from the world. */
 export interface Situation {
   agent: Identity;
+  user?: Identity | undefined;
   run: { id: string; subject: JsonObject };
   nowMs: number;
   /** Later tables are laid over earlier ones. `history` is a fact too. */
@@ -84,9 +86,9 @@ export class OfflineEvaluator {
   }
 
   /** With no `vars`, it is what an end state sees. */
-  context({ agent, run, nowMs, facts }: Situation, vars: Record<string, Json> = {}): OfflineContext {
+  context({ agent, user, run, nowMs, facts }: Situation, vars: Record<string, Json> = {}): OfflineContext {
     return {
-      vars: { agent: { id: agent.id, roles: [...agent.roles] }, run, ...vars },
+      vars: { ...actorVars({ agent, user }), run, ...vars },
       nowMs,
       facts: new GivenFacts(facts),
       maxSteps: this.maxSteps,

@@ -19,9 +19,9 @@ export interface Observed {
 }
 
 export function observe(evaluator: OfflineEvaluator, { kind, given }: TestCase): Observed {
-  const { agent, subject, nowMs, facts, used, call = "", args, reply, after } = given;
+  const { agent, user, subject, nowMs, facts, used, call = "", args, reply, after } = given;
   const run = { id: "run_test", subject };
-  const situation: Situation = { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 };
+  const situation: Situation = { agent, user, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 };
   if (kind === "endState") return endState(evaluator, situation);
   if (kind === "verdict") return verdict(evaluator.evaluate({ tool: call, args }, situation), situation);
 

@@ -16,6 +16,7 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
   const subject = (await getRun(store.db, call.run))?.terms.subject;
   return {
     agent: call.agent,
+    user: call.user,
     run: { id: call.run, subject: isObject(subject) ? subject : {} },
     nowMs: call.judgedAt ?? call.createdAt,
     facts: [call.facts],

@@ -20,6 +20,7 @@ const KEY_STEPS = 1000;
 /** What a file, a group or a case gives, with all that it inherits. */
 export interface Given {
   agent: Identity;
+  user?: Identity | undefined;
   nowMs: number;
   subject: JsonObject;
   call?: string;
@@ -64,6 +65,7 @@ export class GivenReader {
     const history = file.history?.map((call, index) => this.earlier([...path, "history", index], call));
     return {
       agent: file.agent === undefined ? outer.agent : this.agent([...path, "agent"], file.agent),
+      user: file.user === undefined ? outer.user : this.user(file.user),
       nowMs: file.now === undefined ? outer.nowMs : this.instant([...path, "now"], file.now),
       subject: overlay(outer.subject, file.subject ?? {}) as JsonObject,
       call: file.call ?? outer.call,
@@ -89,6 +91,13 @@ export class GivenReader {
       this.document.report(path, `there is no identity "${given}"`, hint);
     }
     return known ?? { id: given, roles: ["agent"] };
+  }
+
+  /** As in a run's terms, a listed identity keeps its roles. */
+  private user(given: NonNullable<GivenFile["user"]>): Identity {
+    const { id, roles } = typeof given === "string" ? { id: given, roles: [] } : given;
+    const listed = this.subject.identities.find((each) => each.id === id);
+    return { id, roles: [...new Set([...(listed?.roles ?? []), ...roles])] };
   }
 
   private instant(path: Path, text: string): number {

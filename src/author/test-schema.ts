@@ -38,6 +38,10 @@ const given = {
     .union([name, z.strictObject({ id: name, roles: list(name).default([]) })])
     .optional()
     .describe("An identity, or an id with roles. Default: the only agent, else one that every policy is for."),
+  user: z
+    .union([text, z.strictObject({ id: text, roles: list(text).default([]) })])
+    .optional()
+    .describe("The person that the agent acts for: a name, or an id with roles. Default: the agent itself."),
   now: text.optional().describe("Default: 2025-01-01T12:00:00Z, a Wednesday."),
   subject: dataMap.optional().describe("The run's subject."),
   call: toolPattern.optional().describe("The tool, as upstream.tool."),

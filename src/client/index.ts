@@ -24,6 +24,8 @@ type Expression = string | JsonObject;
 
 export interface RunTerms {
   agent: string;
+  /** The person that the agent acts for. */
+  user?: string | { id: string; roles?: string[] };
   subject?: JsonObject;
   allow?: string[];
   may_change?: { read: string; fields?: string[] }[];

@@ -8,6 +8,7 @@ const json = z.custom<Json>();
 const object = z.record(z.string(), json);
 const time = z.iso.datetime();
 const link = z.string().describe("Its page in the console.");
+const user = z.string().describe("On whose behalf: the user that the run names, or else the agent.");
 
 const REJECTIONS = ["refused", "expired", "stale", "withdrawn"] as const;
 const MISMATCHES = ["wrong_value", "extra_effect", "missing_effect"] as const;
@@ -35,6 +36,7 @@ export const Approval = z.object({
   status: z.enum(["pending", "approved", ...REJECTIONS]),
   summary: z.string(),
   agent: z.string(),
+  user,
   tool: z.string(),
   args: object,
   requirements: z
@@ -118,6 +120,7 @@ export const Call = z.object({
   repeat_of: z.string().optional(),
   mode: z.literal("shadow").optional(),
   agent: z.string(),
+  user,
   args: object,
   effect: z.enum(["read", "write", "irreversible"]),
   running: z.boolean().describe("While true, `outcome` is provisional: what it would be if nothing more happened."),
@@ -177,6 +180,7 @@ export const Run = z.object({
   id: z.string(),
   status: z.enum(["open", "closed", "finished"]).describe("`closed` takes no more calls and has no verdict yet."),
   agent: z.string(),
+  user,
   opened_by: z.string().optional().describe("Absent for an implicit run."),
   terms: object,
   verdict: Verdict.optional(),

@@ -12,7 +12,7 @@ import type { Path } from "./schema-issues.js";
 export type Source = string | JsonObject;
 type Vars = readonly string[];
 
-export const RUN_VARS: Vars = ["agent", "run", "history"];
+export const RUN_VARS: Vars = ["agent", "user", "run", "history"];
 export const CALL_VARS: Vars = ["args", "tool", ...RUN_VARS];
 
 /** Compiles the expressions of one file. Errors are added to the file's problems, and compiling continues. */

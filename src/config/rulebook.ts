@@ -146,6 +146,7 @@ export interface EndState {
 /** The terms of a run, compiled. */
 export interface RunTerms {
   agent: string;
+  user?: { id: string; roles: readonly string[] } | undefined;
   subject: JsonObject;
   allow: readonly Pattern[] | undefined;
   mayChange: readonly { read: Expression; fields: readonly string[] | undefined }[] | undefined;

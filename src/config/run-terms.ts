@@ -10,6 +10,10 @@ import { fit, type Path, pathText } from "./schema-issues.js";
 
 export const runTermsSchema = z.strictObject({
   agent: text.describe("The identity that does the task."),
+  user: z
+    .union([text, z.strictObject({ id: text, roles: list(text).default([]) })])
+    .optional()
+    .describe("The person that the agent acts for: a name, or an id with roles. Default: the agent itself."),
   subject: dataMap.default({}).describe("What the task is about. Conditions see it as `run.subject`."),
   allow: list(toolPattern).optional().describe("Narrows the tools that the agent's policies allow."),
   may_change: list(
@@ -37,9 +41,10 @@ export function parseRunTerms(value: unknown, names: Names): RunTerms {
   const problems: Problem[] = [];
   const locate = (path: Path) => (offset: number, length: number) => ({ ...at(path), column: offset + 1, length });
   const compiler = new Compiler({ problems, at, locate }, names);
-  const { agent, subject, allow, may_change, end_state, isolated, expire } = result.data;
+  const { agent, user, subject, allow, may_change, end_state, isolated, expire } = result.data;
   const terms = {
     agent,
+    user: typeof user === "string" ? { id: user, roles: [] } : user,
     subject,
     allow: allow && compiler.patterns(["allow"], allow),
     mayChange: may_change?.map(({ read, fields }, index) => ({

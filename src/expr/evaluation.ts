@@ -114,7 +114,9 @@ export class Evaluation {
     const { vars, nowMs } = this.context;
     const variable = Object.hasOwn(vars, name) ? vars[name] : undefined;
     const definition = valueLet(name, this.names);
-    if (definition && (variable === undefined || this.letDepth > 0 || SHADOWABLE_VARS.has(name))) {
+    // In a lookup, which sees no agent, `user` can only be a parameter.
+    const shadowable = SHADOWABLE_VARS.has(name) || (name === "user" && Object.hasOwn(vars, "agent"));
+    if (definition && (variable === undefined || this.letDepth > 0 || shadowable)) {
       return this.cachedLet(definition);
     }
     if (variable !== undefined) return variable;

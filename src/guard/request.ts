@@ -7,6 +7,8 @@ import type { Identity } from "../model/receipt.js";
 /** An agent, and the run whose token it presented, if it did. */
 export interface Caller {
   agent: Identity;
+  /** The user that its run names. Read it through `userOf`, since otherwise the agent is the user. */
+  user?: Identity | undefined;
   run?: { id: string; terms: RunTerms };
 }
 

@@ -25,6 +25,8 @@ export type Approval = {
   call: string;
   run: string;
   agent: string;
+  /** The user that its run names. Otherwise the agent is the user. */
+  user?: string | undefined;
   tool: string;
   summary: string;
   args: JsonObject;

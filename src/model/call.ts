@@ -24,6 +24,8 @@ type CallHeader = {
   id: string;
   run: string;
   agent: Identity;
+  /** The user that its run names. Read it through `userOf`, since otherwise the agent is the user. */
+  user?: Identity;
   /** `upstream.tool`, and the name that the agent used. */
   tool: string;
   exposedAs: string;

@@ -1,11 +1,13 @@
 import type { Call } from "./call.js";
 import type { Receipt } from "./receipt.js";
+import { userOf } from "./user.js";
 
 /** The receipt as it stands now, whole. */
 export function receiptOf(call: Call): Receipt {
   const receipt: Receipt = {
     id: call.id,
     run: call.run,
+    user: userOf(call).id,
     tool: call.tool,
     outcome: call.outcome,
     attempts: call.attempts.length,

@@ -65,6 +65,8 @@ export type Claims = { tried: boolean | null; changed: boolean | null; safe: boo
 export type Receipt = {
   id: string;
   run: string;
+  /** On whose behalf the call was made. */
+  user: string;
   tool: string;
   outcome: Outcome;
   attempts: number;

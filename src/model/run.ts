@@ -35,6 +35,8 @@ export type RunVerdict = {
 export type Run = {
   id: string;
   agent: Identity;
+  /** The user that its terms name. */
+  user?: Identity | undefined;
   /** Null for an implicit run. */
   openedBy: string | null;
   tokenHash: string | null;

@@ -21,6 +21,7 @@ export function approvalView(approval: Approval, base: string): shapes.Approval 
     status: approval.status,
     summary: approval.summary,
     agent: approval.agent,
+    user: approval.user ?? approval.agent,
     tool: approval.tool,
     args: approval.args,
     requirements: approval.requirements,

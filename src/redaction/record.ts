@@ -6,7 +6,7 @@ import { maskSecrets } from "./secrets.js";
 
 /** Keys of our own records that hold ids and fixed words. Text under any other key is redacted, a new key's too. */
 const IDENTIFIERS = new Set(
-  `id run call agent tool exposedAs rulebook approval incident repeatOf supersededBy about by roles approvers rule url
+  `id run call agent user tool exposedAs rulebook approval incident repeatOf supersededBy about by roles approvers rule url
   kind type state status outcome class then end result delivery effect resolution change decision method action
   path changed lookups redact arm task failure ending faults verdict tags`.split(/\s+/),
 );

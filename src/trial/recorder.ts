@@ -7,6 +7,7 @@ import { Facts } from "../expr/facts.js";
 import type { Guard } from "../guard/guard.js";
 import type { CallRequest } from "../guard/request.js";
 import { type Receipt, RECEIPT_KEY } from "../model/receipt.js";
+import { actorVars } from "../model/user.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { entryFor } from "../policy/entry.js";
 import { getRun } from "../store/queries.js";
@@ -84,7 +85,7 @@ export class Recorder {
 
 /** An entry that only a lookup could choose counts as a plain write. */
 function effectOf(tool: CatalogTool, { args, caller }: CallRequest, guard: Guard): Step["effect"] {
-  const vars = { args, tool: tool.id, agent: { id: caller.agent.id, roles: [...caller.agent.roles] } };
+  const vars = { args, tool: tool.id, ...actorVars(caller) };
   const chosen = entryFor(tool, {
     vars,
     facts: new Facts(),

@@ -34,6 +34,7 @@ export class Typing {
     this.standing = {
       tool: builtin(tool),
       agent: builtin(record({ id: text, roles: { type: "array", items: text } })),
+      user: builtin(record({ id: text, roles: { type: "array", items: text } })),
       run: builtin(record({ id: text, subject: { type: "object" } })),
       history: builtin({ type: "array", items: call }),
     };

@@ -5,6 +5,7 @@ import type { FactTable } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
 import type { Requirement } from "../../model/approval.js";
 import type { Action, Effect, Identity, Outcome, RuleHit } from "../../model/receipt.js";
+import { userOf } from "../../model/user.js";
 import {
   type OfflineResult,
   type OfflineCall,
@@ -41,6 +42,7 @@ export interface Explanation {
   tool: string;
   args: JsonObject;
   agent: Identity;
+  user: Identity;
   now: string;
   stored?: Inquiry["stored"];
   /** `undecided` if a fact that the rules need is not known. */
@@ -59,7 +61,17 @@ export interface Explanation {
 export function explain({ evaluator, call, situation, stored }: Inquiry): Explanation {
   const { agent, nowMs } = situation;
   const evaluation = evaluator.evaluate(call, situation);
-  const bare = { ...call, agent, now: instant(nowMs), stored, requirements: [], rules: [], facts: {}, lacking: [] };
+  const bare = {
+    ...call,
+    agent,
+    user: userOf(situation),
+    now: instant(nowMs),
+    stored,
+    requirements: [],
+    rules: [],
+    facts: {},
+    lacking: [],
+  };
   if (evaluation.action === "hidden") {
     const why = evaluator.tool(call.tool)
       ? `No policy for ${agent.id} allows ${call.tool}.`

@@ -25,6 +25,7 @@ export interface MadeUpOptions {
 }
 
 const givenSchema = testFileSchema.pick({
+  user: true,
   now: true,
   subject: true,
   facts: true,
@@ -44,12 +45,12 @@ export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpO
     (connections) => {
       const evaluator = evaluatorFor(settings, rulebook, listingsOf(settings, rulebook, connections));
       expectTool(evaluator, tool);
-      const { subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), evaluator, settings);
+      const { user, subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), evaluator, settings);
       const run = { id: "run_explain", subject };
       const inquiry: Inquiry = {
         evaluator,
         call: { tool, args },
-        situation: { agent, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 },
+        situation: { agent, user, run, nowMs, facts, used: ({ hit }) => used.get(hit.id) ?? 0 },
       };
       return options.offline ? inquiry : withLiveFacts(inquiry, settings, connections);
     },
@@ -63,7 +64,7 @@ function documentOf(flag: string, value = "{}"): Document {
 }
 
 function givenBy(document: Document, evaluator: OfflineEvaluator, settings: Settings): Given {
-  const reader = new GivenReader(document, { evaluator, identities: [] });
+  const reader = new GivenReader(document, { evaluator, identities: [...settings.identities.values()] });
   const defaults = { ...reader.defaults(), nowMs: settings.pinnedNowMs ?? systemClock.now() };
   return document.finish(reader.read([], document.finish(document.parse(givenSchema)), defaults));
 }

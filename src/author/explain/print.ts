@@ -17,10 +17,11 @@ const VERDICTS: Record<Explanation["verdict"], string> = {
 };
 
 export function explanationText(explanation: Explanation, paint: Paint): string {
-  const { tool, args, agent, now, effect, rules, facts } = explanation;
+  const { tool, args, agent, user, now, effect, rules, facts } = explanation;
+  const behalf = user.id === agent.id ? "" : ` for ${user.id} (${user.roles.join(", ")})`;
   const head = [
     `${paint("bold", visible(tool))} ${visibleJson(args)}`,
-    visible(`by ${agent.id} (${agent.roles.join(", ")}) at ${now}${effect ? `; effect: ${effect}` : ""}`),
+    visible(`by ${agent.id} (${agent.roles.join(", ")})${behalf} at ${now}${effect ? `; effect: ${effect}` : ""}`),
   ];
   const lookups = Object.entries(facts).map(
     ([key, fact]) =>

@@ -76,6 +76,7 @@ function testCase(inquiry: Inquiry, name: string | undefined): JsonObject {
   const entry: Record<string, Json | undefined> = {
     name: name ?? `${call.tool}: ${explanation.verdict}${stored ? ` (${stored.id})` : ""}`,
     agent: { id: situation.agent.id, roles: [...situation.agent.roles] },
+    user: situation.user && { id: situation.user.id, roles: [...situation.user.roles] },
     now: instant(situation.nowMs),
     subject: situation.run.subject,
     call: call.tool,

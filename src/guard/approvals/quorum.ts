@@ -15,9 +15,9 @@ export function isMet(requirement: Requirement, votes: readonly Vote[]): boolean
 }
 
 /** Why this person has no say in this hold, if they have none. */
-export function whyIneligible({ agent, requirements }: Approval, person: Identity): string | undefined {
+export function whyIneligible({ agent, user, requirements }: Approval, person: Identity): string | undefined {
   if (!person.roles.includes("approver")) return `${person.id} does not have the role "approver".`;
-  if (person.id === agent) return "Nobody decides their own call.";
+  if (person.id === agent || person.id === user) return "Nobody decides their own call.";
   if (bindingRequirements(requirements).some((requirement) => counts(requirement, person))) return undefined;
   const wanted = new Set(requirements.flatMap(({ approvers }) => approvers ?? []));
   return `This hold is for ${[...wanted].join(" or ")} to decide.`;

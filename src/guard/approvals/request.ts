@@ -42,6 +42,7 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
     call: call.id,
     run: call.run,
     agent: call.agent.id,
+    user: call.user?.id,
     tool: call.tool,
     summary: shown.text(summary ?? `Call ${call.tool}`),
     args: shown.value(call.args),

@@ -40,7 +40,14 @@ export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Prom
     return end({ outcome: "rejected", reason: "stale" });
 
   const { rulebook } = registry;
-  const afresh = { agent: caller.agent, rulebook: rulebook.hash, rules: [], evidence: [], usage: undefined };
+  const afresh = {
+    agent: caller.agent,
+    user: caller.user,
+    rulebook: rulebook.hash,
+    rules: [],
+    evidence: [],
+    usage: undefined,
+  };
   const call = withDetails(approved, { ...details, ...afresh });
   const deadline = new Deadline(deps.clock, settings.deadlineMs);
   const progress = new Progress({ at: "unsent", call });

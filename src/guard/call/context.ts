@@ -36,6 +36,7 @@ export function createContext(parts: Omit<CallContext, "facts">, call: Call): Ca
   const facts = new FactLoader(deps, {
     rulebook,
     agent: caller.agent,
+    user: caller.user,
     run: { id: call.run, subject: caller.run?.terms.subject ?? {}, isolated: call.isolationKey !== "" },
     call: { tool: tool.id, args: call.args, argsSchema: tool.definition.inputSchema },
     history: { without: call.id },

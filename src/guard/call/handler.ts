@@ -36,7 +36,7 @@ export class CallHandler {
 
     const { rulebook } = deps.registry;
     const { access, tool, details, stop } = validate(deps, request, mode === "observe");
-    const received = withDetails(newCall(deps, caller.agent, tool.id, tool.exposedAs), details);
+    const received = withDetails(newCall(deps, caller, tool.id, tool.exposedAs), details);
     const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
     const progress = new Progress({ at: "unsent", call: received });
     const parts = { deps, mode, caller, rulebook, access, tool, deadline, progress, meta, signal, peer };
@@ -89,7 +89,7 @@ export class CallHandler {
   /** The proxy's own tool, with which an agent asks whether its run would pass. */
   private async check(caller: Caller): Promise<Answered> {
     const { deps } = this;
-    const received = newCall(deps, caller.agent, CHECK_TOOL_ID, CHECK_DEFINITION.name);
+    const received = newCall(deps, caller, CHECK_TOOL_ID, CHECK_DEFINITION.name);
     const audience = { access: deps.registry.access(caller), rulebook: deps.registry.rulebook };
     const progress = new Progress({ at: "unsent", call: received });
     const checking = async () => {

@@ -1,4 +1,5 @@
 import { IDEMPOTENCY_KEY } from "../../model/receipt.js";
+import { actorKey } from "../../model/user.js";
 import { lockKeys } from "../../verify/locks.js";
 import { digestFor, keysOf } from "../facts/call-keys.js";
 import { type CallContext, checksOf } from "./context.js";
@@ -16,7 +17,7 @@ export async function computeKeys(context: CallContext, { call }: Draft): Promis
 
   const { fingerprint, locks } = keysOf(deps, call, records.value);
   const key = context.meta?.[IDEMPOTENCY_KEY] ?? undefined;
-  const callerKey = key === undefined ? call.callerKey : digestFor(call, call.agent.id, key);
+  const callerKey = key === undefined ? call.callerKey : digestFor(call, actorKey(call), key);
   // An approved call keeps the fingerprint that it was claimed under.
   return { details: { fingerprint: call.fingerprint ?? fingerprint, callerKey, locks } };
 }

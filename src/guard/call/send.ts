@@ -3,6 +3,7 @@ import type { JsonObject } from "../../base/json.js";
 import type { Peer } from "../../base/mcp.js";
 import type { Call, JournaledCall, NewCall, Question } from "../../model/call.js";
 import { IDEMPOTENCY_KEY } from "../../model/receipt.js";
+import { userOf } from "../../model/user.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import { verifyOnce } from "../facts/checks.js";
 import { commit } from "../lifecycle/commit.js";
@@ -19,7 +20,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
   call: Sendable,
 ): Promise<Sendable> {
   const { deps, tool, deadline, progress, peer } = context;
-  const upstream = deps.upstreams.get(tool.upstream, context.caller.agent);
+  const upstream = deps.upstreams.get(tool.upstream, userOf(call));
   if (!upstream) throw new Error(`there is no upstream ${tool.upstream}`);
   const checks = checksOf(context, call);
   const { entry } = checks;

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../base/json.js";
 import { newId } from "../../base/random.js";
 import { Facts } from "../../expr/facts.js";
 import type { CallDetails, EarlyResult, NewCall } from "../../model/call.js";
-import type { Identity } from "../../model/receipt.js";
+import type { Actor } from "../../model/user.js";
 import type { Access } from "../../policy/access.js";
 import { admitArguments } from "../../policy/arguments.js";
 import type { CatalogTool } from "../../policy/catalog.js";
@@ -16,7 +16,7 @@ import type { StepResult } from "./step.js";
 
 export function newCall(
   { store, random, registry }: GuardDeps,
-  agent: Identity,
+  { agent, user }: Actor,
   tool: string,
   exposedAs: string,
 ): NewCall {
@@ -25,6 +25,7 @@ export function newCall(
     id: newId("call", now, random),
     run: "",
     agent: { id: agent.id, roles: agent.roles },
+    user,
     tool,
     exposedAs,
     args: {},

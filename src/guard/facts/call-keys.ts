@@ -1,5 +1,6 @@
 import { canonical, type Json, type JsonObject, sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
+import { actorKey } from "../../model/user.js";
 import type { Fingerprints } from "../../store/calls.js";
 import { isLockedName } from "../../verify/locks.js";
 import { normalizeForRepeat } from "../../verify/spelling.js";
@@ -36,5 +37,5 @@ function sentArguments({ args, fixed }: Call, records: string[]): JsonObject {
 }
 
 function fingerprintOf({ store }: KeyDeps, call: Call, args: JsonObject, secret: boolean): string {
-  return digestFor(call, call.agent.id, call.tool, secret ? store.vault.digest(canonical(args)) : args);
+  return digestFor(call, actorKey(call), call.tool, secret ? store.vault.digest(canonical(args)) : args);
 }

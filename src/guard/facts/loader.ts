@@ -6,6 +6,7 @@ import type { Settings } from "../../config/settings.js";
 import { type Fact, Facts, type Need, withFacts } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
 import type { Identity } from "../../model/receipt.js";
+import { actorVars, userOf } from "../../model/user.js";
 import type { Store } from "../../store/store.js";
 import type { Purpose } from "../../upstream/connection.js";
 import type { Lookups } from "../../upstream/lookups.js";
@@ -24,6 +25,7 @@ export interface FactDeps {
 export interface FactScope {
   readonly rulebook: Rulebook;
   readonly agent: Identity;
+  readonly user: Identity | undefined;
   readonly run: { id: string; subject: JsonObject; isolated: boolean };
   readonly call?: { tool: string; args: JsonObject; argsSchema: JsonObject | undefined };
   readonly history: Omit<HistoryOptions, "limit">;
@@ -68,11 +70,9 @@ export class FactLoader {
     { facts = new Facts(), cached, result }: EvaluateOptions = {},
   ): Promise<T> {
     const { bounds } = this.deps.settings;
-    const { agent, run, call } = this.scope;
-    const vars: JsonObject = {
-      agent: { id: agent.id, roles: [...agent.roles] },
-      run: { id: run.id, subject: run.subject },
-    };
+    const { run, call } = this.scope;
+    const vars: JsonObject = actorVars(this.scope);
+    vars.run = { id: run.id, subject: run.subject };
     if (call) [vars.tool, vars.args] = [call.tool, call.args];
     if (result !== undefined) vars.result = result;
     const context = { vars, facts, nowMs: this.nowMs, argsSchema: call?.argsSchema, maxSteps: bounds.steps };
@@ -88,10 +88,10 @@ export class FactLoader {
 
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
     if (need === "history") return (this.history ??= this.readHistory());
-    const { rulebook, agent, purpose, deadline } = this.scope;
+    const { rulebook, purpose, deadline } = this.scope;
     return this.deps.lookups.fetch(need, {
       rulebook,
-      caller: agent,
+      caller: userOf(this.scope),
       purpose,
       fresh,
       nowMs: this.nowMs,

@@ -39,6 +39,7 @@ export async function factsForStoredCall(
   return new FactLoader(deps, {
     rulebook,
     agent: call.agent,
+    user: call.user,
     run: { id: call.run, subject: isObject(subject) ? subject : {}, isolated: call.isolationKey !== "" },
     call: {
       tool: call.tool,

@@ -22,7 +22,7 @@ export function resolveIncident(
     if (!incident) throw new Refusal("not_found", "There is no such incident.");
     if (!by.roles.includes("approver")) throw new Refusal("forbidden", `${by.id} does not have the role "approver".`);
     const calls = await callsOf(tx, incident);
-    if (by.id === incident.agent || calls.some(({ agent }) => agent.id === by.id))
+    if (by.id === incident.agent || calls.some(({ agent, user }) => agent.id === by.id || user?.id === by.id))
       throw new Refusal("forbidden", "Nobody resolves an incident about their own call.");
     if (incident.status !== "open")
       throw new Refusal("conflict", `This incident is resolved already (${incident.resolution}).`);

@@ -19,6 +19,6 @@ export async function closeApproval(
   if (!open) return;
   const approval = { ...open, status, decidedAt: tx.now };
   await saveApproval(tx, approval);
-  tx.audit("approval.decided", { id, call: approval.call, status });
+  tx.audit("approval.decided", { id, call: approval.call, user: approval.user ?? approval.agent, status });
   await announcer.announce(tx, { type: "approval.decided", approval });
 }

@@ -1,5 +1,6 @@
 import { canonical, sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
+import { actorKey } from "../../model/user.js";
 
 /** Whether sending it twice would take effect twice. */
 export function canDouble({ effect, idempotent }: Call): boolean {
@@ -7,15 +8,15 @@ export function canDouble({ effect, idempotent }: Call): boolean {
 }
 
 /** What a reworded retry shares with a call: agent, tool and record. With no record to name, agent and tool alone. */
-export function lostAnswerKeys({ isolationKey, agent, tool, locks, fingerprint }: Call): string[] {
+export function lostAnswerKeys({ isolationKey, agent, user, tool, locks, fingerprint }: Call): string[] {
   const records = locks.filter((lock) => lock !== fingerprint);
   return (records.length > 0 ? records : [""]).map((record) =>
-    sha256(canonical([isolationKey, agent.id, tool, record])),
+    sha256(canonical([isolationKey, actorKey({ agent, user }), tool, record])),
   );
 }
 
 /** Locks under other files cannot be compared with this call's, so there any lost answer of its agent and tool counts. */
-export function rulebookKey({ isolationKey, agent, tool, rulebook }: Call): { prefix: string; key: string } {
-  const prefix = `${sha256(canonical([isolationKey, agent.id, tool]))}:`;
+export function rulebookKey({ isolationKey, agent, user, tool, rulebook }: Call): { prefix: string; key: string } {
+  const prefix = `${sha256(canonical([isolationKey, actorKey({ agent, user }), tool]))}:`;
   return { prefix, key: prefix + rulebook };
 }

@@ -24,6 +24,8 @@ export async function openRun(deps: GuardDeps, body: unknown, by: Identity): Pro
   const agent = agentNamed(deps, { id: terms.agent, roles: ["agent"] });
   if (!agent || !isObject(body))
     throw new Refusal("invalid", `agent: there is no identity "${terms.agent}" with the role "agent".`);
+  if (terms.user && !isUsableName(terms.user.id)) throw new Refusal("invalid", `user: a name has ${NAME_RULE}.`);
+  const user = userNamed(deps, terms);
   const hidden = allHiddenFields(deps.registry.access({ agent }), deps.registry.rulebook);
   const token = `rbr_${random.hex()}${random.hex()}`;
   return store.write(async (tx) => {
@@ -32,6 +34,7 @@ export async function openRun(deps: GuardDeps, body: unknown, by: Identity): Pro
     await insertRun(tx, {
       id,
       agent,
+      user,
       openedBy: by.id,
       tokenHash: sha256(token),
       terms: body,
@@ -39,7 +42,7 @@ export async function openRun(deps: GuardDeps, body: unknown, by: Identity): Pro
       createdAt: tx.now,
       dueAt,
     });
-    tx.audit("run.opened", { id, by: by.id, terms: redactTerms(body, hidden) });
+    tx.audit("run.opened", { id, by: by.id, user: (user ?? agent).id, terms: redactTerms(body, hidden) });
     return { id, token };
   });
 }
@@ -54,7 +57,8 @@ export function callerOf(deps: GuardDeps, run: Run): Caller | undefined {
   const agent = agentNamed(deps, run.agent);
   if (!agent || run.openedBy === null) return agent && { agent };
   try {
-    return { agent, run: { id: run.id, terms: termsOf(deps, run) } };
+    const terms = termsOf(deps, run);
+    return { agent, user: userNamed(deps, terms), run: { id: run.id, terms } };
   } catch (error) {
     if (error instanceof Refusal) return undefined;
     throw error;
@@ -76,6 +80,13 @@ function compile({ registry }: GuardDeps, body: unknown): RunTerms {
   } catch (error) {
     throw error instanceof ProblemsError ? new Refusal("invalid", error.message, error.problems) : error;
   }
+}
+
+/** A role can restrict as well as grant, so the terms cannot leave out one that the files give. */
+function userNamed({ settings }: GuardDeps, { user }: RunTerms): Identity | undefined {
+  return (
+    user && { id: user.id, roles: [...new Set([...(settings.identities.get(user.id)?.roles ?? []), ...user.roles])] }
+  );
 }
 
 /** An agent that is not in the files can only be one with a JWT, or `local`; it keeps the roles that it came with. */

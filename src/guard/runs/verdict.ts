@@ -52,6 +52,7 @@ export async function computeRunVerdict(
     new FactLoader(deps, {
       rulebook,
       agent: run.agent,
+      user: run.user,
       run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
       history: {},
       purpose: "run_verdict",

@@ -15,6 +15,7 @@ function runView(run: records.Run, base: string): Run {
     id: run.id,
     status: run.state,
     agent: run.agent.id,
+    user: (run.user ?? run.agent).id,
     opened_by: run.openedBy ?? undefined,
     terms: run.terms,
     verdict: run.verdict,
