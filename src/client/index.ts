@@ -9,6 +9,7 @@ import type {
   OpenedRun,
   Page,
   Resolution,
+  ResolvedIncidents,
   Run,
   Verdict,
 } from "./shapes.js";
@@ -121,6 +122,10 @@ export class ReadbackClient {
 
   resolve(id: string, resolution: Resolution["resolution"], reason?: string): Promise<Incident> {
     return this.#request(["incidents", id, "resolve"], { body: { resolution, reason } });
+  }
+
+  resolveMany(ids: string[], resolution: Resolution["resolution"], reason?: string): Promise<ResolvedIncidents> {
+    return this.#request(["incidents", "resolve"], { body: { ids, resolution, reason } });
   }
 
   async #request<T>(path: string[], { query = {}, body }: { query?: object; body?: object } = {}): Promise<T> {

@@ -77,6 +77,10 @@ export const Incident = z.object({
   tool: z.string().optional(),
   call: z.string().optional(),
   calls: z.array(z.string()).optional().describe("All the calls that share it. Its resolution applies to each."),
+  outage: z
+    .object({ id: z.string(), upstream: z.string(), since: time, count: z.int() })
+    .optional()
+    .describe("The outage that it may be part of. `id` is the first incident's, and `count` includes this one."),
   run: z.string().optional(),
   findings: z.array(Finding),
   created_at: time,
@@ -89,6 +93,15 @@ export const Incident = z.object({
   reason: z.string().optional(),
   url: link,
 });
+
+export const Resolutions = Resolution.extend({ ids: z.array(z.string()).min(1).max(1000) });
+export type Resolutions = z.infer<typeof Resolutions>;
+
+export const ResolvedIncidents = z.object({
+  resolved: z.array(Incident),
+  refused: z.array(z.object({ id: z.string(), message: z.string() })),
+});
+export type ResolvedIncidents = z.infer<typeof ResolvedIncidents>;
 
 const claim = z.boolean().nullable();
 

@@ -19,6 +19,7 @@ import { approvalsPage, incidentsPage } from "./pages/inboxes.js";
 import { incidentPage, resolve } from "./pages/incident.js";
 import { overviewPage } from "./pages/overview.js";
 import { problemView } from "./pages/problem.js";
+import { resolveMany, resolveManyPage } from "./pages/resolve-many.js";
 import { runPage } from "./pages/run.js";
 import { withLayout } from "./parts/frame.js";
 import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
@@ -35,6 +36,7 @@ const ROUTES: Route[] = [
   { path: "/approvals", roles: ["approver"], page: approvalsPage },
   { path: "/approvals/:id", roles: ["approver"], page: holdPage, action: decide },
   { path: "/incidents", roles: READERS, page: incidentsPage },
+  { path: "/incidents/resolve", roles: ["approver"], page: resolveManyPage, action: resolveMany },
   { path: "/incidents/:id", roles: READERS, page: incidentPage, action: resolve },
   { path: "/calls", roles: READERS, page: callsPage },
   { path: "/calls/:id", roles: READERS, page: callPage },

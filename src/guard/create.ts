@@ -13,6 +13,7 @@ import { Upstream } from "../upstream/upstream.js";
 import { LockUpdater } from "./facts/lock-updater.js";
 import { ToolRegistry } from "./facts/registry.js";
 import { type CallOptions, Guard } from "./guard.js";
+import { Admission } from "./lifecycle/admission.js";
 import { CallBatch } from "./lifecycle/batch.js";
 import { Leases } from "./lifecycle/leases.js";
 import { CallWaiters } from "./lifecycle/waiters.js";
@@ -54,6 +55,7 @@ export async function openGuard(settings: Settings, rulebook: Rulebook, options:
     batch: new CallBatch(store, clock, log),
     lockQueue: new KeyedQueue(),
     lockUpdater: new LockUpdater(),
+    admission: new Admission(clock, settings.deadlineMs),
     waiters: new CallWaiters(clock),
   };
   return new Guard(parts, outbox, options);

@@ -4,6 +4,7 @@ import type { Upstreams } from "../upstream/upstreams.js";
 import type { FactDeps } from "./facts/loader.js";
 import type { LockUpdater } from "./facts/lock-updater.js";
 import type { ToolRegistry } from "./facts/registry.js";
+import type { Admission } from "./lifecycle/admission.js";
 import type { LifecycleDeps } from "./lifecycle/deps.js";
 import type { Leases } from "./lifecycle/leases.js";
 import type { CallWaiters } from "./lifecycle/waiters.js";
@@ -17,6 +18,7 @@ export interface GuardDeps extends LifecycleDeps, FactDeps {
   /** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */
   lockQueue: KeyedQueue;
   lockUpdater: LockUpdater;
+  admission: Admission;
   waiters: CallWaiters;
   /** Aborts when the process begins to shut down. */
   stopping: AbortSignal;

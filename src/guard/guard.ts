@@ -23,6 +23,7 @@ import { CallHandler } from "./call/handler.js";
 import type { GuardDeps } from "./deps.js";
 import { syncDrift } from "./incidents/drift.js";
 import { resolveIncident } from "./incidents/resolve.js";
+import { type ManyResolved, resolveIncidents } from "./incidents/resolve-many.js";
 import { type Answered, type Caller, type CallRequest, UnknownTool } from "./request.js";
 import { CHECK_DEFINITION } from "./runs/check-tool.js";
 import { RunFinisher } from "./runs/finish.js";
@@ -173,6 +174,10 @@ export class Guard {
 
   resolve(id: string, by: Identity, resolution: Resolution, reason?: string): Promise<Incident> {
     return resolveIncident(this.deps, id, by, resolution, reason);
+  }
+
+  resolveMany(ids: readonly string[], by: Identity, resolution: Resolution, reason?: string): Promise<ManyResolved> {
+    return resolveIncidents(this.deps, ids, by, resolution, reason);
   }
 
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */

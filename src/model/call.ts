@@ -171,4 +171,4 @@ export function mayLandLate({ outcome, delivery, idempotent, evidence, resolutio
 
 /** How a call ends before anything is sent. */
 export type EarlyResult = Pick<Call, "outcome"> &
-  Partial<Pick<Call, "why" | "reason" | "rules" | "dropped" | "class" | "usage" | "repeatOf">>;
+  Partial<Pick<Call, "why" | "reason" | "rules" | "dropped" | "class" | "usage" | "repeatOf" | "retryAfterMs">>;

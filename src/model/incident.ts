@@ -3,6 +3,9 @@ import type { RunFinding } from "./run.js";
 
 export type IncidentKind = "mismatch" | "unknown" | "recheck_failed" | "not_run" | "run_failed" | "drift";
 
+/** Incidents of one upstream that follow each other closely. `id` is the first's, and `count` includes this one. */
+export type Outage = { id: string; upstream: string; since: number; count: number };
+
 /** Holds no secret argument and no redacted field. */
 export type Incident = {
   id: string;
@@ -17,6 +20,7 @@ export type Incident = {
   run?: string;
   agent?: string;
   tool?: string;
+  outage?: Outage;
   findings: (Finding | RunFinding)[];
   createdAt: number;
   resolvedAt?: number;

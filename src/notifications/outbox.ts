@@ -7,7 +7,8 @@ import { maskRecord } from "../redaction/record.js";
 import type { Tx } from "../store/transaction.js";
 import type { Announcement, Announcer } from "./announcer.js";
 import { DeliveryWorker, type DeliveryDeps } from "./delivery-worker.js";
-import { dropOlderThan, enqueue } from "./queue.js";
+import { digestOf } from "./outage-digest.js";
+import { dropOlderThan, enqueue, enqueueLater } from "./queue.js";
 import { isSubscribed } from "./routing.js";
 import { slackChannel } from "./slack.js";
 import { approvalView, baseUrl, incidentView } from "./views.js";
@@ -26,12 +27,17 @@ export class Outbox implements Announcer {
 
   constructor(private readonly deps: DeliveryDeps & { settings: OutboxSettings }) {}
 
-  async announce(tx: Tx, announcement: Announcement): Promise<void> {
+  async announce(tx: Tx, given: Announcement): Promise<void> {
     const { settings, random } = this.deps;
+    const outage = given.type === "incident.opened" ? given.incident.outage : undefined;
+    const digest =
+      "incident" in given && outage && outage.count > 1 ? digestOf(given.incident, outage, tx.now) : undefined;
+    const announcement: Announcement = digest ? { type: "incident.opened", incident: digest.incident } : given;
     for (const channel of settings.channels.values()) {
       if (!isSubscribed(channel, announcement, settings.identities)) continue;
       const event = maskRecord(eventOf(announcement, instant(tx.now), baseUrl(settings)), settings.secrets ?? []);
-      await enqueue(tx, channel.name, { id: newId("msg", tx.now, random), event });
+      const message = { id: newId("msg", tx.now, random), event };
+      await (digest ? enqueueLater(tx, channel.name, message, digest) : enqueue(tx, channel.name, message));
       tx.afterCommit(() => this.workers.get(channel.name)?.wake());
     }
   }

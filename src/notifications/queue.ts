@@ -7,12 +7,29 @@ import type { Message } from "./channel.js";
 
 type Waiting = Pick<Message, "id" | "event"> & { tries: number };
 
-export type Claim = Message & Waiting & { seq: number; channel: string; leaseEndsAt: number };
+export type Claim = Message & Waiting & { seq: number; channel: string; subject: string; leaseEndsAt: number };
 
-export async function enqueue(tx: Tx, channel: string, { id, event }: Message): Promise<void> {
+type Slot = { subject: string; dueAt: number };
+
+export async function enqueue(tx: Tx, channel: string, { id, event }: Message, slot?: Slot): Promise<void> {
   const doc = JSON.stringify({ id, event, tries: 0 } satisfies Waiting);
-  const row = { seq: tx.nextSeq(), channel, subject: event.data.id, due_at: tx.now, doc };
+  const row = {
+    seq: tx.nextSeq(),
+    channel,
+    subject: slot?.subject ?? event.data.id,
+    due_at: slot?.dueAt ?? tx.now,
+    doc,
+  };
   await tx.db.insertInto("outbox").values(row).execute();
+}
+
+/** Replaces the message that waits for the same slot. */
+export async function enqueueLater(tx: Tx, channel: string, message: Message, slot: Slot): Promise<void> {
+  await tx.db
+    .deleteFrom("outbox")
+    .where((where) => where.and({ channel, subject: slot.subject, due_at: slot.dueAt }))
+    .execute();
+  await enqueue(tx, channel, message, slot);
 }
 
 /** A channel's waiting rows, soonest first, except those queued behind an earlier one on the same subject. */
@@ -46,7 +63,7 @@ export async function claimDue(tx: Tx, channel: string, count: number, leaseMs: 
       .where((where) => where.and({ subject, channel }))
       .where("due_at", "is", null)
       .executeTakeFirst();
-    claims.push({ ...(JSON.parse(doc) as Waiting), seq, channel, leaseEndsAt, earlier: earlier?.doc });
+    claims.push({ ...(JSON.parse(doc) as Waiting), seq, channel, subject, leaseEndsAt, earlier: earlier?.doc });
   }
   return claims;
 }
@@ -61,8 +78,7 @@ export async function postpone(tx: Tx, { seq, leaseEndsAt, id, event, tries }: C
 }
 
 /** Takes a row out of the queue, leaving only `reference` for the next message on its subject. */
-export async function settle(tx: Tx, { seq, channel, event }: Claim, reference?: string): Promise<void> {
-  const subject = event.data.id;
+export async function settle(tx: Tx, { seq, channel, subject }: Claim, reference?: string): Promise<void> {
   const done = tx.db.deleteFrom("outbox").where((where) => where.and({ subject, channel }));
   if (reference === undefined) await done.where("seq", "<=", seq).execute();
   else await tx.db.updateTable("outbox").set({ due_at: null, doc: reference }).where("seq", "=", seq).execute();

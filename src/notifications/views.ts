@@ -46,6 +46,7 @@ export function incidentView(incident: Incident, base: string): shapes.Incident 
     tool: incident.tool,
     call: incident.call,
     calls: incident.calls,
+    outage: incident.outage && { ...incident.outage, since: instant(incident.outage.since) },
     run: incident.run,
     findings: incident.findings,
     created_at: instant(incident.createdAt),

@@ -5,6 +5,7 @@ import { messageOf, UserError } from "../base/problem.js";
 import type { Settings } from "../config/settings.js";
 import type { Guard } from "../guard/guard.js";
 import { baseUrl } from "../notifications/views.js";
+import { storeProbe } from "../store/health.js";
 import { registerApi } from "./api.js";
 import { Auth } from "./auth.js";
 import { identityFromClaims } from "./claims.js";
@@ -47,8 +48,14 @@ export async function startServer(
 
   app.addHook("onRequest", originCheck(settings));
   app.get("/healthz", () => ({ status: "ok" }));
-  app.get("/readyz", (_request, reply) => (waiting ? reply.code(503).send({ status: "starting" }) : readiness(guard)));
-  const wrongKeys = new WrongKeys(clock, log, serveMetrics(app, guard).countAuthFailure);
+  const storeIsWritable = storeProbe(guard.store, clock);
+  app.get("/readyz", async (_request, reply) => {
+    if (waiting) return reply.code(503).send({ status: "starting" });
+    const out = [...guard.upstreams.values()].filter((upstream) => !upstream.health().up).map(({ name }) => name);
+    if (await storeIsWritable()) return { status: out.length > 0 ? "degraded" : "ready", out };
+    return reply.code(503).send({ status: "store_unwritable", out });
+  });
+  const wrongKeys = new WrongKeys(clock, log, serveMetrics(app, guard, storeIsWritable).countAuthFailure);
   const auth = new Auth(guard, wrongKeys);
   await app.register(async (guarded) => {
     guarded.addHook("onRequest", (_request, _reply, done) => {
@@ -116,7 +123,3 @@ async function listen(app: FastifyInstance, { listen: { host, port } }: Settings
 }
 
 /** It needs no credential, so it names the upstreams that are unavailable and leaves the reasons to the log. */
-function readiness({ upstreams }: Guard): object {
-  const out = [...upstreams.values()].filter((upstream) => !upstream.health().up).map(({ name }) => name);
-  return { status: out.length > 0 ? "degraded" : "ready", out };
-}

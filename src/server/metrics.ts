@@ -16,7 +16,11 @@ const BACKLOG = {
 };
 
 /** It needs no credential, so labels are only names from the files: never an agent, an argument or a record. */
-export function serveMetrics(app: FastifyInstance, guard: Guard): { countAuthFailure: (endpoint: string) => void } {
+export function serveMetrics(
+  app: FastifyInstance,
+  guard: Guard,
+  storeIsWritable: () => Promise<boolean>,
+): { countAuthFailure: (endpoint: string) => void } {
   const registry = new Registry();
   const named = <const Label extends string>(name: string, help: string, ...labelNames: Label[]) => ({
     name: `readback_${name}`,
@@ -48,14 +52,15 @@ export function serveMetrics(app: FastifyInstance, guard: Guard): { countAuthFai
   const authFailures = new Counter(named("auth_failures_total", "Wrong keys and refused tokens.", "endpoint"));
 
   const upstreamUp = new Gauge(named("upstream_up", "Whether it is connected, with its breaker closed.", "upstream"));
-  const storeUp = new Gauge(named("store_up", "Whether the store answered this scrape."));
+  const storeUp = new Gauge(named("store_up", "Whether the store took a write and answered a read for this scrape."));
   const backlogs = Object.entries(BACKLOG).map(([name, help]) => [name, new Gauge(named(name, help))] as const);
   app.get("/metrics", async (_request, reply) => {
     for (const upstream of guard.upstreams.values())
       upstreamUp.set({ upstream: upstream.name }, Number(upstream.health().up));
     const reading = backlogOf(guard.store).catch(() => undefined);
+    const writable = storeIsWritable();
     const backlog: Record<string, number> | undefined = await within(guard.clock, STORE_WITHIN_MS, reading);
-    storeUp.set(Number(backlog !== undefined));
+    storeUp.set(Number(backlog !== undefined && (await writable)));
     for (const [name, gauge] of backlogs) gauge.set(backlog?.[name] ?? NaN);
     return reply.type(registry.contentType).send(await registry.metrics());
   });

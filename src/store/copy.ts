@@ -13,6 +13,7 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
   spends: ["call", "key"],
   marks: ["subject", "call"],
   lost_answers: ["key", "call"],
+  heartbeat: ["id"],
   approvals: ["seq"],
   incidents: ["seq"],
   runs: ["seq"],

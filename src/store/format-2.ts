@@ -9,4 +9,9 @@ export async function toFormat2(db: Db): Promise<void> {
     .addPrimaryKeyConstraint("lost_answers_key", ["key", "call"])
     .execute();
   await db.schema.createIndex("lost_answers_by_call").on("lost_answers").column("call").execute();
+  await db.schema
+    .createTable("heartbeat")
+    .addColumn("id", "integer", (column) => column.primaryKey())
+    .addColumn("at", "bigint", (column) => column.notNull())
+    .execute();
 }

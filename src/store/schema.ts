@@ -28,6 +28,8 @@ export interface Tables {
   marks: { subject: string; call: string };
   /** Writes whose answer never reached their agent, by agent, tool and record. */
   lost_answers: { key: string; call: string };
+  /** One row, written to learn whether the store takes writes. */
+  heartbeat: { id: number; at: number };
   approvals: { seq: number; id: string; agent: string; run: string; status: string; doc: string };
   incidents: { seq: number; id: string; about: string; status: string; doc: string };
   runs: {

@@ -124,14 +124,15 @@ export class Upstream {
     if (signal?.aborted) return unsent("unavailable", "it was cancelled");
     if (nowMs >= untilMs()) return unsent("timeout", "the deadline had passed");
     const retryAfterMs = purpose === "run_verdict" ? 0 : this.breaker.admit(tool, nowMs);
-    return retryAfterMs > 0 ? { ...unsent("unavailable", this.breaker.reason()), retryAfterMs } : undefined;
+    return retryAfterMs > 0 ? { ...unsent("unavailable", this.breaker.reason(tool)), retryAfterMs } : undefined;
   }
 
   /** The reads that judge a run stay apart from the faults that the agent met, both ways. */
-  private note({ tool, purpose, signal }: SendOptions, attempt: Attempt, kind: ErrorClass): void {
+  private note({ tool, purpose, signal, safeToResend }: SendOptions, attempt: Attempt, kind: ErrorClass): void {
     if (purpose === "run_verdict" || signal?.aborted) return;
-    if (kind === "unavailable" || kind === "timeout") this.breaker.failed(tool, this.deps.clock.now());
-    else if (attempt.end !== "never_left") this.breaker.alive();
+    const down = kind === "unavailable" || kind === "timeout" || (kind === "internal" && attempt.end === "http_error");
+    if (down) this.breaker.failed(tool, this.deps.clock.now(), !safeToResend && attempt.end !== "never_left");
+    else if (attempt.end !== "never_left") this.breaker.alive(tool);
     if (isAccepted(kind)) this.budget.earn();
   }
 
@@ -143,7 +144,7 @@ export class Upstream {
     const waitMs = (sent.retryAfterMs ?? 0) + backoffMs(RETRY, sent.tries.length, random);
     if (clock.now() + waitMs >= terms.untilMs()) return false;
     if (terms.purpose !== "run_verdict") {
-      if (this.breaker.isOpen()) return false;
+      if (this.breaker.isOpen(terms.tool)) return false;
       if (attempt.end !== "never_left" && !this.budget.spend(clock.now())) return false;
     }
     await sleep(clock, waitMs, terms.signal);

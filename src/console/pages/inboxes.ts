@@ -5,8 +5,8 @@ import type { Incident } from "../../model/incident.js";
 import { listApprovals, listIncidents } from "../../store/records.js";
 import type { Html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
-import { choice, type Page, REFRESH_MS, type Visit } from "../page.js";
-import { code, empty, heading, live, pager, tabs } from "../parts/blocks.js";
+import { choice, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
+import { code, empty, heading, link, live, pager, tabs } from "../parts/blocks.js";
 import { type Row, rows } from "../parts/rows.js";
 import { APPROVAL, INCIDENT } from "../parts/status.js";
 import { shortened } from "../parts/values.js";
@@ -70,6 +70,7 @@ export const incidentsPage: Page = async (visit) => {
   const { guard, query, nowMs } = visit;
   const all = showsAll(visit);
   const { items, next } = await listIncidents(guard, { status: all ? undefined : "open", cursor: query.cursor });
+  const several = !all && items.length > 1 && isApprover(visit.who);
   const none = empty("check", "No open incidents", "One opens when a record disagrees with a write, or a run fails.");
   const list = rows(
     items.map((each) => incidentRow(each, nowMs)),
@@ -80,7 +81,7 @@ export const incidentsPage: Page = async (visit) => {
     refreshMs: REFRESH_MS.usual,
     body: [
       heading("Incidents", inboxTabs("incidents", "Open", all)),
-      live("list", [list, pager("incidents", query, next)]),
+      live("list", [list, pager("incidents", query, next), several && link("incidents/resolve", "Resolve several")]),
     ],
   };
 };

@@ -4,7 +4,7 @@ import type { Incident } from "../../model/incident.js";
 import type { Resolution } from "../../model/receipt.js";
 import { getCall, getIncident } from "../../store/records.js";
 import { type Content, html } from "../html.js";
-import { pathTo } from "../links.js";
+import { pathTo, withQuery } from "../links.js";
 import { type Action, choice, found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
 import { banner, card, code, columns, hidden, link, live, note, recordHeading } from "../parts/blocks.js";
 import { argumentsCard, attemptSteps, recheckSteps } from "../parts/calls.js";
@@ -26,7 +26,7 @@ export const incidentPage: Page = async (visit) => {
   const { guard, id, nowMs } = visit;
   const incident = found(await getIncident(guard, id), "incident");
   const call = incident.call === undefined ? undefined : await getCall(guard, incident.call);
-  const { kind, agent, run, createdAt } = incident;
+  const { kind, agent, run, createdAt, outage } = incident;
   const open = incident.status === "open";
   const [what, how] = splitSummary(incident);
 
@@ -39,6 +39,11 @@ export const incidentPage: Page = async (visit) => {
       ago(createdAt, nowMs),
       call && link(pathTo("calls", call.id), "The call"),
       run && link(pathTo("runs", run), "The run"),
+      open &&
+        outage &&
+        outage.count > 1 &&
+        isApprover(visit.who) &&
+        link(withQuery("incidents/resolve", { outage: outage.id }), "All of this outage"),
     ],
   });
   const locked = "Other writes to this record are denied until a recheck finds the effect or a person resolves this.";

@@ -1,7 +1,7 @@
 import type { Turn } from "../../base/keyed-queue.js";
 import { Refusal } from "../../base/refusal.js";
 import type { ApprovedCall, Call, ClaimedCall, NewCall } from "../../model/call.js";
-import { findCall, latestCall, latestWithFingerprint } from "../../store/calls.js";
+import { findCall, latestCall, latestWithFingerprint, type Fingerprints, type Reader } from "../../store/calls.js";
 import { takeLocks } from "../../store/locks.js";
 import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
@@ -11,6 +11,7 @@ import { commit } from "../lifecycle/commit.js";
 import { type Relation, relationTo, retryOf } from "../lifecycle/duplicates.js";
 import { denial } from "../lifecycle/early-results.js";
 import { withDetails } from "../lifecycle/transition.js";
+import { admit } from "./admit.js";
 import type { CallContext } from "./context.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
 import { answerDuplicate } from "./wait.js";
@@ -34,7 +35,11 @@ export async function claimOrRepeat(
   const { deps } = context;
   await deps.lockUpdater.ready(deps);
   for (;;) {
-    const turn = deps.lockQueue.join(call.locks[0]);
+    const admitted = await admit(context, call);
+    // "Nothing was sent" would be untrue of a call whose twin has run, so that one is answered however busy it is.
+    if ("outcome" in admitted && !(await hasTwin(deps, call)))
+      return { answer: await logUnclaimedCall(context, call, admitted) };
+    const turn = "outcome" in admitted ? deps.lockQueue.join(call.locks[0]) : admitted;
     const owner = deps.random.hex();
     // The reads that came before it are stored before it.
     void deps.batch.flush();
@@ -63,9 +68,7 @@ async function claim(
 ): Promise<Claim<ClaimedCall> | Duplicate> {
   if (!(await isOpen(tx, call.run))) throw new Refusal("conflict", "Its run has finished.");
   const fingerprints = matchingFingerprints(deps, call);
-  const earlier = await (call.callerKey === undefined
-    ? latestWithFingerprint(tx, fingerprints)
-    : latestWithKey(tx, call.callerKey));
+  const earlier = await latestTwin(tx, call, fingerprints);
   const relation = relationTo(earlier, call, fingerprints, tx.now);
   if (earlier && relation !== "new") {
     if (relation === "own" && earlier.state === "held") await commit(deps, tx, earlier, { type: "polled" });
@@ -82,7 +85,17 @@ async function claim(
   return { call: claimed, turn, locked };
 }
 
-async function latestWithKey(tx: Tx, callerKey: string): Promise<Call | undefined> {
+async function hasTwin(deps: GuardDeps, call: NewCall): Promise<boolean> {
+  const { store } = deps;
+  const fingerprints = matchingFingerprints(deps, call);
+  return relationTo(await latestTwin(store, call, fingerprints), call, fingerprints, store.now()) !== "new";
+}
+
+function latestTwin(reader: Reader, { callerKey }: Call, fingerprints: Fingerprints): Promise<Call | undefined> {
+  return callerKey === undefined ? latestWithFingerprint(reader, fingerprints) : latestWithKey(reader, callerKey);
+}
+
+async function latestWithKey(tx: Reader, callerKey: string): Promise<Call | undefined> {
   const latest = await latestCall(tx, "caller_key", callerKey);
   // A retry that ended unsent must not hide the write that it retried.
   if (latest?.retryOf === undefined || latest.state !== "answered" || latest.sentAt !== undefined) return latest;

@@ -64,8 +64,10 @@ export async function runApprovedCall(context: CallContext, validated: Draft<App
 
 /** From a claim to a hold or a stored outcome. */
 async function runClaimed(unlocked: CallContext, claim: Claim): Promise<Call> {
+  const { admission, clock } = unlocked.deps;
   try {
     const blocked = claim.locked ? undefined : await acquireLocks(unlocked, claim.call, claim.turn).catch(notStored);
+    const lockedAt = clock.now();
     const context = { ...unlocked, facts: unlocked.facts.renewed() };
     const draft = await runSteps<ClaimedCall | ApprovedCall>(
       context,
@@ -75,7 +77,10 @@ async function runClaimed(unlocked: CallContext, claim: Claim): Promise<Call> {
     const call: HeldCall | JournaledCall | EarlyResult =
       draft.stop ?? (await commitIntent(context, draft).catch(notStored));
     if (!("state" in call)) return await finish(context, draft.call, { type: "stopped", result: call });
-    return call.state === "held" ? call : await runJournaled(context, call);
+    if (call.state === "held") return call;
+    const done = await runJournaled(context, call);
+    if (done.claims.tried) admission.observe(context.tool.upstream, done.tool, clock.now() - lockedAt);
+    return done;
   } finally {
     claim.turn.leave();
   }

@@ -8,16 +8,18 @@ import type { Tx } from "../../store/transaction.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import type { LifecycleDeps } from "./deps.js";
 import { incidentKindFor } from "./incident-kind.js";
+import { isWorthTelling, outageFor } from "./outages.js";
 import { groupFields, groupOf, isUntestedRefusal, openGroup } from "./refusal-incidents.js";
 
 export async function openIncident(
   { announcer, random }: LifecycleDeps,
   tx: Tx,
   facts: Omit<Incident, "id" | "status" | "createdAt">,
+  id = newId("inc", tx.now, random),
 ): Promise<Incident> {
-  const incident: Incident = { id: newId("inc", tx.now, random), status: "open", createdAt: tx.now, ...facts };
+  const incident: Incident = { id, status: "open", createdAt: tx.now, ...facts };
   await insertIncident(tx, incident);
-  const { id, kind, about, summary } = incident;
+  const { kind, about, summary } = incident;
   tx.audit("incident.opened", { id, kind, about, summary });
   await announcer.announce(tx, { type: "incident.opened", incident });
   return incident;
@@ -38,7 +40,7 @@ export async function closeIncident(
     by: how.resolvedBy,
     reason: how.reason,
   });
-  await announcer.announce(tx, { type: "incident.resolved", incident });
+  if (await isWorthTelling(tx, incident)) await announcer.announce(tx, { type: "incident.resolved", incident });
   return incident;
 }
 
@@ -70,9 +72,10 @@ export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Pro
     await saveIncident(tx, { ...open, kind, summary, findings });
     return undefined;
   }
-  const { id, run, agent, tool } = call;
-  return (await openIncident(deps, tx, { kind, about: id, call: id, run, agent: agent.id, tool, summary, findings }))
-    .id;
+  const id = newId("inc", tx.now, deps.random);
+  const outage = await outageFor(tx, call, kind, id);
+  const about = { about: call.id, call: call.id, run: call.run, agent: call.agent.id, tool: call.tool };
+  return (await openIncident(deps, tx, { kind, ...about, outage, summary, findings }, id)).id;
 }
 
 function explain({ why, rules, reason, upstreamError }: Call, kind: IncidentKind): string {

@@ -1,5 +1,6 @@
 import { IncidentFilter } from "../../client/filters.js";
-import { Incident, Resolution } from "../../client/shapes.js";
+import { Incident, Resolution, Resolutions, ResolvedIncidents } from "../../client/shapes.js";
+import type { ManyResolved } from "../../guard/incidents/resolve-many.js";
 import type * as records from "../../model/incident.js";
 import { READERS } from "../../model/receipt.js";
 import { incidentView } from "../../notifications/views.js";
@@ -31,4 +32,23 @@ export const incidentRoutes = [
     handle: async ({ guard, id, by, body, base }) =>
       incidentView(maskRecord(await guard.resolve(id, by, body.resolution, body.reason), guard.settings.secrets), base),
   }),
+  route({
+    name: "resolveMany",
+    method: "POST",
+    path: "/v1/incidents/resolve",
+    summary: "Resolve several incidents. Each is resolved or refused by itself",
+    roles: ["approver"],
+    body: Resolutions,
+    reply: ResolvedIncidents,
+    handle: async ({ guard, by, body, base }) =>
+      resolvedView(await guard.resolveMany(body.ids, by, body.resolution, body.reason), guard.settings.secrets, base),
+  }),
 ];
+
+export function resolvedView(
+  { resolved, refused }: ManyResolved,
+  secrets: readonly string[],
+  base: string,
+): ResolvedIncidents {
+  return { resolved: resolved.map((incident) => incidentView(maskRecord(incident, secrets), base)), refused };
+}
