@@ -26,5 +26,5 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
 
 /** The calls before it in its run, with the outcomes that they have now. */
 export async function storedHistory(store: Reader, call: Call, limit: number): Promise<FactTable> {
-  return { history: await historyOf(store, call.run, { limit, before: call.id }) };
+  return { history: await historyOf(store, call.run, { limit, before: call.id, atMs: call.createdAt }) };
 }

@@ -46,6 +46,12 @@ export type Run = {
   verdict?: RunVerdict;
   createdAt: number;
   finishedAt?: number;
+  /** An implicit run: when it ends unless another call comes. */
+  idleAt?: number;
+  /** The implicit run that expired into this one, and how far back `history` reaches into it. */
+  previous?: { id: string; historyMs: number };
+  /** The implicit run that this one expired into. */
+  next?: string;
   /** When it is finished without being asked. */
   dueAt: number | null;
 };

@@ -11,7 +11,7 @@ export async function insertApproval(tx: Tx, approval: Approval): Promise<void> 
 }
 
 export async function saveApproval(tx: Tx, approval: Approval): Promise<void> {
-  const changes = { status: approval.status, doc: JSON.stringify(approval) };
+  const changes = { run: approval.run, status: approval.status, doc: JSON.stringify(approval) };
   await tx.db.updateTable("approvals").set(changes).where("id", "=", approval.id).execute();
 }
 

@@ -15,7 +15,7 @@ type Row = Tables["calls"];
 const PAGE = 200;
 const STORED = ["doc", "sealed", "owner", "due_at"] as const;
 
-type Changing = "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
+type Changing = "run" | "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
 
 function changing(call: Call, vault: Vault): Pick<Row, Changing> {
   // A call that can have no repeat is removed from the index, so that it never hides an earlier one that can.
@@ -26,6 +26,7 @@ function changing(call: Call, vault: Vault): Pick<Row, Changing> {
     call.repeatUntil !== undefined ||
     (mayLandLate(call) && call.callerKey === undefined);
   return {
+    run: call.run,
     effect: call.effect,
     fingerprint: (repeatable && call.fingerprint) || null,
     state: call.state,
@@ -51,7 +52,6 @@ export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {
   const rows = calls.map((call) => ({
     seq: tx.nextSeq(),
     id: call.id,
-    run: call.run,
     agent: call.agent.id,
     tool: call.tool,
     caller_key: call.callerKey ?? null,
@@ -62,8 +62,11 @@ export function insertCalls(tx: Tx, calls: readonly Call[]): Promise<void> {
 
 type Update = Pick<Row, Changing> & { id: string; owned_by?: string | undefined };
 
-const updating = (db: Db, { id, effect, fingerprint, state, outcome, owner, due_at, doc, sealed }: Update) =>
-  db.updateTable("calls").set({ effect, fingerprint, state, outcome, owner, due_at, doc, sealed }).where("id", "=", id);
+const updating = (db: Db, { id, run, effect, fingerprint, state, outcome, owner, due_at, doc, sealed }: Update) =>
+  db
+    .updateTable("calls")
+    .set({ run, effect, fingerprint, state, outcome, owner, due_at, doc, sealed })
+    .where("id", "=", id);
 const update = statement(updating);
 const updateOwned = statement((db, row: Update) => updating(db, row).where("owner", "=", row.owned_by ?? ""));
 
@@ -107,13 +110,18 @@ export async function latestWithFingerprint(reader: Reader, [a, b, c = b]: Finge
 }
 
 /** A run's calls in order, a page at a time, so that a long run is never in memory whole. */
-export async function* callsOfRun({ db, vault }: Reader, run: string, only?: "writes"): AsyncGenerator<Call> {
+export async function* callsOfRun(
+  { db, vault }: Reader,
+  run: string,
+  only?: "writes",
+  sinceMs = 0,
+): AsyncGenerator<Call> {
   const all = db
     .selectFrom("calls")
     .select(["seq", ...STORED])
     .where("run", "=", run);
   const query = only === "writes" ? all.where("effect", "!=", "read") : all;
-  for (let after = 0; ;) {
+  for (let after = sinceMs * 1000; ;) {
     const rows = await query.where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
     for (const row of rows) yield parse(row, vault);
     after = rows[PAGE - 1]?.seq ?? 0;

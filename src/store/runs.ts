@@ -1,4 +1,5 @@
 import type { Run } from "../model/run.js";
+import { getRun } from "./queries.js";
 import type { Tables } from "./schema.js";
 import { type Queryable, statement, unplanned } from "./statement.js";
 import type { Tx } from "./transaction.js";
@@ -56,4 +57,11 @@ const due = statement((db, { nowMs, limit }: { nowMs: number; limit: number }) =
 
 export async function dueRuns(on: Queryable, nowMs: number, limit: number): Promise<Run[]> {
   return (await due(on, { nowMs, limit })).rows.map((row) => JSON.parse(row.doc) as Run);
+}
+
+/** The open run in which a call of this one can wait: itself, or the implicit run that it has expired into. */
+export async function openRunFor(tx: Tx, id: string): Promise<string | undefined> {
+  if (await isOpen(tx, id)) return id;
+  const next = (await getRun(tx.db, id))?.next;
+  return next && openRunFor(tx, next);
 }

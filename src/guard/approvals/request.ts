@@ -5,7 +5,6 @@ import type { Call, EarlyResult } from "../../model/call.js";
 import type { Preview } from "../../model/evidence.js";
 import { redactCall } from "../../redaction/call.js";
 import { countPending } from "../../store/approvals.js";
-import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import type { GuardDeps } from "../deps.js";
 import { denial } from "../lifecycle/early-results.js";
@@ -26,7 +25,6 @@ export interface HoldRequest {
 /** Why the call cannot wait for a person, if that is so. */
 export async function whyNotHeld({ settings }: GuardDeps, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
   const { maxPending } = settings.approvals;
-  if (!(await isOpen(tx, call.run))) return { outcome: "rejected", reason: "withdrawn", rules: call.rules };
   if ((await countPending(tx.db, call.agent.id)) < maxPending) return undefined;
   return denial(
     "approvals.max_pending",

@@ -1,5 +1,6 @@
 import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
+import { openRunFor } from "../../store/runs.js";
 import { spent } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
@@ -59,9 +60,12 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
 }
 
 async function hold({ deps, progress }: CallContext, tx: Tx, request: HoldRequest): Promise<HeldCall | EarlyResult> {
-  const refusal = await whyNotHeld(deps, tx, request.call);
+  const run = await openRunFor(tx, request.call.run);
+  if (run === undefined) return { outcome: "rejected", reason: "withdrawn", rules: request.call.rules };
+  const call = withDetails(request.call, { run });
+  const refusal = await whyNotHeld(deps, tx, call);
   if (refusal) return refusal;
-  const approval = newApproval(deps, tx, request);
+  const approval = newApproval(deps, tx, { ...request, call });
   progress.reach({ at: "holding", call: progress.current.call });
-  return commit(deps, tx, request.call, { type: "held", approval });
+  return commit(deps, tx, call, { type: "held", approval });
 }

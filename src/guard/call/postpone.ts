@@ -1,9 +1,10 @@
 import type { Approval } from "../../model/approval.js";
 import type { Call, EarlyResult } from "../../model/call.js";
-import { isOpen } from "../../store/runs.js";
+import { openRunFor } from "../../store/runs.js";
 import type { GuardDeps } from "../deps.js";
 import { commit } from "../lifecycle/commit.js";
 import type { OutcomeEvent } from "../lifecycle/commit-outcome.js";
+import { withDetails } from "../lifecycle/transition.js";
 import type { CallContext } from "./context.js";
 
 const MIN_DELAY_MS = 500;
@@ -21,10 +22,11 @@ export function endsByOutage({ facts }: CallContext, call: Call, event: OutcomeE
  */
 export function postpone(deps: GuardDeps, call: Call, approval: Approval): Promise<Call | undefined> {
   return deps.store.write(async (tx) => {
-    if (tx.now >= approval.expiresAt || !(await isOpen(tx, call.run))) return undefined;
+    const run = await openRunFor(tx, call.run);
+    if (tx.now >= approval.expiresAt || run === undefined) return undefined;
     const waitedMs = tx.now - (approval.decidedAt ?? tx.now);
     const delayMs = Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, waitedMs / 4));
-    return commit(deps, tx, call, { type: "postponed", untilMs: Math.ceil(tx.now + delayMs) });
+    return commit(deps, tx, withDetails(call, { run }), { type: "postponed", untilMs: Math.ceil(tx.now + delayMs) });
   });
 }
 

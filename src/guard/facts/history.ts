@@ -3,10 +3,13 @@ import type { Fact } from "../../expr/facts.js";
 import type { Call } from "../../model/call.js";
 import { CHECK_TOOL_ID } from "../../policy/catalog.js";
 import { callsOfRun, findCall, type Reader } from "../../store/calls.js";
+import { getRun } from "../../store/queries.js";
 import { resultValue } from "../../upstream/result.js";
 
 export interface HistoryOptions {
   limit: number;
+  /** The moment from which it looks back. */
+  atMs: number;
   /** A call to leave out. */
   without?: string | undefined;
   /** A call at which to stop, for looking back at what it saw. */
@@ -14,9 +17,13 @@ export interface HistoryOptions {
 }
 
 /** A run's calls as rules see them. Each counts once: a repeat stands in only for a first call from another run. */
-export async function historyOf(store: Reader, run: string, { limit, without, before }: HistoryOptions): Promise<Fact> {
+export async function historyOf(
+  store: Reader,
+  run: string,
+  { limit, atMs, without, before }: HistoryOptions,
+): Promise<Fact> {
   const entries = new Map<string, JsonObject>();
-  for await (const stored of callsOfRun(store, run)) {
+  for await (const stored of callsInView(store, run, atMs)) {
     if (stored.id === before) break;
     if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL_ID) continue;
     if (stored.repeatOf !== undefined && entries.has(stored.repeatOf)) continue;
@@ -25,6 +32,13 @@ export async function historyOf(store: Reader, run: string, { limit, without, be
     entries.set(call.id, historyEntry(call));
   }
   return { value: [...entries.values()] };
+}
+
+/** An implicit run's successor still sees what came before the boundary, for as long as a run can last. */
+async function* callsInView(store: Reader, run: string, atMs: number): AsyncGenerator<Call> {
+  const previous = (await getRun(store.db, run))?.previous;
+  if (previous) yield* callsOfRun(store, previous.id, undefined, atMs - previous.historyMs);
+  yield* callsOfRun(store, run);
 }
 
 function historyEntry({ tool, args, outcome, reply, delivery, evidence: [first] }: Call): JsonObject {

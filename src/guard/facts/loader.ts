@@ -28,7 +28,7 @@ export interface FactScope {
   readonly user: Identity | undefined;
   readonly run: { id: string; subject: JsonObject; isolated: boolean };
   readonly call?: { tool: string; args: JsonObject; argsSchema: JsonObject | undefined };
-  readonly history: Omit<HistoryOptions, "limit">;
+  readonly history: Partial<Omit<HistoryOptions, "limit">>;
   readonly purpose: Purpose;
   /** When lookups must be over, on this process's clock. */
   readonly deadline: { readonly untilMs: number };
@@ -103,7 +103,7 @@ export class FactLoader {
   private async readHistory(): Promise<Fact> {
     const { batch, store, settings } = this.deps;
     if (!(await batch.flush())) return { error: "this run's latest calls could not be stored" };
-    const options = { ...this.scope.history, limit: settings.bounds.history };
+    const options = { atMs: store.now(), ...this.scope.history, limit: settings.bounds.history };
     return historyOf(store, this.scope.run.id, options).catch((error: unknown) => ({ error: messageOf(error) }));
   }
 }

@@ -46,7 +46,7 @@ export async function factsForStoredCall(
       args: call.args,
       argsSchema: registry.catalog.byId.get(call.tool)?.definition.inputSchema,
     },
-    history: { before: call.id },
+    history: { before: call.id, atMs: call.createdAt },
     purpose,
     deadline: { untilMs: clock.now() + settings.deadlineMs },
   });

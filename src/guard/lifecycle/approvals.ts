@@ -1,4 +1,5 @@
 import type { Approval, ApprovalStatus } from "../../model/approval.js";
+import type { Call } from "../../model/call.js";
 import { insertApproval, saveApproval } from "../../store/approvals.js";
 import { getApproval } from "../../store/queries.js";
 import type { Tx } from "../../store/transaction.js";
@@ -21,4 +22,9 @@ export async function closeApproval(
   await saveApproval(tx, approval);
   tx.audit("approval.decided", { id, call: approval.call, user: approval.user ?? approval.agent, status });
   await announcer.announce(tx, { type: "approval.decided", approval });
+}
+
+export async function moveApproval(tx: Tx, { approval: id = "", run }: Call): Promise<void> {
+  const approval = await getApproval(tx.db, id);
+  if (approval) await saveApproval(tx, { ...approval, run });
 }

@@ -7,7 +7,7 @@ import { addMarks, markedCalls, removeMarks } from "../../store/marks.js";
 import { refund, spend } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
 import { subjectsOf } from "../../verify/supersede.js";
-import { closeApproval, openApproval } from "./approvals.js";
+import { closeApproval, moveApproval, openApproval } from "./approvals.js";
 import { auditAnswer, auditCall } from "./audit.js";
 import type { LifecycleDeps } from "./deps.js";
 import type { StoreEffect } from "./effects.js";
@@ -50,6 +50,8 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
       return refund(tx, call.id);
     case "open_approval":
       return openApproval(deps, tx, effect.approval);
+    case "move_approval":
+      return moveApproval(tx, call);
     case "close_approval":
       return closeApproval(deps, tx, call.approval ?? "", effect.status);
     case "sync_incident":

@@ -9,6 +9,7 @@ export type StoreEffect =
   | { type: "spend"; shares: readonly Share[] }
   | { type: "refund" }
   | { type: "open_approval"; approval: Approval }
+  | { type: "move_approval" }
   | { type: "close_approval"; status: ApprovalStatus }
   /** Opens, updates or clears the call's incident. */
   | { type: "sync_incident" }

@@ -24,6 +24,7 @@ export const RULES = {
   held: rule(["claimed", "approved"], running.held),
   polled: rule(["held"], running.polled),
   approved: rule(["held"], running.approved),
+  moved: rule(["held", "approved"], running.moved),
   postponed: rule(["approved", "journaled"], running.postponed),
   intent: rule(["claimed", "approved"], running.intent),
   questions_answered: rule(["journaled"], running.questionsAnswered),

@@ -13,6 +13,7 @@ import { openIncident } from "../lifecycle/incidents.js";
 import { LEASE_MS } from "../lifecycle/leases.js";
 import { POLL_MS } from "../lifecycle/waiters.js";
 import type { ImplicitRuns } from "./implicit.js";
+import { hasExpired, rollOver, withIdleAt } from "./roll-over.js";
 import { computeRunVerdict } from "./verdict.js";
 
 /** How long a process may take over a verdict before another starts on it too. The first to be stored stands. */
@@ -42,9 +43,13 @@ export class RunFinisher {
     const run = await this.deps.store.write(async (tx) => {
       const found = await getRun(tx.db, id);
       if (!found || found.dueAt === null || found.dueAt > tx.now) return undefined;
-      const waiting = found.state === "open" && found.openedBy === null && (await openCalls(tx, id)).length > 0;
-      if (!waiting) return close(tx, found);
-      await saveRun(tx, { ...found, dueAt: tx.now + this.deps.settings.runs.idleMs });
+      if (found.state !== "open" || found.openedBy !== null) return close(tx, found);
+      const { deps } = this;
+      const waiting = (await openCalls(tx, id)).length > 0;
+      const idleAt = waiting ? tx.now + deps.settings.runs.idleMs : (found.idleAt ?? found.dueAt);
+      if (idleAt <= tx.now) return close(tx, found);
+      if (hasExpired(deps, found, tx.now)) await rollOver(deps, tx, found, idleAt);
+      else await saveRun(tx, withIdleAt(deps, found, idleAt));
       return undefined;
     });
     if (run) await this.concludeOnce(run);

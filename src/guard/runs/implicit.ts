@@ -4,10 +4,11 @@ import type { Identity } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
 import { findOpenRun, insertRun, saveRun } from "../../store/runs.js";
 import type { GuardDeps } from "../deps.js";
+import { hasExpired, rollOver, withIdleAt } from "./roll-over.js";
 
 /** The run that an agent's calls fall into when they have no run token. */
 export class ImplicitRuns {
-  private readonly known = new LRUCache<string, { id: string; touchedAt: number }>({ max: 10_000 });
+  private readonly known = new LRUCache<string, { id: string; touchedAt: number; expiresAt: number }>({ max: 10_000 });
   private readonly touching = new Map<string, Promise<string>>();
   /** The store hears that a run is in use only this often, so a run ends up to this much later than `runs.idle`. */
   private readonly touchEveryMs: number;
@@ -17,7 +18,8 @@ export class ImplicitRuns {
   }
 
   idFor(agent: Identity): string | Promise<string> {
-    const known = this.known.get(agent.id);
+    const cached = this.known.get(agent.id);
+    const known = cached && this.deps.store.now() < cached.expiresAt ? cached : undefined;
     const ageMs = this.deps.clock.now() - (known?.touchedAt ?? -Infinity);
     if (known && ageMs < this.touchEveryMs) return known.id;
     const touched = this.touching.get(agent.id) ?? this.touch(agent);
@@ -36,9 +38,11 @@ export class ImplicitRuns {
     const { store, settings, random, clock } = this.deps;
     const touchedAt = clock.now();
     try {
-      const id = await store.write(async (tx) => {
-        const dueAt = tx.now + settings.runs.idleMs + this.touchEveryMs;
+      const { id, createdAt } = await store.write(async (tx) => {
+        const idleAt = tx.now + settings.runs.idleMs + this.touchEveryMs;
+        await tx.lock(`implicit:${agent.id}`);
         const open = await findOpenRun(tx, "implicit_for", agent.id);
+        if (open && hasExpired(this.deps, open, tx.now)) return rollOver(this.deps, tx, open, idleAt);
         const run: Run = open ?? {
           id: newId("run", tx.now, random),
           agent: { id: agent.id, roles: agent.roles },
@@ -47,12 +51,12 @@ export class ImplicitRuns {
           terms: {},
           state: "open",
           createdAt: tx.now,
-          dueAt,
+          dueAt: null,
         };
-        await (open ? saveRun(tx, { ...open, dueAt }) : insertRun(tx, run));
-        return run.id;
+        await (open ? saveRun : insertRun)(tx, withIdleAt(this.deps, run, idleAt));
+        return run;
       });
-      this.known.set(agent.id, { id, touchedAt });
+      this.known.set(agent.id, { id, touchedAt, expiresAt: createdAt + settings.runs.expireMs });
       return id;
     } finally {
       this.touching.delete(agent.id);

@@ -50,6 +50,11 @@ export function approved(call: HeldCall, _: object, nowMs: number): Transition<A
   };
 }
 
+/** Its implicit run has expired, and it waits on in the successor. */
+export function moved(call: HeldCall | ApprovedCall, { run }: { run: string }): Transition<HeldCall | ApprovedCall> {
+  return { call: { ...call, run }, effects: [{ type: "move_approval" }] };
+}
+
 /** An approved call met an outage before anything left. It is tried again from the top. */
 export function postponed(
   call: ApprovedCall | JournaledCall,
