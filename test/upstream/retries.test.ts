@@ -173,7 +173,7 @@ describe("an outage", () => {
   });
 
   it("leaves a small floor of retries once it has spent the budget", async () => {
-    const { call, state } = rig(http(500));
+    const { call, state } = rig(says("Something went wrong"));
     await Promise.all(Array.from({ length: 100 }, () => call()));
     state.nowMs += 5000;
     state.script = [LOST, LOST, OK];
