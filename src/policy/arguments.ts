@@ -3,8 +3,10 @@ import type { JsonObject } from "../base/json.js";
 import { didYouMean } from "../base/nearest.js";
 import { messageOf } from "../base/problem.js";
 import type { CatalogTool } from "./catalog.js";
+import { normalizeSchema } from "./normalize-schema.js";
 import { mapOf, topLevelParts, withoutProperties } from "./schema-parts.js";
-import { compilePattern, compileValidator, type Validator } from "./validator.js";
+import { compilePattern } from "./schema-pattern.js";
+import { compileValidator, type Validator } from "./validator.js";
 
 const MAX_PROBLEMS = 10;
 const MAX_NAME_CHARS = 80;
@@ -54,7 +56,7 @@ function validatorFor(tool: CatalogTool): ArgumentValidator | { broken: string }
   const { fixed, keys, names } = hiddenArguments(tool);
   try {
     // The idempotency key is filled in when the call is sent, so it is not missed here.
-    const schema = withoutProperties(tool.definition.inputSchema, keys);
+    const schema = withoutProperties(normalizeSchema(tool.definition.inputSchema), keys);
     const parts = topLevelParts(schema);
     const declared = parts
       .flatMap((part) => [...Object.keys(mapOf(part.properties)), ...[part.required].flat()])

@@ -1,9 +1,11 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options, ValidateFunction } from "ajv";
 import type { JsonObject } from "../base/json.js";
+import { MULTIPLE_OF, relaxFormats } from "./schema-formats.js";
 import { allParts } from "./schema-parts.js";
+import { compilePattern } from "./schema-pattern.js";
 
-// Ajv and RE2 take longer to load than all the rest of a start, and validating a call is synchronous.
+// Ajv takes longer to load than all the rest of a start, and validating a call is synchronous.
 const load = createRequire(import.meta.url);
 
 /** Listing every error of a huge value would take more memory than the value does. */
@@ -14,34 +16,17 @@ export type Validator = (value: JsonObject) => ErrorObject[];
 
 type Dialect = "ajv" | "ajv/dist/2019.js" | "ajv/dist/2020.js";
 
-/** Throws if the schema cannot be compiled. Nothing is coerced, filled in or fetched. */
+/** Takes a normalized schema, and throws if it cannot be compiled. Nothing is coerced, filled in or fetched. */
 export function compileValidator(schema: JsonObject): Validator {
-  const usable = forAjv(schema);
-  const firstError = compile(usable, false);
+  const firstError = compile(schema, false);
   let everyError: ValidateFunction | undefined;
   return (value) => {
     if (firstError(value)) return [];
     if (JSON.stringify(value).length > MAX_CHARS_FOR_ALL_ERRORS) return firstError.errors ?? [];
-    everyError ??= compile(usable, true);
+    everyError ??= compile(schema, true);
     everyError(value);
     return everyError.errors ?? [];
   };
-}
-
-/** In linear time, unless the pattern needs look-around or back-references. */
-export function compilePattern(pattern: string): { test(text: string): boolean; toString(): string } {
-  const { RE2JS } = load("re2js") as typeof import("re2js");
-  try {
-    const linear = RE2JS.compile(RE2JS.translateRegExp(pattern));
-    // Ajv tells a schema's patterns apart by `toString`.
-    return { test: (text) => linear.test(text), toString: () => pattern };
-  } catch {
-    try {
-      return new RegExp(pattern, "u");
-    } catch {
-      return new RegExp(pattern);
-    }
-  }
 }
 
 function compile(schema: JsonObject, allErrors: boolean): ValidateFunction {
@@ -59,8 +44,11 @@ function compile(schema: JsonObject, allErrors: boolean): ValidateFunction {
   // An instance for each schema, so that one tool's `$id` never answers another's `$ref`.
   const ajv = new (load(dialect) as typeof Ajv)(options);
   // From 2019-09 on, `format` only annotates, and servers do take `date-time`s with no zone and `uuid`s with no dashes.
-  if (dialect === "ajv" && declared) (load("ajv-formats") as (ajv: Ajv) => void)(ajv);
-  return ajv.removeKeyword("id").compile(schema);
+  if (dialect === "ajv" && declared && allParts(schema).some((part) => part.format !== undefined)) {
+    (load("ajv-formats") as (ajv: Ajv) => void)(ajv);
+    relaxFormats(ajv);
+  }
+  return ajv.removeKeyword("multipleOf").addKeyword(MULTIPLE_OF).compile(schema);
 }
 
 function dialectOf(declared: string, schema: JsonObject): Dialect {
@@ -68,21 +56,4 @@ function dialectOf(declared: string, schema: JsonObject): Dialect {
   if (declared.includes("2019-09")) return "ajv/dist/2019.js";
   // MCP's default is 2020-12, where a list under `items` means nothing.
   return allParts(schema).some((part) => Array.isArray(part.items)) ? "ajv" : "ajv/dist/2020.js";
-}
-
-/** Spellings from OpenAPI and draft 4 that Ajv refuses, and `$async`, which would make every answer a truthy promise. */
-function forAjv(schema: JsonObject): JsonObject {
-  const copy = structuredClone(schema);
-  for (const part of allParts(copy)) {
-    delete part.$async;
-    if (part.type === undefined) delete part.nullable;
-    for (const [exclusive, bound] of [
-      ["exclusiveMinimum", part.minimum],
-      ["exclusiveMaximum", part.maximum],
-    ] as const) {
-      if (part[exclusive] === true && bound !== undefined) part[exclusive] = bound;
-      else if (typeof part[exclusive] === "boolean") delete part[exclusive];
-    }
-  }
-  return copy;
 }
