@@ -6,8 +6,9 @@ import { approvalView } from "../notifications/views.js";
 import { maskRecord } from "../redaction/record.js";
 import { approvals } from "../server/routes/approvals.js";
 import { addListAndShow } from "./browse.js";
-import { approver, type AuthFlags, authenticatedCommand, withInbox } from "./inbox.js";
+import { identify, type AuthFlags, authenticatedCommand, withInbox } from "./inbox.js";
 import { report } from "./options.js";
+import { seeThatItRuns } from "./run-approved.js";
 
 export function define(command: Command): void {
   addListAndShow(command, approvals, {
@@ -24,13 +25,10 @@ export function define(command: Command): void {
 function decide(decision: Decision["decision"]): (id: string, flags: AuthFlags, command: Command) => Promise<void> {
   return (id, flags, command) =>
     withInbox(command.optsWithGlobals(), async (inbox) => {
-      const approval = await castVote(inbox, id, await approver(inbox, flags), decision, flags.reason);
+      const approval = await castVote(inbox, id, await identify(inbox, flags), decision, flags.reason);
+      const next = approval.status === "approved" ? await seeThatItRuns(inbox, approval.call) : "Nothing is sent.";
       report(approvalView(maskRecord(approval, inbox.settings.secrets), inbox.base), inbox.json, ({ status }) => {
         if (status === "pending") return `Your approval is recorded. ${id} still needs another person's.`;
-        const next =
-          status === "approved"
-            ? "The proxy checks the call again and, if it still stands, sends it: now, or when it next starts."
-            : "Nothing is sent.";
         return `${id} is ${status}. ${next}`;
       });
     });

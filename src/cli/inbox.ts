@@ -48,14 +48,18 @@ export function authenticatedCommand(parent: Command, usage: string, summary: st
   return parent.command(usage).description(summary).option("--reason <text>", "why").addOption(key.env("READBACK_KEY"));
 }
 
-export async function approver({ settings, unsetKeys }: Inbox, { key }: AuthFlags): Promise<Identity> {
-  if (!key) throw new UserError("This requires an approver's key: set READBACK_KEY, or pass --key.");
+export async function identify({ settings, unsetKeys }: Inbox, { key }: AuthFlags): Promise<Identity> {
+  if (!key) throw new UserError("This requires your key: set READBACK_KEY, or pass --key.");
   const found = await new Credentials(settings, clock).check(key);
   if ("refused" in found) {
     const hint = unsetKeys.length > 0 ? ` If yours is one of ${unsetKeys.join(", ")}, set that variable too.` : "";
     throw new UserError(found.refused + hint);
   }
-  const { id, roles } = found.identity;
-  if (!roles.includes("approver")) throw new UserError(`${visible(id)} does not have the role approver.`);
   return found.identity;
+}
+
+export async function approver(inbox: Inbox, flags: AuthFlags): Promise<Identity> {
+  const person = await identify(inbox, flags);
+  if (!person.roles.includes("approver")) throw new UserError(`${visible(person.id)} does not have the role approver.`);
+  return person;
 }

@@ -46,6 +46,7 @@ export const Approval = z.object({
         message: z.string(),
         approvers: z.array(z.string()).optional().describe("Roles or identities; absent if any approver will do."),
         quorum: z.int(),
+        confirm: z.literal(true).optional().describe("The call's own user may decide it too."),
       }),
     )
     .describe("Why the call is held. Each one has to be met."),
@@ -119,7 +120,7 @@ export const Call = z.object({
     z.object({
       id: z.string(),
       // oxlint-disable-next-line unicorn/no-thenable -- the word that policies use
-      then: z.enum(["deny", "hold", "auto_approve", "warn"]),
+      then: z.enum(["deny", "hold", "confirm", "auto_approve", "warn"]),
       message: z.string().optional(),
       error: z.string().optional(),
       approvers: z.array(z.string()).optional(),

@@ -26,7 +26,7 @@ function checkNotEmpty(policy: Policy, { value }: Document): Problem[] {
  * one may be for another deployment, and a JWT can bring any name or role.
  */
 function checkAudience(settings: Settings, { for: audience = [], rules, limits, endState, redact }: Policy): Problem[] {
-  const stops = rules.filter(({ then }) => then === "deny" || then === "hold");
+  const stops = rules.filter(({ then }) => then === "deny" || then === "hold" || then === "confirm");
   if (settings.jwt || [stops, limits, endState, redact].every(({ length }) => length === 0)) return [];
   const agents = agentsOf(settings).flatMap(({ id, roles }) => [id, ...roles]);
   const everyone = [...settings.identities.values()].flatMap(({ id, roles }) => [id, ...roles]);

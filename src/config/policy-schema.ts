@@ -26,7 +26,9 @@ const consequence = {
 
 const rule = z.strictObject({
   ...consequence,
-  then: z.enum(["deny", "hold", "auto_approve", "warn"]).describe("deny beats hold, and hold beats auto_approve."),
+  then: z
+    .enum(["deny", "hold", "confirm", "auto_approve", "warn"])
+    .describe("deny beats hold, and hold beats auto_approve. confirm asks the call's own user."),
 });
 
 const limit = z.strictObject({

@@ -10,9 +10,10 @@ import { type ByKey, signInRoutes } from "./access/sign-in.js";
 import type { ByClaims } from "./access/single-sign-on.js";
 import { ASSETS } from "./assets.js";
 import { fieldsOf, ownPage, withQuery } from "./links.js";
-import { type Action, hasRole, type Page, type View, type Visit } from "./page.js";
+import { type Action, hasRole, isApprover, type Page, type View, type Visit } from "./page.js";
 import { agentPage } from "./pages/agent.js";
 import { argumentsPage, callPage } from "./pages/call.js";
+import { confirmationPage } from "./pages/confirmation.js";
 import { callsPage, runsPage } from "./pages/history.js";
 import { decide, holdPage } from "./pages/hold.js";
 import { approvalsPage, incidentsPage } from "./pages/inboxes.js";
@@ -34,7 +35,12 @@ const ROUTES: Route[] = [
   { path: "/", roles: READERS, page: overviewPage },
   { path: "/agents/:id", roles: READERS, page: agentPage },
   { path: "/approvals", roles: ["approver"], page: approvalsPage },
-  { path: "/approvals/:id", roles: ["approver"], page: holdPage, action: decide },
+  {
+    path: "/approvals/:id",
+    roles: [],
+    page: (visit) => (isApprover(visit.who) ? holdPage : confirmationPage)(visit),
+    action: decide,
+  },
   { path: "/incidents", roles: READERS, page: incidentsPage },
   { path: "/incidents/resolve", roles: ["approver"], page: resolveManyPage, action: resolveMany },
   { path: "/incidents/:id", roles: READERS, page: incidentPage, action: resolve },
@@ -102,7 +108,7 @@ function mount(app: FastifyInstance, auth: Authenticator, { path, roles, page, a
       let view: View;
       let refused: string | undefined;
       try {
-        if (!hasRole(currentUser.who, roles))
+        if (roles.length > 0 && !hasRole(currentUser.who, roles))
           throw new Refusal("forbidden", `This page needs the role ${roles.join(" or ")}.`);
         if (action && request.method === "POST") {
           refused = await action(visit, fieldsOf(request.body)).then(

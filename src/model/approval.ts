@@ -2,8 +2,8 @@ import type { JsonObject } from "../base/json.js";
 import type { Preview } from "./evidence.js";
 import type { Identity, RejectionReason } from "./receipt.js";
 
-/** One reason for a hold, and who can lift it. */
-export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number };
+/** One reason for a hold, and who can lift it. With `confirm`, the call's own user can too. */
+export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number; confirm?: true };
 
 /** `namespace` says which issuer and claim gave the name. An identity with a key has none. */
 export type Voter = Identity & { namespace?: string | undefined };
@@ -12,6 +12,8 @@ export type Vote = {
   by: string;
   namespace?: string | undefined;
   roles: readonly string[];
+  /** It is the call's own user's, and so counts only as a confirmation. */
+  own?: true;
   decision: "approve" | "reject";
   reason?: string;
   at: number;

@@ -22,7 +22,8 @@ export function approvalSections(approval: Approval): Section[] {
     Arguments: Object.entries(args).map(
       ([name, value]) => `${/^[\w-]+$/.test(name) ? name : visibleJson(name)}: ${visibleJson(value)}`,
     ),
-    "Why it is held": requirements.map(({ rule, message, approvers, quorum }) => {
+    "Why it is held": requirements.map(({ rule, message, approvers, quorum, confirm }) => {
+      if (confirm) return `${rule} (needs the user's confirmation, or an approval)${because(message)}`;
       const who = approvers ? ` from ${approvers.join(" or ")}` : "";
       return `${rule} (needs ${quorum} ${quorum === 1 ? "approval" : "approvals"}${who})${because(message)}`;
     }),

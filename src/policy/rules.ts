@@ -48,7 +48,12 @@ function hitOf({ id, then, message, approvers, quorum }: Rule | Limit, { names }
 
 /** Fails closed. A hold becomes a deny, because the approver could not be told what they are approving. */
 function errored({ id, then }: Rule | Limit, error: string): RuleHit {
-  return { id, then: then === "hold" ? "deny" : then, message: `"${id}" could not be evaluated: ${error}`, error };
+  return {
+    id,
+    then: then === "hold" || then === "confirm" ? "deny" : then,
+    message: `"${id}" could not be evaluated: ${error}`,
+    error,
+  };
 }
 
 function chargeOf(limit: Limit, policy: Policy, context: Context): Evaluated<Charge | undefined> {

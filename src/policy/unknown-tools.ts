@@ -72,7 +72,7 @@ export function describeUnknownTool(
 
 /** A misspelt `allow`, `auto_approve` or `warn` lets nothing more through, so only `readback check` reports those. */
 function restrictedTools(policy: Policy, rulebook: Rulebook, known: readonly NamedTool[]): Pattern[] {
-  const rules = policy.rules.filter(({ then }) => then === "deny" || then === "hold");
+  const rules = policy.rules.filter(({ then }) => then === "deny" || then === "hold" || then === "confirm");
   const redacted = policy.redact.flatMap(({ tools }) => tools);
   return [
     ...[...rules, ...policy.limits].flatMap(({ tools }) => tools),

@@ -35,8 +35,8 @@ export function computeVerdict(
     return { action: "deny", hits, denials, requirements: [] };
   }
 
-  const requirements = hits.filter((hit) => hit.then === "hold").map(requirementOf);
-  const lifted = hits.some((hit) => hit.then === "auto_approve" && hit.error === undefined);
+  const requirements = hits.filter((hit) => hit.then === "hold" || hit.then === "confirm").map(requirementOf);
+  const lifted = hits.some((hit) => (hit.then === "auto_approve" || hit.then === "confirm") && hit.error === undefined);
   if (effect === "irreversible" && !lifted) requirements.push({ ...IRREVERSIBLE });
   return { action: requirements.length > 0 ? "hold" : "allow", hits, denials: [], requirements };
 }
@@ -45,11 +45,12 @@ function exceeds({ key, amount, max }: Charge, usage: Record<string, number>): b
   return (usage[key] ?? 0) + amount > max * (1 + ROUNDING_TOLERANCE);
 }
 
-function requirementOf({ id, message, approvers, quorum }: RuleHit): Requirement {
+function requirementOf({ id, then, message, approvers, quorum }: RuleHit): Requirement {
   return {
     rule: id,
-    message: message ?? `The rule "${id}" asks for an approval.`,
+    message: message ?? `The rule "${id}" asks for ${then === "confirm" ? "the user's confirmation" : "an approval"}.`,
     ...(approvers && { approvers }),
     quorum: quorum ?? 1,
+    ...(then === "confirm" && { confirm: true }),
   };
 }

@@ -54,7 +54,7 @@ export class Auth {
       if (source) this.wrongKeys?.recordRefusedToken(source, why);
       throw this.#refusal(why, "invalid_token");
     }
-    if (roles.some((role) => found.identity.roles.includes(role))) return found.identity;
+    if (roles.length === 0 || roles.some((role) => found.identity.roles.includes(role))) return found.identity;
     throw this.#refusal(`This needs the role ${roles.join(" or ")}.`, "insufficient_scope");
   }
 

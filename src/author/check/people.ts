@@ -1,6 +1,6 @@
 import { didYouMean } from "../../base/nearest.js";
 import type { Problem } from "../../base/problem.js";
-import { agentsOf } from "../../config/agents.js";
+import { agentsOf, listedAgents } from "../../config/agents.js";
 import { matches } from "../../config/pattern.js";
 import type { Limit, Policy, Rule, Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
@@ -55,9 +55,11 @@ export function abilitiesOf(settings: Settings, rulebook: Rulebook, catalog: Cat
 
 /** Policies for nobody and holds that nobody can decide. With tokens from outside, any identity may exist. */
 export function checkPeople(settings: Settings, rulebook: Rulebook, abilities: readonly Abilities[]): Problem[] {
-  if (settings.jwt) return [];
+  const served = settings.jwt !== undefined || listedAgents(settings).length > 0;
+  const problems = served ? rulebook.policies.flatMap(confirmsForAnyone) : [];
+  if (settings.jwt) return problems;
   const agents = agentsOf(settings);
-  const problems = rulebook.policies.flatMap((policy) => strangers(policy, agents));
+  problems.push(...rulebook.policies.flatMap((policy) => strangers(policy, agents)));
   if (settings.oidc) return problems;
 
   const people = [...settings.identities.values()];
@@ -71,6 +73,17 @@ export function checkPeople(settings: Settings, rulebook: Rulebook, abilities: r
     problems.push({ severity: "warning", message, hint: 'give an identity in readback.yaml the role "approver"' });
   }
   return problems;
+}
+
+function confirmsForAnyone(policy: Policy): Problem[] {
+  return (policy.for ? [] : policy.rules)
+    .filter(({ then }) => then === "confirm")
+    .map(({ id, at }) => ({
+      severity: "warning",
+      message: `"${id}" lets any agent's client confirm its own calls, and a bot can answer yes by itself`,
+      hint: 'give this policy a "for" that names only people',
+      at,
+    }));
 }
 
 function strangers(policy: Policy, agents: readonly Identity[]): Problem[] {

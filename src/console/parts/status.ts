@@ -51,6 +51,7 @@ export const RUN = {
 export const RULE: Record<Action, Status> = {
   deny: status("deny", "stop", "ban"),
   hold: status("hold", "wait", "clock"),
+  confirm: status("confirm", "wait", "clock"),
   auto_approve: status("auto-approve", "good", "check"),
   warn: status("warn", "info", "alert"),
 };

@@ -9,13 +9,25 @@ export function counts({ approvers }: { approvers?: readonly string[] | undefine
 
 export function isMet(requirement: Requirement, votes: readonly Vote[]): boolean {
   const given = votes.filter(
-    ({ decision, by, roles }) => decision === "approve" && counts(requirement, { id: by, roles }),
+    ({ decision, by, roles, own }) =>
+      decision === "approve" && (own ? requirement.confirm : counts(requirement, { id: by, roles })),
   );
   return new Set(given.map(({ by }) => by)).size >= requirement.quorum;
 }
 
+/** Whether the hold asks this person to confirm their own call. */
+export function isOwnConfirmation({ agent, user = agent, requirements }: Approval, person: Identity): boolean {
+  return person.id === user && requirements.some(({ confirm }) => confirm);
+}
+
+export function awaitsConfirmation({ requirements, votes }: Approval): boolean {
+  return requirements.some((each) => each.confirm && !isMet(each, votes));
+}
+
 /** Why this person has no say in this hold, if they have none. */
-export function whyIneligible({ agent, user, requirements }: Approval, person: Identity): string | undefined {
+export function whyIneligible(approval: Approval, person: Identity): string | undefined {
+  const { agent, user, requirements } = approval;
+  if (isOwnConfirmation(approval, person)) return undefined;
   if (!person.roles.includes("approver")) return `${person.id} does not have the role "approver".`;
   if (person.id === agent || person.id === user) return "Nobody decides their own call.";
   if (bindingRequirements(requirements).some((requirement) => counts(requirement, person))) return undefined;
@@ -34,7 +46,8 @@ export function possibleDuplicateVote(
 ): Vote | undefined {
   const quorums = requirements.filter((each) => each.quorum > 1 && counts(each, person));
   return votes.find(
-    ({ by, roles, namespace }) =>
+    ({ by, roles, namespace, own }) =>
+      !own &&
       namespace !== person.namespace &&
       !(listed.has(by) && listed.has(person.id)) &&
       quorums.some((each) => counts(each, { id: by, roles })),

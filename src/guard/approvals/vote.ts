@@ -6,7 +6,7 @@ import { findCall } from "../../store/calls.js";
 import { getApproval } from "../../store/queries.js";
 import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
-import { isMet, possibleDuplicateVote, whyIneligible } from "./quorum.js";
+import { isMet, isOwnConfirmation, possibleDuplicateVote, whyIneligible } from "./quorum.js";
 
 /** Enters one person's vote. A call that has its approvals becomes due, and any live process runs it. */
 export function castVote(
@@ -19,6 +19,8 @@ export function castVote(
   return deps.store.write(async (tx) => {
     const stored = await getApproval(tx.db, id);
     const call = stored && (await findCall(tx, stored.call));
+    if (!stored && !by.roles.includes("approver"))
+      throw new Refusal("forbidden", `${by.id} does not have the role "approver".`);
     if (!stored || !call) throw new Refusal("not_found", "There is no such approval.");
     const ineligible = whyIneligible(stored, by);
     if (ineligible !== undefined) throw new Refusal("forbidden", ineligible);
@@ -27,7 +29,8 @@ export function castVote(
     if (decision === "approve" && stored.votes.some((vote) => vote.by === by.id)) {
       throw new Refusal("conflict", `${by.id} has approved this already. The quorum takes different people.`);
     }
-    const earlier = decision === "approve" && possibleDuplicateVote(stored, by, deps.settings.identities);
+    const own = isOwnConfirmation(stored, by);
+    const earlier = decision === "approve" && !own && possibleDuplicateVote(stored, by, deps.settings.identities);
     if (earlier) {
       throw new Refusal(
         "conflict",
@@ -40,6 +43,7 @@ export function castVote(
       by: by.id,
       ...(by.namespace && { namespace: by.namespace }),
       roles: by.roles,
+      ...(own && { own }),
       decision,
       at: tx.now,
       ...(reason && { reason }),

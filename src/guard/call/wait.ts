@@ -1,5 +1,7 @@
+import { messageOf } from "../../base/problem.js";
 import type { Call, HeldCall, NewCall } from "../../model/call.js";
 import { findCall } from "../../store/calls.js";
+import { askUser } from "../approvals/ask-user.js";
 import type { GuardDeps } from "../deps.js";
 import { commit } from "../lifecycle/commit.js";
 import { asRepeat, outcomeForRepeat } from "../lifecycle/duplicates.js";
@@ -16,7 +18,8 @@ const PROGRESS_EVERY_MS = 2000;
 export async function waitForApproval(context: CallContext, held: HeldCall): Promise<Call> {
   const { deps, signal } = context;
   const call = await waitForResult(context, held, held);
-  if (signal?.aborted) return (await withdraw(deps, call.id)) ?? call;
+  // A shutdown ends an open question, and the hold outlives it.
+  if (signal?.aborted && !deps.stopping.aborted) return (await withdraw(deps, call.id)) ?? call;
   return call.state === "answered" ? ((await collect(deps, call.id)) ?? call) : call;
 }
 
@@ -68,11 +71,13 @@ async function poll(context: CallContext, call: Call, first: Call): Promise<Call
   const impatient = first === call && !peer?.wantsProgress && firstWaitMs !== undefined;
   const personUntil = impatient ? deadline.startedAt + firstWaitMs : clock.now() + waitMs;
   let [stored, progress, progressAt] = [first, 0, 0];
+  let question = first.state === "held" ? askIfPossible(context, first) : undefined;
   for (;;) {
     context.progress.reach({ at: "waiting", call, stored });
     const held = stored.state === "held";
     const idle = held || (stored.state === "approved" && stored.owner === null && stored.dueAt > store.now());
-    const leftMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, idle ? personUntil : Infinity) - clock.now();
+    const untilMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, idle ? personUntil : Infinity);
+    const leftMs = held && question ? Infinity : untilMs - clock.now();
     if (stored.state === "answered" || leftMs <= 0 || signal?.aborted) return stored;
     if (stopping.aborted && (held || stored.state === "approved")) return stored;
     if (held && peer?.wantsProgress && clock.now() >= progressAt) {
@@ -83,8 +88,22 @@ async function poll(context: CallContext, call: Call, first: Call): Promise<Call
       progressAt = clock.now() + PROGRESS_EVERY_MS;
     }
     await waiters.next(stored.id, Math.min(POLL_MS, leftMs));
+    if (question?.over) question = undefined;
     stored = (await findCall(store, stored.id).catch(() => undefined)) ?? stored;
   }
+}
+
+/** Puts a `confirm` hold to the person at the client. If a run names the user, the client is a bot and is not asked. */
+function askIfPossible({ deps, caller, peer, deadline }: CallContext, call: HeldCall): { over: boolean } | undefined {
+  if (!peer || caller.user || !call.rules.some(({ then }) => then === "confirm")) return undefined;
+  const question = { over: false };
+  void askUser(deps, call.approval, caller.agent, deadline.pausingFor(peer))
+    .catch((error: unknown) => deps.log.debug({ call: call.id, error: messageOf(error) }, "the user was not asked"))
+    .finally(() => {
+      question.over = true;
+      deps.waiters.wake(call.id);
+    });
+  return question;
 }
 
 /** Takes a held call's final answer. Undefined if an identical call has had it already. */

@@ -1,8 +1,10 @@
 import { instant } from "../../base/clock.js";
 import { formatDuration } from "../../base/duration.js";
 import { cut } from "../../base/visible.js";
+import type { Settings } from "../../config/settings.js";
 import type { Call } from "../../model/call.js";
 import type { ErrorClass, Receipt, RejectionReason } from "../../model/receipt.js";
+import { baseUrl } from "../../notifications/views.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import { UNTESTED_REFUSAL } from "../lifecycle/outcome.js";
 
@@ -10,6 +12,20 @@ import { UNTESTED_REFUSAL } from "../lifecycle/outcome.js";
 
 const MAX_FINDINGS = 10;
 const MAX_NAME_LENGTH = 80;
+
+/** What a message needs to know of the proxy's setup. */
+export interface Surroundings {
+  /** Whether some channel hears of incidents. */
+  notifies: boolean;
+  whereToDecide(approval: string): string;
+}
+
+/** Neither the link nor the command decides anything without a person's credential. */
+export function whereToDecide(settings: Settings, approval: string): string {
+  const link = settings.console.enabled ? `at ${baseUrl(settings)}/approvals/${approval} or ` : "";
+  const command = `readback approvals approve ${approval} --config ${JSON.stringify(settings.file)}`;
+  return `Tell the user that a person decides it, with their own credential, ${link}in a terminal: ${command}`;
+}
 
 export const SENT_BEFORE =
   "If you have sent this call before, that one may have taken effect, so send exactly the same call and do not reword it.";
@@ -36,7 +52,12 @@ const REJECTIONS: Record<RejectionReason, string> = {
 };
 
 /** The text of an outcome that is not a success. `receipt` is the agent's copy, and `why` is fit for it too. */
-export function failureText(call: Call, receipt: Receipt, why: string | undefined, notifies: boolean): string[] {
+export function failureText(
+  call: Call,
+  receipt: Receipt,
+  why: string | undefined,
+  { notifies, whereToDecide }: Surroundings,
+): string[] {
   const reads = call.effect === "read";
   const told = incidentNote(call, notifies);
   switch (receipt.outcome) {
@@ -51,7 +72,10 @@ export function failureText(call: Call, receipt: Receipt, why: string | undefine
       }
       return [
         `Held for a person's approval (${receipt.approval}). Nothing has been changed yet, so do not report this as done.`,
-        ...receipt.rules.flatMap(({ then, message }) => (then === "hold" && message ? [`- ${message}`] : [])),
+        ...receipt.rules.flatMap(({ then, message }) =>
+          (then === "hold" || then === "confirm") && message ? [`- ${message}`] : [],
+        ),
+        whereToDecide(call.approval ?? ""),
         "It runs by itself once it is approved. To wait for it or get its result, send exactly the same call again; that never runs it twice.",
       ];
     case "rejected":

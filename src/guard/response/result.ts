@@ -7,16 +7,14 @@ import { receiptOf } from "../../model/receipt-of.js";
 import { redactCall } from "../../redaction/call.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import type { GuardDeps } from "../deps.js";
-import { failureText, repeatNote, successNotes, uncheckedNote } from "./messages.js";
+import { failureText, repeatNote, successNotes, type Surroundings, whereToDecide, uncheckedNote } from "./messages.js";
 import { agentReceipt, type Audience } from "./receipt.js";
 
-export interface ResultOptions extends Audience {
+export interface ResultOptions extends Audience, Surroundings {
   /** Whether the tool has an `outputSchema`: clients refuse a success without structured content then. */
   structured: boolean;
   nowMs: number;
   credentials: readonly string[];
-  /** Whether some channel hears of incidents. */
-  notifies: boolean;
 }
 
 export function resultOptions(
@@ -26,7 +24,15 @@ export function resultOptions(
 ): ResultOptions {
   let notifies = false;
   for (const { events } of settings.channels.values()) notifies ||= events.includes("incident.opened");
-  return { access, rulebook, structured, nowMs: store.now(), credentials: settings.secrets, notifies };
+  return {
+    access,
+    rulebook,
+    structured,
+    nowMs: store.now(),
+    credentials: settings.secrets,
+    notifies,
+    whereToDecide: (approval) => whereToDecide(settings, approval),
+  };
 }
 
 export const textBlock = (text: string): Json => ({ type: "text", text });
@@ -52,7 +58,7 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
     );
   }
 
-  const lines = [repeat, ...failureText(call, receipt, say(call.why), options.notifies), words].filter(Boolean);
+  const lines = [repeat, ...failureText(call, receipt, say(call.why), options), words].filter(Boolean);
   const failure = { content: [textBlock(lines.join("\n"))], isError: true, _meta: { [RECEIPT_KEY]: receipt } };
   return maskSecrets(failure, options.credentials);
 }

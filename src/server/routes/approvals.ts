@@ -22,8 +22,9 @@ export const approvalRoutes = [
     name: "decide",
     method: "POST",
     path: "/v1/approvals/:id/decision",
-    summary: "Approve or reject a hold; it stays pending until its quorum is met",
-    roles: ["approver"],
+    summary:
+      "Approve or reject a hold; it stays pending until its quorum is met. For an approver, or the user whom it asks to confirm",
+    roles: [],
     body: Decision,
     reply: Approval,
     conflict: "It is no longer pending, or this identity has voted already.",

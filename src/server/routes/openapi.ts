@@ -34,7 +34,7 @@ export function openApiDocument(routes: readonly Route[], base: string): object 
     (paths[route.path.replace(":id", "{id}")] ??= {})[route.method.toLowerCase()] = {
       operationId: route.name,
       summary: route.summary,
-      description: `Needs the role ${route.roles.join(" or ")}.`,
+      description: route.roles.length > 0 ? `Needs the role ${route.roles.join(" or ")}.` : "Needs a credential.",
       parameters: parametersOf(route),
       requestBody: body && { required: !body.safeParse({}).success, content: content(body, `${route.name}Request`) },
       responses: Object.fromEntries([

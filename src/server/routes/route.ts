@@ -22,8 +22,8 @@ export interface Route<Query = unknown, Body = unknown, Reply = unknown> {
   method: "GET" | "POST";
   path: string;
   summary: string;
-  /** Any one of these will do. */
-  roles: readonly [string, ...string[]];
+  /** Any one of these will do. With none, anyone who has a credential gets as far as the handler. */
+  roles: readonly string[];
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   /** The schema of a body that the handler checks itself. */

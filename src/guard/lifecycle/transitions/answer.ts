@@ -24,7 +24,9 @@ type Status = Partial<Omit<AnsweredCall, "state">>;
 
 /** A call that was never claimed: a plain read, a repeat or a refusal. Nothing can repeat it, and it has no lock. */
 export function logged(call: NewCall, { result }: { result?: EarlyResult | undefined }, nowMs: number): Answer {
-  const status = result ?? statusOfRead(call, !call.rules.some(({ then }) => then === "deny" || then === "hold"));
+  const status =
+    result ??
+    statusOfRead(call, !call.rules.some(({ then }) => then === "deny" || then === "hold" || then === "confirm"));
   const unkeyed =
     call.fingerprint === undefined ? call : { ...call, fingerprint: undefined, callerKey: undefined, locks: [] };
   return { call: answered(unkeyed, status, nowMs), effects: [] };
