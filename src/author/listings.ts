@@ -1,6 +1,6 @@
 import type { Problem } from "../base/problem.js";
 import type { Rulebook } from "../config/rulebook.js";
-import type { Settings } from "../config/settings.js";
+import { servesTools, type Settings } from "../config/settings.js";
 import type { Listing } from "../policy/catalog.js";
 import type { Connection } from "../upstream/connection.js";
 import { hasTools } from "../upstream/provider.js";
@@ -23,9 +23,11 @@ export function listingsOf(
     const { name } = upstream;
     const [connection, pinned] = [connections.get(name), pins.get(name)];
     const health = connection?.health();
-    if (!("prefix" in upstream)) listings.push({ name, prefix: "", tools: [], from: "none" });
+    if (!servesTools(upstream)) listings.push({ name, prefix: "", tools: [], from: "none" });
     else if (connection && hasTools(connection) && health?.up) {
       listings.push({ name, prefix: upstream.prefix, tools: connection.tools(), from: "live" });
+      for (const what of connection.unserved?.() ?? [])
+        problems.push({ severity: "warning", message: `${name} does not serve ${what}` });
     } else if (pinned) listings.push({ name, prefix: upstream.prefix, tools: pinned, from: "lock" });
     else if (!health) {
       const message = `the tools of ${name} are not known, because it is not in readback.lock`;

@@ -7,7 +7,7 @@ import { UserError } from "../base/problem.js";
 import { visible } from "../base/visible.js";
 import { loadSettings } from "../config/load.js";
 import { lockPath, lockText, type Pins, readLock } from "../config/lock.js";
-import type { Settings } from "../config/settings.js";
+import { servesTools, type Settings } from "../config/settings.js";
 import { readSource, shownPath } from "../config/source.js";
 import { configOption, jsonOption, report } from "./options.js";
 
@@ -40,12 +40,12 @@ export function define(command: Command): void {
 }
 
 async function listed(settings: Settings, names: string[]): Promise<Pins> {
-  const servers = [...settings.upstreams.values()].filter(({ kind }) => kind === "stdio" || kind === "remote");
+  const servers = [...settings.upstreams.values()].filter(servesTools);
   const known = servers.map(({ name }) => name);
   const stranger = names.find((name) => !known.includes(name));
   if (stranger !== undefined) {
     const hint = didYouMean(stranger, known) ?? `there are: ${known.join(", ")}`;
-    throw new UserError(`no MCP upstream is named "${stranger}"; ${hint}`);
+    throw new UserError(`no upstream with tools is named "${stranger}"; ${hint}`);
   }
   const listings = await liveTools(settings, names.length > 0 ? names : known);
   return new Map(

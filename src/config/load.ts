@@ -10,7 +10,7 @@ import { policyFiles } from "./paths.js";
 import { readPolicy } from "./policy.js";
 import { readSettings } from "./read-settings.js";
 import type { Adapter, Policy, Rulebook, RulebookSources, SourceFile } from "./rulebook.js";
-import type { Settings } from "./settings.js";
+import { servesTools, type Settings } from "./settings.js";
 import { readSource, shownPath } from "./source.js";
 import type { Environment } from "./variables.js";
 
@@ -94,9 +94,10 @@ function hashOf({ adapters, policies, lock }: RulebookSources): string {
 /** What an adapter asks for and readback.yaml does not give. */
 function checkAdapterFits({ upstreams, secretKey }: Settings, adapter: Adapter): Problem[] {
   const problems: Problem[] = [];
-  const wanted = SOURCE_OF_KIND[upstreams.get(adapter.upstream)?.kind ?? "stdio"];
+  const upstream = upstreams.get(adapter.upstream);
+  const wanted = SOURCE_OF_KIND[upstream?.kind ?? "stdio"];
   for (const { name, source, at } of adapter.lookups.values()) {
-    if (source.kind === wanted) continue;
+    if (source.kind === wanted || (source.kind === "tool" && upstream && servesTools(upstream))) continue;
     const message = `the lookup ${name} uses "${source.kind}", which the upstream ${adapter.upstream} cannot serve`;
     problems.push({
       severity: "error",

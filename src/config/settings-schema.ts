@@ -34,7 +34,10 @@ const upstream = z.strictObject({
     .describe("OAuth client credentials for `url`."),
   sql: text.optional().describe("For lookups only: a postgres:// URL, or the path of a SQLite file."),
   max_rows: count.optional().describe("A query that gives more rows fails. Default: 1000."),
-  http: url.optional().describe("For lookups only: the base URL of a JSON API."),
+  http: url.optional().describe("The base URL of a REST API. Without `openapi`, it serves only lookups."),
+  openapi: text
+    .optional()
+    .describe("The path of the OpenAPI or Swagger file of `http`, whose operations become tools."),
   max_bytes: size.optional().describe("A longer answer from `http` fails. Default: bounds.message_bytes."),
   adapter: text.optional().describe("The path of its adapter, or the name of a shipped one."),
   timeout: positiveDuration.prefault("30s").describe("How long one request may take."),

@@ -86,7 +86,18 @@ export interface HttpUpstream extends UpstreamBase {
   maxBytes: number;
 }
 
-export type UpstreamSettings = StdioUpstream | RemoteUpstream | SqlUpstream | HttpUpstream;
+/** An HTTP API whose operations are tools. */
+export interface RestUpstream extends HttpUpstream {
+  openapi: { file: string };
+  prefix: string;
+}
+
+export type UpstreamSettings = StdioUpstream | RemoteUpstream | SqlUpstream | HttpUpstream | RestUpstream;
+
+/** The others only serve lookups. */
+export function servesTools(upstream: UpstreamSettings): upstream is UpstreamSettings & { prefix: string } {
+  return "prefix" in upstream;
+}
 
 export interface IdentitySettings extends Identity {
   /** SHA-256 of its key, in hex. None for an identity that only signs in through Slack, a JWT or OpenID Connect. */

@@ -1,7 +1,7 @@
 import type { Document } from "./document.js";
 import { absolute, databaseAt, findFile } from "./paths.js";
-import type { SettingsFile } from "./settings-schema.js";
 import type { UpstreamSettings } from "./settings.js";
+import type { SettingsFile } from "./settings-schema.js";
 
 type Entry = SettingsFile["upstreams"][string];
 
@@ -12,7 +12,7 @@ const KEYS_OF_KIND = new Map([
   ["command", ["args", "env", "cwd", ...MCP_KEYS]],
   ["url", ["headers", "oauth", ...MCP_KEYS]],
   ["sql", ["max_rows"]],
-  ["http", ["headers", "max_bytes"]],
+  ["http", ["headers", "max_bytes", "openapi", "prefix"]],
 ]);
 
 export function upstreamSettings(document: Document, name: string, entry: Entry, maxBytes: number): UpstreamSettings {
@@ -27,8 +27,13 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
     const database = databaseAt(document, [...path, "sql"], sql);
     return { ...base, kind: "sql", database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };
   }
-  if (http !== undefined)
-    return { ...base, kind: "http", baseUrl: http, headers, maxBytes: entry.max_bytes ?? maxBytes };
+  if (http !== undefined) {
+    const api = { ...base, kind: "http" as const, baseUrl: http, headers, maxBytes: entry.max_bytes ?? maxBytes };
+    if (entry.openapi === undefined) return api;
+    if (/^https?:/i.test(entry.openapi))
+      document.report([...path, "openapi"], "the OpenAPI file is never fetched", "download it, and give its path");
+    return { ...api, openapi: { file: absolute(document, entry.openapi) }, prefix: mcp.prefix };
+  }
   if (url === undefined) {
     return {
       ...mcp,

@@ -16,7 +16,8 @@ export async function connect(settings: UpstreamSettings, deps: ConnectionDeps):
     case "remote":
       return maskingTokens(deps, (own) => new McpClient(settings, remoteDialer(settings, own), own));
     case "http":
-      return new HttpSource(settings, deps);
+      if (!("openapi" in settings)) return new HttpSource(settings, deps);
+      return new (await import("./openapi/rest-api.js")).RestApi(settings, deps);
     case "sql": {
       const { database } = settings;
       const driver =

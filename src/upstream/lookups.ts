@@ -16,6 +16,7 @@ import { errorsLineFor, graphqlFailure, isAbsent } from "./lookup-failure.js";
 import { readPage } from "./lookup-page.js";
 import { type LookupRequest, lookupRequest } from "./lookup-request.js";
 import { type Purpose, toolsOf } from "./provider.js";
+import { NEXT_PAGE_KEY } from "./records/http.js";
 import { resultValue } from "./result.js";
 import type { Sent, Upstream } from "./upstream.js";
 import type { Upstreams } from "./upstreams.js";
@@ -123,7 +124,7 @@ export class Lookups {
       const failure = sent.byAdapter ? undefined : graphqlFailure(result, asked);
       if (failure !== undefined)
         return { error: `its answer has a GraphQL error: ${maskSecrets(failure, upstream.secrets)}` };
-      const linked = lookup.source.kind === "get" && sent.reply.hasNextPage === true;
+      const linked = sent.reply._meta?.[NEXT_PAGE_KEY] === true;
       const page = await compute(extended(params, { result }), (context) =>
         readPage(lookup, adapter.names, context, linked),
       );

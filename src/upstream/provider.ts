@@ -6,7 +6,7 @@ export type Attempt =
   | { end: "answered"; result: JsonObject }
   | { end: "rpc_error"; error: RpcError }
   | { end: "http_error"; status: number; body: string; retryAfterMs?: number }
-  /** `unusable`: a reply came, but too large or malformed. The upstream is alive, and would say the same again. */
+  /** `unusable`: the reply was too large or malformed, or the request could not be built. Another try would end the same. */
   | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true };
 
 /** Whose request it is: the agent's own, a lookup for a rule or a read-back, or a read that judges a run. */
@@ -34,6 +34,8 @@ export interface Link {
 export interface CallOptions extends RequestOptions {
   /** The call's `_meta`: its idempotency key, its trace context and whatever the agent put there. */
   meta?: JsonObject | undefined;
+  /** The argument that the proxy filled with the call's idempotency key. */
+  keyArgument?: string | undefined;
 }
 
 /** Anything that has tools. An MCP server is one kind. */
@@ -42,6 +44,8 @@ export interface ToolProvider extends Link {
   tools(): readonly ToolDefinition[];
   /** Sends the call at most once, and never rejects. The result of an `answered` attempt is an MCP tool result. */
   call(name: string, args: JsonObject, options: CallOptions): Promise<Attempt>;
+  /** What it was given and cannot offer as a tool, each with the reason. */
+  unserved?(): readonly string[];
   /** For a list that can change. `listener` runs once `tools()` has the new list. Returns a way to stop listening. */
   onToolsChanged?(listener: () => void): () => void;
 }

@@ -41,6 +41,7 @@ export interface SendOptions {
 export interface ToolCall extends SendOptions {
   args: JsonObject;
   meta?: JsonObject | undefined;
+  keyArgument?: string | undefined;
 }
 
 type Send = (options: RequestOptions) => Promise<Attempt>;
@@ -80,9 +81,11 @@ export class Upstream {
   /** Never rejects. */
   callTool(call: ToolCall): Promise<Sent> {
     const { connection } = this;
-    const { tool, args, meta } = call;
+    const { tool, args, meta, keyArgument } = call;
     return this.deliver(call, call.args, async (options) =>
-      hasTools(connection) ? connection.call(tool, args, { ...options, meta }) : neverLeft("it has no tools"),
+      hasTools(connection)
+        ? connection.call(tool, args, { ...options, meta, keyArgument })
+        : neverLeft("it has no tools"),
     );
   }
 

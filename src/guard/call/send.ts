@@ -35,6 +35,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
   const sent = await upstream.callTool({
     tool: tool.name,
     args: idempotencyKey === undefined ? call.args : { ...call.args, [idempotencyKey]: call.id },
+    keyArgument: idempotencyKey,
     meta: forwarded(context.meta),
     adapter: tool.adapter,
     attempts: asItCame ? 1 : entry.retry.attempts,

@@ -38,6 +38,8 @@ const NOT_FROM_THE_API = new RegExp(
 );
 const HTML = /<(?:!doctype|html|head|body|title|h1|center)\b/i;
 const REQUESTED_URL = /\b(?:url|uri|GET|POST|for|to|from|fetching)\b[\s:='"]{1,4}((?:https?:\/)?\/[^\s'"]+)/g;
+/** An error may link to the API's manual, which says nothing of what was requested. */
+const DOCUMENTATION = /\/(?:swagger|openapi|api-?docs)(?:[.#]|\/?$)/i;
 
 /** Each takes the words that lead from what is missing to the key. */
 const KEY_IS_MISSING = [
@@ -69,7 +71,7 @@ export function provesAbsence(words: string, status: number | undefined, asked: 
 
   const known = status ?? quotedStatusIn(text, [...keys, ...others]);
   if ((known !== 404 && known !== 410) || NOT_FROM_THE_API.test(said)) return false;
-  const urls = [...text.matchAll(REQUESTED_URL)].map(([, url = ""]) => url);
+  const urls = [...text.matchAll(REQUESTED_URL)].map(([, url = ""]) => url).filter((url) => !DOCUMENTATION.test(url));
   const isForRecord = (url: string): boolean => keys.some((key) => wholeWord(key, "").test(url));
   return urls.length === 0 || keys.length === 0 || urls.some(isForRecord);
 }

@@ -1,6 +1,7 @@
 import { formatDuration } from "../../base/duration.js";
-import { RequestHandle } from "../../base/http.js";
+import { type HttpRequest, type HttpResponse, RequestHandle } from "../../base/http.js";
 import type { HttpUpstream } from "../../config/settings.js";
+import { type Failure, neverLeft } from "../attempt.js";
 import type { Attempt, Health, RecordSource, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
 import { Endpoint } from "../http/endpoint.js";
@@ -8,7 +9,12 @@ import { readBody } from "../http/response.js";
 import { jsonOrText } from "../result.js";
 import { within } from "../within.js";
 
-/** An HTTP API that is only read. It has no address that is known to be safe to probe, so only the breaker calls it out. */
+/** In a result's `_meta`: a Link header said that the list goes on. */
+export const NEXT_PAGE_KEY = "readback/has-next-page";
+
+export type HttpAnswer = Omit<HttpResponse, "body"> & { body: string; hasNextPage: boolean };
+
+/** An HTTP API that lookups read. It has no address that is known to be safe to probe, so only the breaker calls it out. */
 export class HttpSource implements RecordSource {
   readonly kind = "http";
   readonly name: string;
@@ -27,23 +33,39 @@ export class HttpSource implements RecordSource {
   start = (): Promise<void> => Promise.resolve();
   close = (): Promise<void> => Promise.resolve(this.endpoint.close());
 
-  async read(target: string, _: unknown, { timeoutMs, signal }: RequestOptions): Promise<Attempt> {
-    const url = below(this.endpoint.url, target);
-    if (!url) return { end: "never_left", detail: "the path would leave the upstream's base path", unusable: true };
-    const handle = new RequestHandle();
-    const attempt = await within(this.deps.clock, timeoutMs, this.get(url, handle), signal);
-    if (attempt) return attempt;
-    handle.abort();
-    return { end: "timed_out", detail: `no answer within ${formatDuration(timeoutMs)}` };
+  async read(target: string, _: unknown, options: RequestOptions): Promise<Attempt> {
+    const answer = await this.exchange({ method: "GET", target, headers: {} }, options);
+    if ("end" in answer) return answer;
+    const paging = answer.hasNextPage && { _meta: { [NEXT_PAGE_KEY]: true } };
+    return { end: "answered", result: { structuredContent: jsonOrText(answer.body), ...paging } };
   }
 
-  private async get(url: URL, handle: RequestHandle): Promise<Attempt> {
-    const response = await this.endpoint.send({ method: "GET", url, headers: {} }, handle);
+  /** Sends the request at most once. The configured headers outrank its own. */
+  protected async exchange(
+    { target, headers: own, ...request }: Omit<HttpRequest, "url"> & { target: string },
+    { timeoutMs, signal }: RequestOptions,
+  ): Promise<HttpAnswer | Failure> {
+    const url = below(this.endpoint.url, target);
+    if (!url) return { end: "never_left", detail: "the path would leave the upstream's base path", unusable: true };
+    const configured = Object.keys(this.settings.headers).map((name) => name.toLowerCase());
+    const headers = Object.fromEntries(Object.entries(own).filter(([name]) => !configured.includes(name)));
+    const handle = new RequestHandle();
+    const answer = await within(this.deps.clock, timeoutMs, this.send({ ...request, url, headers }, handle), signal);
+    if (answer) return answer;
+    handle.abort();
+    const limit = formatDuration(timeoutMs);
+    return handle.left
+      ? { end: "timed_out", detail: `no answer within ${limit}` }
+      : neverLeft(`could not connect within ${limit}`);
+  }
+
+  private async send(request: HttpRequest, handle: RequestHandle): Promise<HttpAnswer | Failure> {
+    const response = await this.endpoint.send(request, handle);
     if ("end" in response) return response;
     const body = await readBody(response, this.settings.maxBytes, "max_bytes");
     if (typeof body !== "string") return body;
-    const hasNextPage = /\brel="?next\b/i.test(String(response.headers.link));
-    return { end: "answered", result: { structuredContent: jsonOrText(body), ...(hasNextPage && { hasNextPage }) } };
+    const { status, headers } = response;
+    return { status, headers, body, hasNextPage: /\brel="?next\b/i.test(String(headers.link)) };
   }
 }
 
