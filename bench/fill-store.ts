@@ -5,6 +5,7 @@ import type { Call } from "../src/model/call.js";
 import type { Incident } from "../src/model/incident.js";
 import type { Run } from "../src/model/run.js";
 import { insertApproval } from "../src/store/approvals.js";
+import { appendToLog, readMeta, saveMeta } from "../src/store/audit-log.js";
 import { insertCalls } from "../src/store/calls.js";
 import { insertIncident } from "../src/store/incidents.js";
 import { insertRun } from "../src/store/runs.js";
@@ -29,11 +30,13 @@ export async function fillStore(store: Store, { calls = 1_000_000, days = 30, se
   const dice: Dice = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
   const [endMs, moments] = [store.now(), Math.ceil(calls / CALLS_PER_MOMENT)];
   for (let first = 0; first < moments; first += MOMENTS_PER_COMMIT) {
-    await store.write(async ({ db, kind, vault }) => {
-      const head = await db.selectFrom("head").selectAll().executeTakeFirstOrThrow();
+    await store.write(async (tx) => {
+      const { db, kind, vault } = tx;
+      const meta = await readMeta(tx);
       for (let moment = first; moment < Math.min(moments, first + MOMENTS_PER_COMMIT); moment++) {
         const atMs = Math.floor(endMs - (days * DAY_MS * (moments - moment)) / moments);
-        const past = new Tx(db, kind, atMs, vault, head);
+        const nextSeq = (): number => (meta.last_seq = Math.max(meta.last_seq + 1, atMs * 1000));
+        const past = new Tx({ db, kind, now: atMs, vault, secrets: [], nextSeq });
         const agent = { id: String(AGENTS[0]), roles: ["agent"] };
         if (moment === 0)
           await insertRun(past, {
@@ -48,8 +51,9 @@ export async function fillStore(store: Store, { calls = 1_000_000, days = 30, se
           });
         const count = Math.min(CALLS_PER_MOMENT, calls - moment * CALLS_PER_MOMENT);
         await addMoment(past, count, dice, endMs - atMs < DAY_MS);
-        await past.finish(0);
+        await appendToLog(tx, meta, [past.recorded]);
       }
+      await saveMeta(tx, meta);
     });
   }
 }

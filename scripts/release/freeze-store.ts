@@ -15,7 +15,7 @@ import { openStore } from "../../src/store/store.js";
 import { ROOT, scratch } from "../local.js";
 
 await withDemoEnvironment(async ({ guard, guarded: { backend }, url, approver }) => {
-  const { version } = await guard.store.db.selectFrom("head").select("version").executeTakeFirstOrThrow();
+  const { version } = await guard.store.db.selectFrom("meta").select("version").executeTakeFirstOrThrow();
   const stem = join(ROOT, `test/store/released/format-${version}`);
   if (existsSync(`${stem}.sqlite`)) throw new Error(`${stem}.sqlite is there already, and must not change.`);
 

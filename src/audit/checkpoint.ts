@@ -3,9 +3,10 @@ import type { Store } from "../store/store.js";
 import { type Checkpoint, signHead } from "./signing.js";
 
 /** Signs the latest entry. `fresh` is false if it was already signed. */
-export function checkpoint(store: Store, key: KeyObject): Promise<{ signed: Checkpoint; fresh: boolean }> {
+export async function checkpoint(store: Store, key: KeyObject): Promise<{ signed: Checkpoint; fresh: boolean }> {
+  await store.chainAudit();
   return store.write(async (tx) => {
-    const head = await tx.db.selectFrom("head").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();
+    const head = await tx.db.selectFrom("meta").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();
     const known = await tx.db
       .selectFrom("checkpoints")
       .selectAll()

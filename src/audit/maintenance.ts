@@ -1,16 +1,19 @@
 import type { KeyObject } from "node:crypto";
-import type { Clock } from "../base/clock.js";
+import { type Clock, sleep } from "../base/clock.js";
 import type { Log } from "../base/log.js";
 import { messageOf } from "../base/problem.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
 import { CALLER_KEY_MS } from "../model/call.js";
+import { hasPending } from "../store/audit-log.js";
 import { pruneRecords } from "../store/prune.js";
 import type { Store } from "../store/store.js";
 import { HOUR_MS } from "../store/transaction.js";
 import { checkpoint } from "./checkpoint.js";
 import { pruneLog } from "./retention.js";
 import { keyFileOf, signingKey } from "./signing.js";
+
+const CHAIN_EVERY_MS = 1000;
 
 export interface MaintenanceDeps {
   settings: Settings;
@@ -35,12 +38,13 @@ export async function prune(
   return { entries, calls: await pruneRecords(store, store.now() - Math.max(retainMs, CALLER_KEY_MS, ...windows)) };
 }
 
-/** Signs the audit log at intervals and at shutdown, and prunes it. */
+/** Chains what a dead process left pending, signs the audit log at intervals and at shutdown, and prunes it. */
 export class Maintenance {
   private key: KeyObject | undefined;
   private prunedAt = -Infinity;
   private cancel: (() => void) | undefined;
   private running: Promise<void> | undefined;
+  private chaining: Promise<void> | undefined;
 
   constructor(private readonly deps: MaintenanceDeps) {}
 
@@ -50,12 +54,24 @@ export class Maintenance {
     if (file !== undefined) this.key = signingKey(file);
     else log.warn({}, "audit.key_file is not set, so the audit log is chained but not signed");
     this.wait();
+    if (this.deps.store.kind === "postgres") this.chaining = this.keepChaining();
   }
 
   async stop(): Promise<void> {
     this.cancel?.();
-    await this.running;
+    await Promise.all([this.running, this.chaining]);
     await this.sign().catch((error: unknown) => this.logFailure(error));
+  }
+
+  private async keepChaining(): Promise<void> {
+    const { store, clock, log, stopping } = this.deps;
+    for (; !stopping.aborted; await sleep(clock, CHAIN_EVERY_MS, stopping)) {
+      try {
+        if (await hasPending(store.db)) await store.chainAudit();
+      } catch (error) {
+        log.error({ error: messageOf(error) }, "could not chain the audit log; its entries stay pending");
+      }
+    }
   }
 
   private wait(): void {

@@ -12,6 +12,7 @@ const ROWS_PER_STEP = 2000;
  * the log will start, which distinguishes pruning from tampering.
  */
 export async function pruneLog(store: Store, beforeMs: number, key: KeyObject | undefined): Promise<number> {
+  await store.chainAudit();
   const entries = store.db.selectFrom("audit").select(["seq", "hash"]).limit(1);
   const first = await entries.orderBy("seq").executeTakeFirst();
   const firstKept = await entries.where("at", ">=", beforeMs).orderBy("seq").executeTakeFirst();
@@ -21,7 +22,7 @@ export async function pruneLog(store: Store, beforeMs: number, key: KeyObject | 
   if (!first || !last) return 0;
 
   await store.write(async (tx) => tx.audit(PRUNED, { through: last.seq, hash: last.hash } satisfies Pruned));
-  if (key) await checkpoint(store, key);
+  await (key ? checkpoint(store, key) : store.chainAudit());
   for (let from = first.seq; from <= last.seq; from += ROWS_PER_STEP) {
     const through = Math.min(from + ROWS_PER_STEP - 1, last.seq);
     await store.write(async (tx) => {

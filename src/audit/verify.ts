@@ -70,7 +70,7 @@ export async function verifyLog(db: Db, { keys, kept }: Trust): Promise<Verifica
     }
   }
 
-  const head = await db.selectFrom("head").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();
+  const head = await db.selectFrom("meta").select(["audit_seq", "audit_hash"]).executeTakeFirstOrThrow();
   const [last, wanted] = [result.last ?? 0, Math.max(lastSigned, head.audit_seq)];
   if (last < wanted)
     return broken({

@@ -39,6 +39,7 @@ function verify(flags: Flags & { checkpoint?: string[]; publicKey?: string[] }):
       keys: (flags.publicKey ?? own).map(readPublicKey),
       kept: (flags.checkpoint ?? []).flatMap(readCheckpoints),
     };
+    await store.chainAudit();
     const verification = await store.snapshot((db) => verifyLog(db, trust));
     report(verification, flags.json, verificationText);
     if (!verification.ok) process.exitCode = 1;
@@ -55,6 +56,7 @@ function sign(flags: Flags): Promise<void> {
 
 function exportLog(flags: Flags & { after: number }): Promise<void> {
   return withInbox(flags, async ({ store }) => {
+    await store.chainAudit();
     for await (const page of entryPages(store.db, flags.after)) {
       if (process.stdout.write(page.map(exportLine).join(""))) continue;
       // This fails only if the reader closed the pipe.

@@ -183,6 +183,7 @@ export class Guard {
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */
   async flush(): Promise<void> {
     await Promise.all([this.deps.batch.flush(), this.unknownTools.flush()]);
+    await this.store.chainAudit();
   }
 
   private recordUnknownTool({ caller, name }: CallRequest): void {

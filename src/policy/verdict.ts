@@ -41,8 +41,13 @@ export function computeVerdict(
   return { action: requirements.length > 0 ? "hold" : "allow", hits, denials: [], requirements };
 }
 
-function exceeds({ key, amount, max }: Charge, usage: Record<string, number>): boolean {
-  return (usage[key] ?? 0) + amount > max * (1 + ROUNDING_TOLERANCE);
+/** The most of its limit that may be used already, if the charge is to fit. */
+export function ceilingOf({ amount, max }: Charge): number {
+  return max * (1 + ROUNDING_TOLERANCE) - amount;
+}
+
+function exceeds(charge: Charge, usage: Record<string, number>): boolean {
+  return (usage[charge.key] ?? 0) > ceilingOf(charge);
 }
 
 function requirementOf({ id, then, message, approvers, quorum }: RuleHit): Requirement {

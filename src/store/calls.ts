@@ -1,9 +1,11 @@
+import { sql } from "kysely";
 import { type Call, mayLandLate } from "../model/call.js";
 import { maskCallSecrets } from "../redaction/secrets.js";
 import { parseCall, serializeCall } from "./call-format.js";
+import { runLock } from "./runs.js";
 import type { Db, Tables } from "./schema.js";
-import { insertAll, type Queryable, statement, unplanned } from "./statement.js";
-import type { Tx } from "./transaction.js";
+import { insertAll, prepared, type Queryable, statement, unplanned } from "./statement.js";
+import { Tx, unlocked } from "./transaction.js";
 import type { Vault } from "./vault.js";
 
 export type Reader = Queryable & { vault: Vault };
@@ -13,7 +15,7 @@ export type Fingerprints = [string, string] | [string, string, string];
 type Row = Tables["calls"];
 
 const PAGE = 200;
-const STORED = ["doc", "sealed", "owner", "due_at"] as const;
+export const STORED = ["doc", "sealed", "owner", "due_at"] as const;
 
 type Changing = "run" | "effect" | "state" | "outcome" | "fingerprint" | "owner" | "due_at" | "doc" | "sealed";
 
@@ -38,7 +40,7 @@ function changing(call: Call, vault: Vault): Pick<Row, Changing> {
   };
 }
 
-function parse(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
+export function parseRow(row: Pick<Row, (typeof STORED)[number]>, vault: Vault): Call {
   const text = row.sealed === null ? row.doc : vault.open(row.sealed);
   // The columns have the last word on a lease: renewing one changes nothing else.
   return Object.assign(
@@ -67,20 +69,30 @@ const updating = (db: Db, { id, run, effect, fingerprint, state, outcome, owner,
     .updateTable("calls")
     .set({ run, effect, fingerprint, state, outcome, owner, due_at, doc, sealed })
     .where("id", "=", id);
-const update = statement(updating);
-const updateOwned = statement((db, row: Update) => updating(db, row).where("owner", "=", row.owned_by ?? ""));
+const update = prepared(updating);
+const updateOwned = prepared((db, row: Update) => updating(db, row).where("owner", "=", row.owned_by ?? ""));
 
 /** With `owner`, only if the call is still that owner's: false means that its lease was lost to another. */
-export async function saveCall(tx: Tx, call: Call, owner?: string): Promise<boolean> {
+export function saveCall(tx: Tx, call: Call, owner?: string): Promise<boolean> {
   const row = Object.assign(changing(call, tx.vault), { id: call.id, owned_by: owner });
-  return Boolean((await (owner === undefined ? update : updateOwned)(tx, row)).numAffectedRows);
+  return tx.expect((owner === undefined ? update : updateOwned)(tx, row), "some");
 }
 
 const latestBy = (column: "id" | "caller_key") =>
   statement((db, { value }: { value: string }) =>
-    db.selectFrom("calls").select(STORED).where(column, "=", value).orderBy("seq", "desc").limit(unplanned(1)),
+    db
+      .selectFrom("calls")
+      .select(["seq", ...STORED])
+      .where(column, "=", value)
+      .orderBy("seq", "desc")
+      .limit(unplanned(1)),
   );
 const LATEST_BY = { id: latestBy("id"), caller_key: latestBy("caller_key") };
+
+/** `findCall` without locking the row, for a call that the transaction will not change. */
+export function peekCall({ db, kind, vault }: Tx, id: string): Promise<Call | undefined> {
+  return findCall({ db: unlocked(db), kind, vault }, id);
+}
 
 export function findCall(reader: Reader, id: string): Promise<Call | undefined> {
   return latestCall(reader, "id", id);
@@ -92,13 +104,13 @@ export async function latestCall(
   value: string,
 ): Promise<Call | undefined> {
   const [row] = (await LATEST_BY[column](reader, { value })).rows;
-  return row && parse(row, reader.vault);
+  return row && parseLatest(reader, row);
 }
 
 const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }) =>
   db
     .selectFrom("calls")
-    .select(STORED)
+    .select(["seq", ...STORED])
     .where("fingerprint", "in", [a, b, c])
     .orderBy("seq", "desc")
     .limit(unplanned(1)),
@@ -106,7 +118,13 @@ const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; 
 
 export async function latestWithFingerprint(reader: Reader, [a, b, c = b]: Fingerprints): Promise<Call | undefined> {
   const [row] = (await latestByFingerprint(reader, { a, b, c })).rows;
-  return row && parse(row, reader.vault);
+  return row && parseLatest(reader, row);
+}
+
+/** A call that the transaction goes on to insert must be the latest in its turn. */
+function parseLatest(reader: Reader, row: Pick<Row, "seq" | (typeof STORED)[number]>): Call {
+  if (reader instanceof Tx) reader.follow(row.seq);
+  return parseRow(row, reader.vault);
 }
 
 /** A run's calls in order, a page at a time, so that a long run is never in memory whole. */
@@ -123,7 +141,7 @@ export async function* callsOfRun(
   const query = only === "writes" ? all.where("effect", "!=", "read") : all;
   for (let after = sinceMs * 1000; ;) {
     const rows = await query.where("seq", ">", after).orderBy("seq").limit(PAGE).execute();
-    for (const row of rows) yield parse(row, vault);
+    for (const row of rows) yield parseRow(row, vault);
     after = rows[PAGE - 1]?.seq ?? 0;
     if (after === 0) return;
   }
@@ -134,45 +152,54 @@ export async function countCalls(db: Db, run: string): Promise<number> {
   return (await query.where("run", "=", run).executeTakeFirstOrThrow()).count;
 }
 
-/** A run's calls that have no final answer yet. Each has a lease or an expiry, so the search is short. */
-export async function openCalls({ db, vault }: Reader, run: string): Promise<Call[]> {
-  const pending = db
+/** A run's calls that have no final answer yet. Until the transaction ends, no other is claimed or held in the run. */
+export async function openCalls(tx: Tx, run: string): Promise<Call[]> {
+  await tx.lock(runLock(run));
+  // Each has a lease or an expiry, and that index is far shorter than the run's.
+  const pending = tx.db.selectFrom("calls").select(STORED).where("due_at", "is not", null);
+  const rows = await pending
+    .where("state", "!=", "answered")
+    .where(sql`run || ''`, "=", run)
+    .execute();
+  return rows.map((row) => parseRow(row, tx.vault));
+}
+
+type Due = { nowMs: number; limit: number };
+
+const dueWhere = (db: Db, answered: "=" | "!=", { nowMs, limit }: Due) =>
+  db
     .selectFrom("calls")
-    .select(["run", ...STORED])
-    .where("due_at", "is not", null);
-  const rows = await pending.where("state", "!=", "answered").execute();
-  return rows.filter((row) => row.run === run).map((row) => parse(row, vault));
-}
+    .select(STORED)
+    .where("due_at", "<=", nowMs)
+    .where("state", answered, "answered")
+    .orderBy("due_at")
+    .limit(unplanned(limit));
+const dueQueries = (answered: "=" | "!=") => ({
+  all: statement((db, due: Due) => dueWhere(db, answered, due)),
+  free: statement((db, due: Due) => dueWhere(db, answered, due).forUpdate().skipLocked()),
+});
+const DUE = { open: dueQueries("!="), answered: dueQueries("=") };
 
-const dueWhere = (answered: "=" | "!=") =>
-  statement((db, { nowMs, limit }: { nowMs: number; limit: number }) =>
-    db
-      .selectFrom("calls")
-      .select(STORED)
-      .where("due_at", "<=", nowMs)
-      .where("state", answered, "answered")
-      .orderBy("due_at")
-      .limit(unplanned(limit)),
-  );
-const DUE = { open: dueWhere("!="), answered: dueWhere("=") };
-
+/** In a transaction, without those that another is changing. */
 export async function dueCalls(reader: Reader, kind: keyof typeof DUE, nowMs: number, limit: number): Promise<Call[]> {
-  return (await DUE[kind](reader, { nowMs, limit })).rows.map((row) => parse(row, reader.vault));
+  const which = reader instanceof Tx && reader.kind === "postgres" ? "free" : "all";
+  return (await DUE[kind][which](reader, { nowMs, limit })).rows.map((row) => parseRow(row, reader.vault));
 }
 
+/** Returns the calls that it renewed. With `skipLocked` it waits for no other transaction, and so holds none up. */
 export async function renewLeases(
   tx: Tx,
   leases: readonly { id: string; owner: string }[],
   until: number,
-): Promise<void> {
+  skipLocked = false,
+): Promise<Set<string>> {
+  const updates = [];
   for (let from = 0; from < leases.length; from += PAGE) {
     const some = leases.slice(from, from + PAGE);
     const [ids, owners] = [some.map(({ id }) => id), some.map(({ owner }) => owner)];
-    await tx.db
-      .updateTable("calls")
-      .set({ due_at: until })
-      .where("id", "in", ids)
-      .where("owner", "in", owners)
-      .execute();
+    const owned = tx.db.selectFrom("calls").select("id").where("id", "in", ids).where("owner", "in", owners);
+    const which = skipLocked && tx.kind === "postgres" ? owned.forUpdate().skipLocked() : owned;
+    updates.push(tx.db.updateTable("calls").set({ due_at: until }).where("id", "in", which).returning("id").execute());
   }
+  return new Set((await Promise.all(updates)).flat().map(({ id }) => id));
 }

@@ -1,13 +1,15 @@
 import { sql, type SqlBool } from "kysely";
 import { UserError } from "../base/problem.js";
+import { appendToLog, hasPending, readMeta, readPending, saveMeta } from "./audit-log.js";
 import type { Db, Tables } from "./schema.js";
-import { insertAll, type Queryable } from "./statement.js";
+import { insertAll } from "./statement.js";
 import type { Store } from "./store.js";
+import type { Tx } from "./transaction.js";
 
 const PAGE = 512;
 
-/** Every table but the head, with its primary key. */
-const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[] } = {
+/** Every table that is copied row by row, with its primary key. */
+const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending">]: (keyof Tables[T] & string)[] } = {
   calls: ["seq"],
   locks: ["key"],
   spends: ["call", "key"],
@@ -29,23 +31,22 @@ const KEYS: { [T in Exclude<keyof Tables, "head">]: (keyof Tables[T] & string)[]
 export function copyStore(from: Store, to: Store): Promise<Record<string, number>> {
   return from.snapshot((source) =>
     to.write(async (tx) => {
-      const { db } = tx;
-      const target = await db.selectFrom("head").selectAll().executeTakeFirstOrThrow();
-      if (target.last_seq > 0 || target.audit_seq > 0)
+      const target = await readMeta(tx);
+      if (target.last_seq > 0 || target.audit_seq > 0 || (await hasPending(tx.db)))
         throw new UserError("The target store is not empty. Nothing was copied.");
-      await db
-        .updateTable("head")
-        .set(await source.selectFrom("head").selectAll().executeTakeFirstOrThrow())
-        .execute();
       const counts: Record<string, number> = {};
       for (const table of Object.keys(KEYS) as (keyof typeof KEYS)[])
         counts[table] = await copyTable(source, tx, table);
-      return counts;
+      const meta = await readMeta({ db: source, kind: from.kind });
+      const chained = meta.audit_seq;
+      await appendToLog(tx, meta, await readPending(source));
+      await saveMeta(tx, meta);
+      return { ...counts, audit: (counts.audit ?? 0) + meta.audit_seq - chained };
     }),
   );
 }
 
-async function copyTable(source: Db, target: Queryable, table: keyof typeof KEYS): Promise<number> {
+async function copyTable(source: Db, target: Tx, table: keyof typeof KEYS): Promise<number> {
   const keys = sql.join(KEYS[table].map((name) => sql.ref(name)));
   let rest = sql<SqlBool>`true`;
   for (let count = 0; ; count += PAGE) {

@@ -1,7 +1,9 @@
-import type { Db } from "./schema.js";
+import { allowConcurrentWrites } from "./format-2-log.js";
+import type { Dialect, Db } from "./schema.js";
 
 /** The migration from format 1. */
-export async function toFormat2(db: Db): Promise<void> {
+export async function toFormat2(db: Db, dialect: Dialect): Promise<void> {
+  await allowConcurrentWrites(db, dialect);
   await db.schema
     .createTable("lost_answers")
     .addColumn("key", "text", (column) => column.notNull())

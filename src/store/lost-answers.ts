@@ -1,7 +1,7 @@
-import { statement } from "./statement.js";
+import { deferred, prepared, statement } from "./statement.js";
 import type { Tx } from "./transaction.js";
 
-const add = statement((db, { key, call }: { key: string; call: string }) =>
+const add = deferred((db, { key, call }: { key: string; call: string }) =>
   db
     .insertInto("lost_answers")
     .values({ key, call })
@@ -13,7 +13,13 @@ const take = statement((db, { key }: { key: string }) =>
 const takeOthers = statement((db, { pattern, key }: { pattern: string; key: string }) =>
   db.deleteFrom("lost_answers").where("key", "like", pattern).where("key", "!=", key).returning("call"),
 );
-const remove = statement((db, { call }: { call: string }) => db.deleteFrom("lost_answers").where("call", "=", call));
+const anyUnder = prepared((db, { key }: { key: string }) =>
+  db.selectFrom("lost_answers").select("call").where("key", "=", key),
+);
+const anyOthers = prepared((db, { pattern, key }: { pattern: string; key: string }) =>
+  db.selectFrom("lost_answers").select("call").where("key", "like", pattern).where("key", "!=", key),
+);
+const remove = deferred((db, { call }: { call: string }) => db.deleteFrom("lost_answers").where("call", "=", call));
 
 export async function addLostAnswer(tx: Tx, call: string, keys: readonly string[]): Promise<void> {
   for (const key of keys) await add(tx, { key, call });
@@ -25,7 +31,13 @@ export async function takeLostAnswers(
   keys: readonly string[],
   others: { prefix: string; key: string },
 ): Promise<string[]> {
-  const { rows } = await takeOthers(tx, { pattern: `${others.prefix}%`, key: others.key });
+  const range = { pattern: `${others.prefix}%`, key: others.key };
+  if (tx.optimistic) {
+    for (const query of [anyOthers(tx, range), ...keys.map((key) => anyUnder(tx, { key }))])
+      await tx.expect(query, "none");
+    return [];
+  }
+  const { rows } = await takeOthers(tx, range);
   const calls = new Set(rows.map(({ call }) => call));
   for (const key of keys) for (const { call } of (await take(tx, { key })).rows) calls.add(call);
   for (const call of calls) await removeLostAnswer(tx, call);

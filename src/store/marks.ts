@@ -1,9 +1,25 @@
-import { insertAll, statement } from "./statement.js";
-import type { Tx } from "./transaction.js";
+import { sql } from "kysely";
+import type { Call } from "../model/call.js";
+import { findCall, parseRow, STORED } from "./calls.js";
+import { deferred, insertAll, prepared, statement } from "./statement.js";
+import { type Tx, unlocked } from "./transaction.js";
 
-const remove = statement((db, { call }: { call: string }) => db.deleteFrom("marks").where("call", "=", call));
+/** PostgreSQL gives a row a new one with each change. */
+const VERSION = sql<string>`calls.xmin::text`;
+
+const remove = deferred((db, { call }: { call: string }) => db.deleteFrom("marks").where("call", "=", call));
 const marksOn = statement((db, { subject }: { subject: string }) =>
-  db.selectFrom("marks").select("call").where("subject", "=", subject),
+  unlocked(db).selectFrom("marks").select("call").where("subject", "=", subject),
+);
+const callsOn = statement((db, { subject }: { subject: string }) =>
+  db
+    .selectFrom("marks")
+    .innerJoin("calls", "calls.id", "marks.call")
+    .select([...STORED, "id", VERSION.as("version")])
+    .where("subject", "=", subject),
+);
+const lockVersion = prepared((db, { id, version }: { id: string; version: string }) =>
+  db.selectFrom("calls").select("id").where("id", "=", id).where(VERSION, "=", version),
 );
 
 export function addMarks(tx: Tx, call: string, subjects: readonly string[]): Promise<void> {
@@ -14,12 +30,32 @@ export function addMarks(tx: Tx, call: string, subjects: readonly string[]): Pro
   );
 }
 
-export async function removeMarks(tx: Tx, call: string): Promise<void> {
-  await remove(tx, { call });
+export function removeMarks(tx: Tx, call: string): Promise<void> {
+  return remove(tx, { call });
 }
 
-export async function markedCalls(tx: Tx, subjects: readonly string[]): Promise<string[]> {
-  const calls = new Set<string>();
-  for (const subject of subjects) for (const mark of (await marksOn(tx, { subject })).rows) calls.add(mark.call);
-  return [...calls].sort();
+/**
+ * The calls marked with any of the subjects, oldest first and locked. Different records can share a subject, so one that
+ * `willChange` rules out may be left out, and is then not locked.
+ */
+export async function* markedCalls(
+  tx: Tx,
+  subjects: readonly string[],
+  willChange: (call: Call) => boolean,
+): AsyncGenerator<Call> {
+  if (tx.optimistic) {
+    const found = await Promise.all(subjects.map((subject) => callsOn(tx, { subject })));
+    const byId = new Map(found.flatMap(({ rows }) => rows.map((row) => [row.id, row])));
+    for (const row of [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1))) {
+      const call = parseRow(row, tx.vault);
+      if (willChange(call) && (await tx.expect(lockVersion(tx, row), "some"))) yield call;
+    }
+    return;
+  }
+  const ids = new Set<string>();
+  for (const subject of subjects) for (const mark of (await marksOn(tx, { subject })).rows) ids.add(mark.call);
+  for (const id of [...ids].sort()) {
+    const call = await findCall(tx, id);
+    if (call) yield call;
+  }
 }

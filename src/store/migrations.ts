@@ -2,28 +2,16 @@ import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql, type SqlBoo
 import { UserError } from "../base/problem.js";
 import { GENESIS } from "./audit-chain.js";
 import { toFormat2 } from "./format-2.js";
-import type { Db, Engine } from "./schema.js";
+import type { Db, Dialect } from "./schema.js";
 
-type Migration = (db: Db, engine: Engine["kind"]) => Promise<void>;
+type Migration = (db: Db, engine: Dialect) => Promise<void>;
 
 /** Append only: a store's version is the number of these that have been applied. */
 const MIGRATIONS: Migration[] = [firstTables, toFormat2];
 
-/** Runs in the store's exclusive transaction, so processes that start together migrate once, atomically. */
-export async function migrate(db: Db, engine: Engine["kind"]): Promise<void> {
-  await db.schema
-    .createTable("head")
-    .ifNotExists()
-    .addColumn("id", "integer", primary)
-    .addColumn("version", "integer", required)
-    .addColumn("last_seq", "bigint", required)
-    .addColumn("audit_seq", "bigint", required)
-    .addColumn("audit_hash", "text", required)
-    .execute();
-  const head = await db.selectFrom("head").select("version").executeTakeFirst();
-  if (!head)
-    await db.insertInto("head").values({ id: 1, version: 0, last_seq: 0, audit_seq: 0, audit_hash: GENESIS }).execute();
-  const version = head?.version ?? 0;
+/** Runs in an exclusive transaction, so processes that start together migrate once, atomically. */
+export async function migrate(db: Db, engine: Dialect): Promise<void> {
+  const version = await formatOf(db, engine);
   if (version > MIGRATIONS.length) {
     throw new UserError(
       `it has format ${version}, and this Readback knows up to ${MIGRATIONS.length}. Upgrade Readback`,
@@ -31,7 +19,21 @@ export async function migrate(db: Db, engine: Engine["kind"]): Promise<void> {
   }
   if (version === MIGRATIONS.length) return;
   for (const migration of MIGRATIONS.slice(version)) await migration(db, engine);
-  await db.updateTable("head").set({ version: MIGRATIONS.length }).execute();
+  await db.updateTable("meta").set({ version: MIGRATIONS.length }).execute();
+}
+
+/** 0 for an empty database. */
+async function formatOf(db: Db, engine: Dialect): Promise<number> {
+  const has = async (table: string): Promise<boolean> => {
+    const from =
+      engine === "sqlite"
+        ? sql`from sqlite_master where name = ${table}`
+        : sql`where to_regclass(${table}) is not null`;
+    return (await sql`select 1 ${from}`.execute(db)).rows.length > 0;
+  };
+  if (!(await has("head"))) return 0;
+  if (!(await has("meta"))) return 1;
+  return (await db.selectFrom("meta").select("version").executeTakeFirstOrThrow()).version;
 }
 
 function primary(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder {
@@ -42,7 +44,7 @@ function required(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder {
   return column.notNull();
 }
 
-async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
+async function firstTables(db: Db, engine: Dialect): Promise<void> {
   type Table = CreateTableBuilder<string, string>;
   const texts = (table: Table, names: string[]): Table =>
     names.reduce((t, name) => t.addColumn(name, "text", required), table);
@@ -52,6 +54,11 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
     texts(db.schema.createTable(name).addColumn("seq", engine === "sqlite" ? "integer" : "bigint", primary), columns);
 
   const tables = [
+    table("head", "audit_hash")
+      .addColumn("id", "integer", primary)
+      .addColumn("version", "integer", required)
+      .addColumn("last_seq", "bigint", required)
+      .addColumn("audit_seq", "bigint", required),
     ordered("calls", "id", "run", "agent", "tool", "effect", "state", "outcome")
       .addColumn("fingerprint", "text")
       .addColumn("caller_key", "text")
@@ -82,6 +89,9 @@ async function firstTables(db: Db, engine: Engine["kind"]): Promise<void> {
       .modifyEnd(engine === "sqlite" ? sql`without rowid` : sql``),
   ];
   for (const each of tables) await each.execute();
+  await sql`insert into head (id, version, last_seq, audit_seq, audit_hash) values (1, 1, 0, 0, ${GENESIS})`.execute(
+    db,
+  );
 
   const indexes: [table: string, columns: string[], ...traits: ("unique" | "sparse")[]][] = [
     ["calls", ["id"], "unique"],

@@ -1,6 +1,6 @@
 import { parseCall } from "./call-format.js";
 import type { Store } from "./store.js";
-import type { Tx } from "./transaction.js";
+import { type Tx, unlocked } from "./transaction.js";
 
 const ROWS_PER_STEP = 200;
 
@@ -48,7 +48,7 @@ async function pruneCalls(
     .orderBy("calls.seq")
     .limit(ROWS_PER_STEP)
     .execute();
-  const troubled = await db.selectFrom("incidents").select("about").where("status", "=", "open").execute();
+  const troubled = await unlocked(db).selectFrom("incidents").select("about").where("status", "=", "open").execute();
   const open = new Set(troubled.map(({ about }) => about));
   const calls = rows
     .filter((row) => row.due_at === null && row.state !== "open" && row.state !== "closed")

@@ -2,7 +2,7 @@ import type { Run } from "../model/run.js";
 import { getRun } from "./queries.js";
 import type { Tables } from "./schema.js";
 import { type Queryable, statement, unplanned } from "./statement.js";
-import type { Tx } from "./transaction.js";
+import { type Tx, unlocked } from "./transaction.js";
 
 export const RUN_OUTCOMES = ["open", "passed", "failed"] as const;
 
@@ -29,14 +29,22 @@ export async function insertRun(tx: Tx, run: Run): Promise<void> {
     .execute();
 }
 
+/** Whoever relies on a run being open shares this lock, and whoever closes the run takes it alone. */
+export function runLock(id: string): string {
+  return `run:${id}`;
+}
+
 export async function saveRun(tx: Tx, run: Run): Promise<void> {
+  if (run.state !== "open") await tx.lock(runLock(run.id));
   await tx.db.updateTable("runs").set(changing(run)).where("id", "=", run.id).execute();
 }
 
 const openBy = (column: "implicit_for" | "token_hash") =>
   statement((db, { value }: { value: string }) => db.selectFrom("runs").select("doc").where(column, "=", value));
 const OPEN_BY = { implicit_for: openBy("implicit_for"), token_hash: openBy("token_hash") };
-const stateOf = statement((db, { id }: { id: string }) => db.selectFrom("runs").select("state").where("id", "=", id));
+const stateOf = statement((db, { id }: { id: string }) =>
+  unlocked(db).selectFrom("runs").select("state").where("id", "=", id),
+);
 
 export async function findOpenRun(
   on: Queryable,
@@ -47,8 +55,10 @@ export async function findOpenRun(
   return row && (JSON.parse(row.doc) as Run);
 }
 
-export async function isOpen(on: Queryable, id: string): Promise<boolean> {
-  return (await stateOf(on, { id })).rows[0]?.state === "open";
+/** If it is, it stays open until the transaction ends. */
+export async function isOpen(tx: Tx, id: string): Promise<boolean> {
+  await tx.lock(runLock(id), "shared");
+  return (await stateOf(tx, { id })).rows[0]?.state === "open";
 }
 
 const due = statement((db, { nowMs, limit }: { nowMs: number; limit: number }) =>
@@ -62,6 +72,6 @@ export async function dueRuns(on: Queryable, nowMs: number, limit: number): Prom
 /** The open run in which a call of this one can wait: itself, or the implicit run that it has expired into. */
 export async function openRunFor(tx: Tx, id: string): Promise<string | undefined> {
   if (await isOpen(tx, id)) return id;
-  const next = (await getRun(tx.db, id))?.next;
+  const next = (await getRun(unlocked(tx.db), id))?.next;
   return next && openRunFor(tx, next);
 }

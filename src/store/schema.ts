@@ -1,11 +1,12 @@
-import type { Kysely } from "kysely";
+import type { Generated, Kysely } from "kysely";
 
 /**
  * One schema on SQLite and PostgreSQL. A record lives in `doc` as JSON; the other columns repeat what is searched for.
  * `seq` is the time of recording in microseconds, made unique, so it both orders rows and answers "since when".
  */
 export interface Tables {
-  head: { id: number; version: number; last_seq: number; audit_seq: number; audit_hash: string };
+  /** One row: the format, and where the audit chain ends. Only SQLite counts `last_seq`. */
+  meta: { id: number; version: number; last_seq: number; audit_seq: number; audit_hash: string };
   calls: {
     seq: number;
     id: string;
@@ -47,6 +48,8 @@ export interface Tables {
   rulebooks: { hash: string; sources: string };
   outbox: { seq: number; channel: string; subject: string; due_at: number | null; doc: string };
   audit: { seq: number; at: number; type: string; data: string; prev: string; hash: string };
+  /** On PostgreSQL: the audit entries and counts of one transaction, until they are chained. */
+  audit_pending: { seq: Generated<number>; doc: string };
   checkpoints: { seq: number; at: number; hash: string; public_key: string; signature: string };
   /** The console's sign-ins. */
   sessions: { id: string; expires_at: number; doc: string };
@@ -56,10 +59,4 @@ export interface Tables {
 
 export type Db = Kysely<Tables>;
 
-/** What differs between the two databases. */
-export interface Engine {
-  kind: "sqlite" | "postgres";
-  db: Db;
-  /** Starts a transaction that excludes every other writer, in any process, and returns the store's time. */
-  begin(connection: Db): Promise<number>;
-}
+export type Dialect = "sqlite" | "postgres";

@@ -1,10 +1,13 @@
-import { type Compilable, type CompiledQuery, type QueryResult, type RawBuilder, sql } from "kysely";
-import type { Db, Engine, Tables } from "./schema.js";
+import { type Compilable, type CompiledQuery, type Insertable, type QueryResult, type RawBuilder, sql } from "kysely";
+import type { Db, Dialect, Tables } from "./schema.js";
+import { Tx } from "./transaction.js";
 
 // Building and compiling a query costs several times what SQLite takes to run it, so those of every call are compiled once.
 
 /** The store, or a transaction on it. */
-export type Queryable = Pick<Engine, "db" | "kind">;
+export type Queryable = { db: Db; kind: Dialect };
+
+type Build<Values, Row> = (db: Db, values: Values) => Compilable<Row>;
 
 /** Few enough that statements repeat, and so stay prepared. */
 const ROWS_PER_INSERT = 32;
@@ -17,15 +20,32 @@ class Slot {
 const SLOTS = new Proxy({}, { get: (_, name) => new Slot(String(name)) });
 
 /** `build` runs once per dialect, on placeholders. It may put `values` into the query, but must not inspect them. */
-export function statement<Values extends Record<string, unknown>, Row>(
-  build: (db: Db, values: Values) => Compilable<Row>,
-): (on: Queryable, values: Values) => Promise<QueryResult<Row>> {
-  const compiled: { [kind in Engine["kind"]]?: CompiledQuery<Row> } = {};
-  return ({ db, kind }, values) => {
-    const query = (compiled[kind] ??= build(db, SLOTS as Values).compile());
+export function prepared<Values extends Record<string, unknown>, Row>(
+  build: Build<Values, Row>,
+): (on: Queryable, values: Values) => CompiledQuery<Row> {
+  const compiled: { [kind in Dialect | "locking"]?: CompiledQuery<Row> } = {};
+  return (on, values) => {
+    const kind = on.kind === "postgres" && on instanceof Tx ? "locking" : on.kind;
+    const query = (compiled[kind] ??= build(on.db, SLOTS as Values).compile());
     const parameters = query.parameters.map((each) => (each instanceof Slot ? values[each.name] : each));
-    return run(db, query, parameters);
+    return { ...query, parameters };
   };
+}
+
+/** A prepared query that is run for its result. */
+export function statement<Values extends Record<string, unknown>, Row>(
+  build: Build<Values, Row>,
+): (on: Queryable, values: Values) => Promise<QueryResult<Row>> {
+  const bind = prepared(build);
+  return (on, values) => on.db.executeQuery(bind(on, values));
+}
+
+/** A prepared change whose result nobody needs, so that it costs no round trip of its own. */
+export function deferred<Values extends Record<string, unknown>>(
+  build: Build<Values, unknown>,
+): (tx: Tx, values: Values) => Promise<void> {
+  const bind = prepared(build);
+  return (tx, values) => tx.send(bind(tx, values));
 }
 
 /** For a LIMIT. With a bare parameter there, SQLite would plan the query again on every bind. */
@@ -36,15 +56,15 @@ export function unplanned(limit: number): RawBuilder<number> {
 const inserts = new Map<string, { query: CompiledQuery; columns: string[] }>();
 
 export async function insertAll<T extends keyof Tables>(
-  { db, kind }: Queryable,
+  tx: Tx,
   table: T,
-  rows: readonly Tables[T][],
+  rows: readonly Insertable<Tables[T]>[],
 ): Promise<void> {
   for (let from = 0; from < rows.length; from += ROWS_PER_INSERT) {
-    const chunk: readonly Tables[keyof Tables][] = rows.slice(from, from + ROWS_PER_INSERT);
-    const key = `${kind} ${table} ${chunk.length}`;
+    const chunk = rows.slice(from, from + ROWS_PER_INSERT);
+    const key = `${tx.kind} ${table} ${chunk.length}`;
     const insert = inserts.get(key) ?? {
-      query: db.insertInto<keyof Tables>(table).values(chunk).compile(),
+      query: tx.db.insertInto(table).values(chunk).compile(),
       columns: Object.keys(chunk[0] ?? {}),
     };
     inserts.set(key, insert);
@@ -52,10 +72,6 @@ export async function insertAll<T extends keyof Tables>(
     for (const row of chunk as readonly Record<string, unknown>[]) {
       for (const column of insert.columns) parameters.push(row[column]);
     }
-    await run(db, insert.query, parameters);
+    await tx.send({ ...insert.query, parameters });
   }
-}
-
-function run<Row>(db: Db, compiled: CompiledQuery<Row>, parameters: unknown[]): Promise<QueryResult<Row>> {
-  return db.executeQuery({ ...compiled, parameters });
 }

@@ -1,58 +1,85 @@
-import { sql } from "kysely";
+import type { CompiledQuery } from "kysely";
 import { maskRecord } from "../redaction/record.js";
-import { entryHash } from "./audit-chain.js";
-import type { Db, Engine, Tables } from "./schema.js";
-import { insertAll, statement } from "./statement.js";
+import type { Db, Dialect } from "./schema.js";
 import type { Vault } from "./vault.js";
 
 export const HOUR_MS = 3_600_000;
 
-const saveHead = statement((db, { last_seq, audit_seq, audit_hash }: Tables["head"]) =>
-  db.updateTable("head").set({ last_seq, audit_seq, audit_hash }),
-);
+/** What one transaction adds to the audit log and the tallies. */
+export interface Recorded {
+  at: number;
+  entries: { type: string; data: string }[];
+  counts: [metric: string, key: string][];
+}
 
-const addTally = statement((db, { hour, metric, key, count }: Tables["tallies"]) =>
-  db
-    .insertInto("tallies")
-    .values({ hour, metric, key, count })
-    .onConflict((conflict) =>
-      conflict.columns(["metric", "key", "hour"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
-    ),
-);
+export interface TxParts {
+  db: Db;
+  kind: Dialect;
+  now: number;
+  vault: Vault;
+  secrets: readonly string[];
+  nextSeq(after: number): number;
+}
 
-/** One exclusive transaction. Inside it use only `tx.db`: on SQLite, `store.db` would wait for it forever. */
+/**
+ * One transaction. Inside it use only `tx.db`: on SQLite, `store.db` would wait for it forever.
+ *
+ * On PostgreSQL others run beside it. A select of plain columns from one table locks the rows that it finds, unless it
+ * is made on `unlocked(tx.db)`. To rely on a count, a join or a row's absence, `lock` a name first, or use a unique key.
+ */
 export class Tx {
-  private readonly entries: { type: string; data: string }[] = [];
-  private readonly counts: [metric: string, key: string][] = [];
+  readonly db: Db;
+  readonly kind: Dialect;
+  /** The store's clock when it began. */
+  readonly now: number;
+  readonly vault: Vault;
+  readonly recorded: Recorded;
+  /** Whether `expect` answers without asking. Never on SQLite, or in a job's second run. */
+  readonly optimistic: boolean = false;
   private readonly callbacks: (() => void)[] = [];
+  private seqSeen = 0;
 
-  constructor(
-    readonly db: Db,
-    readonly kind: Engine["kind"],
-    /** The store's clock. */
-    readonly now: number,
-    readonly vault: Vault,
-    private readonly head: Tables["head"],
-    private readonly secrets: readonly string[] = [],
-  ) {}
+  constructor(private readonly parts: TxParts) {
+    ({ db: this.db, kind: this.kind, now: this.now, vault: this.vault } = parts);
+    this.recorded = { at: parts.now, entries: [], counts: [] };
+  }
 
-  /** Keeps out, until this one ends, every other transaction that locks the same name. SQLite has one writer anyway. */
-  async lock(name: string): Promise<void> {
-    if (this.kind === "postgres")
-      await sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`.execute(this.db);
+  /**
+   * Keeps out, from the next statement to the end, every other transaction that locks one of the names, unless both
+   * locks are shared. SQLite has one writer anyway.
+   */
+  async lock(_names: string | readonly string[], _mode?: "shared"): Promise<void> {}
+
+  /** Runs a statement whose result is not needed. On PostgreSQL it travels with the next one, and fails with it. */
+  async send(query: CompiledQuery): Promise<void> {
+    await this.db.executeQuery(query);
+  }
+
+  /**
+   * Runs a statement, and says whether it found or changed such rows as it nearly always does. An optimistic
+   * transaction saves the round trip and says yes; if that was wrong, it is rolled back and its job runs again.
+   */
+  async expect(query: CompiledQuery, rows: "some" | "none"): Promise<boolean> {
+    const result = await this.db.executeQuery(query);
+    return Boolean(result.numAffectedRows ?? result.rows.length) === (rows === "some");
   }
 
   nextSeq(): number {
-    return (this.head.last_seq = Math.max(this.head.last_seq + 1, this.now * 1000));
+    return this.parts.nextSeq(this.seqSeen);
+  }
+
+  /** Puts the rows that it inserts after this one, whatever the clock of the process that wrote it said. */
+  follow(seq: number): void {
+    this.seqSeen = Math.max(this.seqSeen, seq);
   }
 
   /** Adds an entry to the audit log, in the same commit as the event that it records. */
   audit(type: string, data: object): void {
-    this.entries.push({ type, data: JSON.stringify(maskRecord(data, this.secrets)) });
+    this.recorded.entries.push({ type, data: JSON.stringify(maskRecord(data, this.parts.secrets)) });
   }
 
   count(metric: string, key = ""): void {
-    this.counts.push([metric, key]);
+    this.recorded.counts.push([metric, key]);
   }
 
   afterCommit(callback: () => void): void {
@@ -61,32 +88,17 @@ export class Tx {
 
   /** Returns a function that discards everything buffered after this point, for a job that is rolled back. */
   mark(): () => void {
-    const lengths = [this.entries.length, this.counts.length, this.callbacks.length] as const;
-    return () => ([this.entries.length, this.counts.length, this.callbacks.length] = lengths);
+    const { entries, counts } = this.recorded;
+    const lengths = [entries.length, counts.length, this.callbacks.length] as const;
+    return () => ([entries.length, counts.length, this.callbacks.length] = lengths);
   }
 
-  /** Writes what was buffered, and returns the callbacks to run after the commit. */
-  async finish(startedAtSeq: number): Promise<(() => void)[]> {
-    const { head } = this;
-    const rows = this.entries.map(({ type, data }) => {
-      const entry = { seq: ++head.audit_seq, at: this.now, type, data, prev: head.audit_hash, hash: "" };
-      head.audit_hash = entry.hash = entryHash(entry);
-      return entry;
-    });
-    await insertAll(this, "audit", rows);
-    if (this.counts.length > 0) await this.addTallies();
-    if (rows.length > 0 || head.last_seq !== startedAtSeq) await saveHead(this, head);
-    return this.callbacks;
+  committed(): void {
+    for (const callback of this.callbacks) callback();
   }
+}
 
-  private async addTallies(): Promise<void> {
-    const hour = Math.floor(this.now / HOUR_MS) * HOUR_MS;
-    const totals = new Map<string, Tables["tallies"]>();
-    for (const [metric, key] of this.counts) {
-      const row = totals.get(`${metric} ${key}`);
-      if (row) row.count += 1;
-      else totals.set(`${metric} ${key}`, { hour, metric, key, count: 1 });
-    }
-    for (const row of totals.values()) await addTally(this, row);
-  }
+/** For a query in a transaction that should not lock the rows that it reads. */
+export function unlocked(db: Db): Db {
+  return db.withoutPlugins();
 }

@@ -47,7 +47,7 @@ for (const [name, place] of Object.entries(places)) {
           await store.db.updateTable("audit").set(rows[at]).where("seq", "=", row.seq).execute();
         }
         await store.db
-          .updateTable("head")
+          .updateTable("meta")
           .set({ audit_hash: rows.at(-1)!.hash })
           .execute();
       }
@@ -56,7 +56,8 @@ for (const [name, place] of Object.entries(places)) {
         kept,
         run,
         rehash,
-        verify: (elsewhere = []) => verifyLog(store.db, { keys: [PUBLIC], kept: elsewhere }),
+        verify: (elsewhere = []) =>
+          store.chainAudit().then(() => verifyLog(store.db, { keys: [PUBLIC], kept: elsewhere })),
       };
     }
 
@@ -96,7 +97,7 @@ for (const [name, place] of Object.entries(places)) {
     it("needs a checkpoint from elsewhere to see a tail that was cut with care", async () => {
       const { run, kept, verify } = await log();
       await run("delete from audit where seq > 8", "delete from checkpoints where seq > 8");
-      await run("update head set audit_seq = 8, audit_hash = (select hash from audit where seq = 8)");
+      await run("update meta set audit_seq = 8, audit_hash = (select hash from audit where seq = 8)");
       expect((await verify()).ok).toBe(true);
       expect((await verify(kept)).breach).toMatchObject({ kind: "cut", seq: 9 });
     });
@@ -134,7 +135,7 @@ for (const [name, place] of Object.entries(places)) {
     it("refuses a store from a later version", async () => {
       const location = await place();
       const store = await openStore(location, { clock: systemClock });
-      await store.db.updateTable("head").set({ version: 99 }).execute();
+      await store.db.updateTable("meta").set({ version: 99 }).execute();
       await store.close();
       await expect(openStore(location, { clock: systemClock })).rejects.toThrow(/format 99.*Upgrade/);
     });

@@ -25,6 +25,7 @@ export interface HoldRequest {
 /** Why the call cannot wait for a person, if that is so. */
 export async function whyNotHeld({ settings }: GuardDeps, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
   const { maxPending } = settings.approvals;
+  await tx.lock(`pending:${call.agent.id}`);
   if ((await countPending(tx.db, call.agent.id)) < maxPending) return undefined;
   return denial(
     "approvals.max_pending",

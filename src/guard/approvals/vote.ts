@@ -4,6 +4,7 @@ import type { Approval, Vote, Voter } from "../../model/approval.js";
 import { saveApproval } from "../../store/approvals.js";
 import { findCall } from "../../store/calls.js";
 import { getApproval } from "../../store/queries.js";
+import { unlocked } from "../../store/transaction.js";
 import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
 import { isMet, isOwnConfirmation, possibleDuplicateVote, whyIneligible } from "./quorum.js";
@@ -17,8 +18,10 @@ export function castVote(
   reason?: string,
 ): Promise<Approval> {
   return deps.store.write(async (tx) => {
+    // The call's row is locked before its approval's, as everywhere else.
+    const about = (await getApproval(unlocked(tx.db), id))?.call;
+    const call = about === undefined ? undefined : await findCall(tx, about);
     const stored = await getApproval(tx.db, id);
-    const call = stored && (await findCall(tx, stored.call));
     if (!stored && !by.roles.includes("approver"))
       throw new Refusal("forbidden", `${by.id} does not have the role "approver".`);
     if (!stored || !call) throw new Refusal("not_found", "There is no such approval.");

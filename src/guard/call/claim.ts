@@ -2,7 +2,7 @@ import type { Turn } from "../../base/keyed-queue.js";
 import { Refusal } from "../../base/refusal.js";
 import type { ApprovedCall, Call, ClaimedCall, NewCall } from "../../model/call.js";
 import { findCall, latestCall, latestWithFingerprint, type Fingerprints, type Reader } from "../../store/calls.js";
-import { takeLocks } from "../../store/locks.js";
+import { holdersOf, insertLocks } from "../../store/locks.js";
 import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import type { GuardDeps } from "../deps.js";
@@ -66,9 +66,16 @@ async function claim(
   owner: string,
   turn: Turn,
 ): Promise<Claim<ClaimedCall> | Duplicate> {
-  if (!(await isOpen(tx, call.run))) throw new Refusal("conflict", "Its run has finished.");
   const fingerprints = matchingFingerprints(deps, call);
-  const earlier = await latestTwin(tx, call, fingerprints);
+  // After a reload, `acquireLocks` has to add the keys of the new adapter.
+  const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;
+  await tx.lock(twinLocks(call, fingerprints));
+  const [open, earlier, holders] = await Promise.all([
+    isOpen(tx, call.run),
+    latestTwin(tx, call, fingerprints),
+    holdersOf(tx, canLock ? call.locks : []),
+  ]);
+  if (!open) throw new Refusal("conflict", "Its run has finished.");
   const relation = relationTo(earlier, call, fingerprints, tx.now);
   if (earlier && relation !== "new") {
     if (relation === "own" && earlier.state === "held") await commit(deps, tx, earlier, { type: "polled" });
@@ -79,10 +86,14 @@ async function claim(
     type: "claimed",
     owner,
   });
-  // After a reload, `acquireLocks` has to add the keys of the new adapter.
-  const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;
-  const locked = canLock && (await takeLocks(tx, call.id, call.locks)).length === 0;
+  const locked = canLock && holders.length === 0;
+  if (locked) await insertLocks(tx, call.id, call.locks);
   return { call: claimed, turn, locked };
+}
+
+/** Calls that could be taken for each other share one of these. */
+function twinLocks({ callerKey }: Call, fingerprints: Fingerprints): string[] {
+  return [...fingerprints, ...(callerKey === undefined ? [] : [callerKey])].map((key) => `twin:${key}`);
 }
 
 async function hasTwin(deps: GuardDeps, call: NewCall): Promise<boolean> {

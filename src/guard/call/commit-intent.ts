@@ -1,14 +1,13 @@
 import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
 import { openRunFor } from "../../store/runs.js";
-import { spent } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
 import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
 import { targetOf } from "../approvals/target.js";
 import { commit } from "../lifecycle/commit.js";
 import { CANCELLED } from "../lifecycle/early-results.js";
-import { shareKey, sharesOf } from "../lifecycle/shares.js";
+import { sharesOf, usageOf } from "../lifecycle/shares.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
 import { denyAfterLostAnswer } from "./lost-answer.js";
@@ -31,8 +30,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   const { assessment } = draft.policy;
   if (mode === "observe") return commit(deps, tx, draft.call, { type: "intent", shares: [], wouldStop: false });
 
-  const usage: Record<string, number> = {};
-  for (const { key, windowMs } of assessment.charges) usage[key] = await spent(tx, shareKey(draft.call, key), windowMs);
+  const usage = await usageOf(tx, draft.call, assessment.charges);
   const { action, hits, requirements } = computeVerdict(assessment, draft.call.effect, usage);
   const rules = [...hits];
   // This hold comes from no rule, so in shadow mode nothing else would show it.

@@ -9,6 +9,7 @@ export async function syncDrift(deps: GuardDeps): Promise<void> {
   const stillOpen = (await incidentsAbout(store.db, "drift:%")).some(({ status }) => status === "open");
   if (drifted.length === 0 && !stillOpen) return;
   await store.write(async (tx) => {
+    await tx.lock("drift");
     const known = await incidentsAbout(tx.db, "drift:%");
     for (const { tool, about, findings } of drifted) {
       if (known.some((incident) => incident.about === about && incident.resolution !== "cleared")) continue;

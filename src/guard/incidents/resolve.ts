@@ -4,7 +4,7 @@ import type { Incident } from "../../model/incident.js";
 import type { Identity, Resolution } from "../../model/receipt.js";
 import { findCall } from "../../store/calls.js";
 import { getIncident } from "../../store/queries.js";
-import type { Tx } from "../../store/transaction.js";
+import { type Tx, unlocked } from "../../store/transaction.js";
 import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
 import { closeIncident } from "../lifecycle/incidents.js";
@@ -18,6 +18,9 @@ export function resolveIncident(
   reason?: string,
 ): Promise<Incident> {
   return deps.store.write(async (tx) => {
+    // A call's row is locked before its incident's, as everywhere else.
+    const seen = await getIncident(unlocked(tx.db), id);
+    if (seen) await callsOf(tx, seen);
     const incident = await getIncident(tx.db, id);
     if (!incident) throw new Refusal("not_found", "There is no such incident.");
     if (!by.roles.includes("approver")) throw new Refusal("forbidden", `${by.id} does not have the role "approver".`);

@@ -1,6 +1,6 @@
 import { sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
-import { findCall, insertCalls, saveCall } from "../../store/calls.js";
+import { insertCalls, saveCall } from "../../store/calls.js";
 import { releaseLocks } from "../../store/locks.js";
 import { addLostAnswer } from "../../store/lost-answers.js";
 import { addMarks, markedCalls, removeMarks } from "../../store/marks.js";
@@ -70,9 +70,10 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
 }
 
 async function supersedeEarlier(deps: LifecycleDeps, tx: Tx, later: Call): Promise<void> {
-  for (const id of await markedCalls(tx, markKeys(later))) {
-    const earlier = await findCall(tx, id);
-    if (earlier?.state === "answered") await commit(deps, tx, earlier, { type: "superseded", later });
+  const event = { type: "superseded", later } as const;
+  const changes = (call: Call): boolean => call.state === "answered" && transition(call, event, tx.now).call !== call;
+  for await (const earlier of markedCalls(tx, markKeys(later), changes)) {
+    if (earlier.state === "answered") await commit(deps, tx, earlier, event);
   }
 }
 

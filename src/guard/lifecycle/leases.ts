@@ -47,9 +47,16 @@ export class Leases {
     this.cancel = undefined;
     if (this.owners.size === 0) return;
     this.cancel = this.clock.after(RENEW_EVERY_MS, () => this.renew());
+    this.renewAll().catch((error: unknown) => this.log.warn({ error: messageOf(error) }, "could not renew leases"));
+  }
+
+  private async renewAll(): Promise<void> {
+    const write = (leases: { id: string; owner: string }[], skipLocked: boolean): Promise<Set<string>> =>
+      this.store.write((tx) => renewLeases(tx, leases, tx.now + LEASE_MS, skipLocked), { urgent: true });
     const leases = [...this.owners].map(([id, owner]) => ({ id, owner }));
-    this.store
-      .write((tx) => renewLeases(tx, leases, tx.now + LEASE_MS))
-      .catch((error: unknown) => this.log.warn({ error: messageOf(error) }, "could not renew leases"));
+    const renewed = await write(leases, true);
+    for (const lease of leases) {
+      if (!renewed.has(lease.id) && this.holds(lease.id, lease.owner)) await write([lease], false);
+    }
   }
 }

@@ -18,6 +18,7 @@ export function groupOf({ tool }: Call): string {
 
 /** The tool's open incident that has room for another call. */
 export async function openGroup(tx: Tx, call: Call): Promise<Incident | undefined> {
+  await tx.lock(groupOf(call));
   const { items } = await listIncidents(tx.db, { about: groupOf(call), status: "open" });
   return items.find(({ calls = [] }) => calls.length < MAX_CALLS);
 }

@@ -1,15 +1,14 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
-import { CompiledQuery, Kysely, SqliteDialect, type SqliteStatement } from "kysely";
+import { Kysely, SqliteDialect, type SqliteStatement } from "kysely";
 import { LRUCache } from "lru-cache";
-import { type Clock, sleep } from "../base/clock.js";
-import type { Engine, Tables } from "./schema.js";
+import { type Clock, sleep } from "../../base/clock.js";
+import type { Db, Tables } from "../schema.js";
 
 const BUSY_WAIT_MS = 5000;
-const BEGIN = CompiledQuery.raw("begin immediate");
 
-export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
+export async function openSqlite(path: string, clock: Clock): Promise<Db> {
   if (path !== ":memory:") {
     mkdirSync(dirname(path), { recursive: true });
     // The store holds arguments and records, so only its owner may read it. SQLite's other files get the same mode.
@@ -27,17 +26,10 @@ export async function openSqlite(path: string, clock: Clock): Promise<Engine> {
   });
   const statements = new LRUCache<string, SqliteStatement>({ max: 500, memoMethod: (text) => database.prepare(text) });
   const cached = { prepare: (text: string) => statements.memo(text), close: () => database.close() };
-  return {
-    kind: "sqlite",
-    db: new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) }),
-    async begin(connection) {
-      await retryWhileBusy(clock, () => connection.executeQuery(BEGIN));
-      return clock.now();
-    },
-  };
+  return new Kysely<Tables>({ dialect: new SqliteDialect({ database: cached }) });
 }
 
-async function retryWhileBusy(clock: Clock, action: () => unknown): Promise<void> {
+export async function retryWhileBusy(clock: Clock, action: () => unknown): Promise<void> {
   for (const until = clock.now() + BUSY_WAIT_MS; ; await sleep(clock, 5)) {
     try {
       await action();
