@@ -17,8 +17,14 @@ lookups:
     select: result.entities[?0].orValue(null)
   relation(from, to, kind):
     tool: open_nodes
-    args: { names: ["${from}"] }
-    select: result.relations.filter(r, r.from == from && r.to == to && r.relationType == kind)[?0].orValue(null)
+    args: { names: ["${from}", "${to}"] }
+    # A relation is stored even if its entities do not exist, and open_nodes shows it only if one does.
+    select: >-
+      (size(result.entities) > 0 ? result.relations : relations())
+      .filter(r, r.from == from && r.to == to && r.relationType == kind)[?0].orValue(null)
+  relations():
+    tool: read_graph
+    select: result.relations
   relations_of(names):
     tool: open_nodes
     args: { names: "${names}" }

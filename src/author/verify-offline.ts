@@ -9,7 +9,7 @@ import type { CatalogTool } from "../policy/catalog.js";
 import { lost } from "../upstream/attempt.js";
 import { classify } from "../upstream/classify.js";
 import type { Attempt } from "../upstream/connection.js";
-import { resultValue } from "../upstream/result.js";
+import { replyVars } from "../upstream/result-readings.js";
 import { type Sent, withAttempt } from "../upstream/sent.js";
 import { lockKeys } from "../verify/locks.js";
 import { planChecks } from "../verify/plan.js";
@@ -54,7 +54,7 @@ export function verifyGivenWrite(
   const sent = classifyGivenReply(tool, context.vars.args as JsonObject, reply, context);
   const vars = {
     ...context.vars,
-    ...(sent.delivery === "accepted" && sent.reply && { result: resultValue(sent.reply) }),
+    ...(sent.delivery === "accepted" && sent.reply && replyVars(sent.reply, entry, adapter.names)),
   };
   const facts = new GivenFacts(after);
   const verification = verifyWrite(entry, adapter.names, { ...context, vars, facts }, planned.value);

@@ -30,6 +30,10 @@ const check = z.strictObject({
   key: text.default("id").describe("The field that tells the list's items apart."),
   gone: z.boolean().default(false).describe("The record must no longer exist."),
   require: expression.optional().describe("A condition over `before` and `after`."),
+  unordered: z
+    .union([z.boolean(), list(name)])
+    .optional()
+    .describe("The lists, by field, whose order does not matter; true for all."),
   may_change: list(name).optional().describe("The only other fields that may differ."),
 });
 

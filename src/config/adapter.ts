@@ -7,7 +7,7 @@ import type { Document } from "./document.js";
 import type { Adapter, Lookup } from "./rulebook.js";
 import { toolEntry, undescribedEntry } from "./tool-entry.js";
 
-const ERROR_VARS = ["result", "args", "tool"];
+const ERROR_VARS = ["result", "result_text", "args", "tool"];
 
 /** Read before the file is validated, so that a mistake inside a lookup does not make its name unknown elsewhere. */
 export function declaredLookups({ value }: Document): Map<string, string[]> {
@@ -19,7 +19,7 @@ export function declaredLookups({ value }: Document): Map<string, string[]> {
 export function readAdapter(document: Document, upstream: string, known: Names["lookups"]): Adapter | undefined {
   const file = document.parse(adapterSchema);
   if (!file) return undefined;
-  const letVars = [...CALL_VARS, "result", "item", "before", "after"];
+  const letVars = [...CALL_VARS, "result", "result_text", "item", "before", "after"];
   const compiler = withLets(document, file.let, { lookups: known, home: upstream }, letVars);
   const lookups = new Map<string, Lookup>();
   for (const [signature, entry] of Object.entries(file.lookups)) {
@@ -68,7 +68,7 @@ function lookupOf(document: Document, compiler: Compiler, signature: string, ent
   } else if (sql !== undefined && pages) {
     document.report([...path, "pages"], "a query has no pages", "remove it, and raise the upstream's max_rows");
   }
-  const vars = [...params, "result"];
+  const vars = ["result_text", ...params, "result"];
   return {
     name,
     params,

@@ -92,6 +92,8 @@ export interface Check {
   gone: boolean;
   require: Expression | undefined;
   mayChange: readonly string[] | undefined;
+  /** The fields whose lists may be in any order; "" for the whole record. */
+  unordered: readonly string[] | undefined;
   at: Position | undefined;
 }
 

@@ -75,7 +75,7 @@ function checkOf(document: Document, compiler: Compiler, path: Path, check: Chec
   if (first && check[first] === null) {
     document.report([...path, first], `"${first}" has no value`, 'give the fields under it, or say "gone: true"');
   }
-  const outer = [...CALL_VARS, "result"];
+  const outer = [...CALL_VARS, "result", "result_text"];
   const vars = check.for_each === undefined ? outer : [...outer, "item"];
   return {
     when: compiler.optional([...path, "when"], check.when, vars),
@@ -87,6 +87,7 @@ function checkOf(document: Document, compiler: Compiler, path: Path, check: Chec
     gone: check.gone,
     require: compiler.optional([...path, "require"], check.require, [...vars, "before", "after"]),
     mayChange: check.may_change,
+    unordered: check.unordered === true ? [""] : check.unordered || undefined,
     at: document.at([...path, "read"]),
   };
 }

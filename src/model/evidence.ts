@@ -25,6 +25,8 @@ export type Evidence = {
   deltas?: string[];
   /** The check compares after with before, so a second write would add to the first. */
   cumulative?: true;
+  /** The fields whose lists may be in any order. */
+  unordered?: string[] | undefined;
   findings: (Finding & { mendedBy?: string })[];
   /** Every field that differs between before and after. */
   changed: string[];

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../base/json.js";
 import type { Adapter } from "../config/rulebook.js";
 import { condition } from "../expr/evaluate.js";
 import { Facts } from "../expr/facts.js";
+import { usageOf } from "../expr/usage.js";
 import type { ErrorClass } from "../model/receipt.js";
 import { wordsOf } from "./attempt.js";
 import type { Attempt, Connection } from "./connection.js";
@@ -9,7 +10,7 @@ import { classOfRpcCode, classOfStatus } from "./errors/codes.js";
 import { isEmpty } from "./errors/empty.js";
 import { provesRefusal } from "./errors/proof-of-refusal.js";
 import { classOfText } from "./errors/text.js";
-import { jsonOrText, resultValue } from "./result.js";
+import { dataInReply, jsonOrText, resultText, resultValue } from "./result.js";
 
 export interface ClassifyContext {
   adapter: Pick<Adapter, "errors" | "names">;
@@ -80,9 +81,13 @@ function classOfRpc(code: number, words: string): ErrorClass {
 function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: ClassifyContext): ErrorClass | undefined {
   const result = adapter.errors.length === 0 ? undefined : resultOf(attempt);
   if (result === undefined) return undefined;
-  const context = { vars: { ...call, result }, nowMs, facts: new Facts(), maxSteps };
+  const reply = attempt.end === "answered" ? attempt.result : undefined;
+  const data = reply && typeof result === "string" ? (dataInReply(reply) ?? result) : result;
+  const text = reply ? resultText(reply) : wordsOf(attempt);
   return adapter.errors.find(({ when }) => {
-    const holds = condition(when, adapter.names, context);
+    const wantsData = data !== result && usageOf("result", [when], adapter.names).structured;
+    const vars = { ...call, result: wantsData ? data : result, result_text: text };
+    const holds = condition(when, adapter.names, { vars, nowMs, facts: new Facts(), maxSteps });
     return "value" in holds && holds.value;
   })?.class;
 }

@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import type { Json } from "../base/json.js";
 import type { Lookup } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
@@ -7,8 +8,25 @@ import { nextPageMark } from "./next-page.js";
 /** `next` is the cursor of the following page, if there is one. */
 export type Page = { selected: Json; next: Json | undefined };
 
-/** What one answer contributes to a lookup. `context.vars.result` is the answer; `linked` says that a header named a next page. */
-export function readPage(lookup: Lookup, names: Names, context: Context, linked: boolean): Evaluated<Page> {
+/**
+ * What one answer contributes to a lookup. `readings` are the values that the answer can be read as, the likeliest
+ * first. `linked` says that a header named a next page.
+ */
+export function readPage(
+  lookup: Lookup,
+  names: Names,
+  context: Context,
+  readings: Json[],
+  linked: boolean,
+): Evaluated<Page> {
+  const contexts = readings.map((result) => ({ ...context, vars: extended(context.vars, { result }) }));
+  const { select } = lookup;
+  const fitting =
+    select && contexts.length > 1 ? contexts.find((each) => "value" in evaluate(select, names, each)) : undefined;
+  return pageOf(lookup, names, fitting ?? contexts[0] ?? context, linked);
+}
+
+function pageOf(lookup: Lookup, names: Names, context: Context, linked: boolean): Evaluated<Page> {
   const { select, pages, truncated } = lookup;
   const result = context.vars.result ?? null;
   const cutOff = truncated ? condition(truncated, names, context) : { value: false };

@@ -17,7 +17,8 @@ import { readPage } from "./lookup-page.js";
 import { type LookupRequest, lookupRequest } from "./lookup-request.js";
 import { type Purpose, toolsOf } from "./provider.js";
 import { NEXT_PAGE_KEY } from "./records/http.js";
-import { resultValue } from "./result.js";
+import { resultText } from "./result.js";
+import { lookupReadings, selectsFromNothing } from "./result-readings.js";
 import type { Sent, Upstream } from "./upstream.js";
 import type { Upstreams } from "./upstreams.js";
 
@@ -120,15 +121,19 @@ export class Lookups {
       if (TRANSIENT.includes(sent.class)) budget.onOutage?.();
       if (sent.delivery !== "accepted" || !sent.reply) return { error: `${sent.class}: ${sent.words}` };
 
-      const result = "tool" in request.value ? resultValue(sent.reply) : (sent.reply.structuredContent ?? null);
-      const failure = sent.byAdapter ? undefined : graphqlFailure(result, asked);
+      const { reply } = sent;
+      const isTool = "tool" in request.value;
+      const readings = isTool ? lookupReadings(reply, lookup, adapter.names) : [reply.structuredContent ?? null];
+      const failure = sent.byAdapter
+        ? undefined
+        : readings.map((result) => graphqlFailure(result, asked)).find(Boolean);
       if (failure !== undefined)
         return { error: `its answer has a GraphQL error: ${maskSecrets(failure, upstream.secrets)}` };
       const linked = sent.reply._meta?.[NEXT_PAGE_KEY] === true;
-      const page = await compute(extended(params, { result }), (context) =>
-        readPage(lookup, adapter.names, context, linked),
+      const page = await compute(extended({ result_text: resultText(reply) }, params), (context) =>
+        readPage(lookup, adapter.names, context, readings, linked),
       );
-      if ("error" in page) return page;
+      if ("error" in page) return isTool && selectsFromNothing(reply, lookup) ? { value: null } : page;
       if (!lookup.pages) return { value: page.value.selected };
 
       lists.push(page.value.selected);

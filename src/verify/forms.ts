@@ -3,16 +3,18 @@ import { condition } from "../expr/evaluate.js";
 import type { Evaluated, Expression } from "../expr/types.js";
 import type { Postcondition } from "../model/evidence.js";
 import type { Finding } from "../model/receipt.js";
-import { type Difference, matches, mismatches } from "./compare.js";
+import { type Difference, type Leniency, matches, mismatches } from "./compare.js";
 import { idOf, itemsOf, listChange } from "./items.js";
 import { covered, join, leaves, overlaps, valueAt } from "./paths.js";
-import { requiredFields, type Scope } from "./scope.js";
+import { requiredFields, type Scope, withVars } from "./scope.js";
+import { withZeros } from "./zero-values.js";
 
 /** A record on both sides of a write. There is no `before` if it took the write's result to find it. */
 export interface Observed {
   before: Json | undefined;
   after: Json;
   changes: Difference[];
+  leniency: Leniency;
 }
 
 /** The result of one assertion of a check: its `expect`, `adds`, `gone` or `require`. */
@@ -28,11 +30,15 @@ export interface AssertionResult {
   others?: Difference[];
 }
 
-export function checkExpect(expected: Json, deltas: readonly string[], { after, changes }: Observed): AssertionResult {
+export function checkExpect(
+  expected: Json,
+  deltas: readonly string[],
+  { after, changes, leniency }: Observed,
+): AssertionResult {
   const fields = leaves(expected);
   const intended = fields.map(({ path }) => path);
   return {
-    failures: mismatches(expected, after),
+    failures: mismatches(expected, after, leniency),
     intended,
     moved: changes.some(({ path }) => overlaps(intended, path)),
     lasting: fields.filter(({ path }) => !deltas.includes(path)).map((leaf) => ({ kind: "field", ...leaf })),
@@ -51,11 +57,15 @@ export function checkGone({ check }: Scope, { after, changes }: Observed): Asser
 export function checkRequire(
   scope: Scope,
   require: Expression,
-  { after, changes }: Observed,
+  { before, after, changes }: Observed,
 ): Evaluated<AssertionResult> {
-  const held = condition(require, scope.names, { forgivesRounding: true, ...scope.context });
-  if ("error" in held && after !== null) return held;
   const intended = requiredFields(scope);
+  const holdsOf = (record: Json): Evaluated<boolean> =>
+    condition(require, scope.names, { forgivesRounding: true, ...withVars(scope, { after: record }).context });
+  const asRead = holdsOf(after);
+  const held =
+    "error" in asRead || (!asRead.value && after !== null) ? holdsOf(withZeros(before, after, intended)) : asRead;
+  if ("error" in held && after !== null) return held;
   const message = `this does not hold: ${conditionText(require)}`;
   const failure = { path: intended.length === 1 ? (intended[0] ?? "") : "", message };
   return {
@@ -76,7 +86,7 @@ export function checkAdds({ check }: Scope, expected: Json, observed: Observed):
   const [before, after] = [itemsOf(observed.before), itemsOf(observed.after)];
   if (!before || !after) return { error: "adds needs a list, and the read did not give one" };
   const { added, removed, edited } = listChange(before, after, check.key);
-  const wanted = (item: Json): boolean => matches(expected, item);
+  const wanted = (item: Json): boolean => matches(expected, item, observed.leniency);
   const name = (item: Json): string => idOf(item, check.key) ?? "";
   // An item with no key that was edited looks like one removed and one added.
   const replaced = removed.filter((item) => wanted(item) && idOf(item, check.key) === undefined).length;
@@ -87,7 +97,7 @@ export function checkAdds({ check }: Scope, expected: Json, observed: Observed):
   const absent = [{ path: "", expected, message: "no new item was added" }];
   return {
     value: {
-      failures: ours === undefined ? absent : mismatches(expected, ours),
+      failures: ours === undefined ? absent : mismatches(expected, ours, observed.leniency),
       intended: [""],
       moved: added.length > 0,
       lasting: [

@@ -1,6 +1,6 @@
 import { canonical, type Json } from "../base/json.js";
 import type { Postcondition } from "../model/evidence.js";
-import { type Difference, differences, matches } from "./compare.js";
+import { type Difference, differences, type Leniency, matches } from "./compare.js";
 import { valueAt } from "./paths.js";
 
 export type ItemPostcondition = Extract<Postcondition, { kind: "item" }>;
@@ -45,10 +45,10 @@ export function listChange(before: readonly Json[], after: readonly Json[], key:
   return { ...change, removed: [...unpaired.values()].flat() };
 }
 
-export function isItem({ key, value }: ItemPostcondition, item: Json): boolean {
-  return key === null ? matches(value, item) : idOf(item, key) === idText(value);
+export function isItem({ key, value }: ItemPostcondition, item: Json, leniency?: Leniency): boolean {
+  return key === null ? matches(value, item, leniency) : idOf(item, key) === idText(value);
 }
 
-export function findItem(lasting: ItemPostcondition, list: Json | undefined): Json | undefined {
-  return itemsOf(list)?.find((item) => isItem(lasting, item));
+export function findItem(lasting: ItemPostcondition, list: Json | undefined, leniency?: Leniency): Json | undefined {
+  return itemsOf(list)?.find((item) => isItem(lasting, item, leniency));
 }

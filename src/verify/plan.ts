@@ -34,6 +34,7 @@ function plan(scope: Scope, index: number): Evaluated<Evidence[]> {
     usesResult: usesResult(scope),
     lookups: lookupsOf(check.read, names),
     ...(uses(scope, "before", check.expect, check.require) && { cumulative: true }),
+    ...(check.unordered && { unordered: [...check.unordered] }),
     findings: [],
     changed: [],
     lasting: [],
@@ -50,11 +51,11 @@ function plan(scope: Scope, index: number): Evaluated<Evidence[]> {
   return { value: [intendsChange(check) ? extended(evidence, { metBefore: metBefore(scope, evidence) }) : evidence] };
 }
 
-function metBefore(scope: Scope, { before = null, expected }: Evidence): boolean {
+function metBefore(scope: Scope, { before = null, expected, unordered }: Evidence): boolean {
   const { check, names } = scope;
   if (check.adds || rendersLate(scope) || uses(scope, "result", check.require)) return false;
   if (check.gone && before !== null) return false;
-  if (expected !== undefined && leaves(expected).length > 0 && !matches(expected, before)) return false;
+  if (expected !== undefined && leaves(expected).length > 0 && !matches(expected, before, { unordered })) return false;
   if (!check.require) return true;
   const held = condition(check.require, names, withVars(scope, { before, after: before }).context);
   return "value" in held && held.value;

@@ -6,14 +6,16 @@ import type { Evaluated, Expression } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
 import { same } from "./compare.js";
 import { leaves, valueAt } from "./paths.js";
+import { shapedFor } from "./record-shape.js";
 import { type Scope, uses } from "./scope.js";
 
-export function readRecord({ check, names, context }: Scope): Evaluated<{ record: string; part: string; value: Json }> {
+export function readRecord(scope: Scope): Evaluated<{ record: string; part: string; value: Json }> {
+  const { check, names, context } = scope;
   const target = targetOf(check.read, names, context);
   if ("error" in target) return target;
   const read = evaluate(check.read, names, context);
   if ("error" in read) return read;
-  return { value: { record: target.value.record, part: target.value.part, value: read.value } };
+  return { value: { record: target.value.record, part: target.value.part, value: shapedFor(scope, read.value) } };
 }
 
 /** Whether the check's expected values can only be filled in after the write. */

@@ -1,8 +1,9 @@
-import { isObject, type Json } from "../base/json.js";
+import { canonical, isObject, type Json } from "../base/json.js";
 import type { Evidence } from "../model/evidence.js";
 import { same } from "./compare.js";
 import { findItem, idOf, idText, isItem, type ItemPostcondition } from "./items.js";
 import { join } from "./paths.js";
+import { normalizeForLock, normalizeForRepeat } from "./spelling.js";
 
 // How two checks that read in different ways can be told to be about one thing.
 
@@ -10,6 +11,31 @@ import { join } from "./paths.js";
 export function parseRecord(record: string): { upstream: string; args: Json[] } {
   const args = JSON.parse(`[${record.slice(record.indexOf("(") + 1, -1)}]`) as Json[];
   return { upstream: record.slice(0, record.indexOf(".")), args };
+}
+
+/** One name for all spellings that may be this record. Some may be other records, where letter case counts. */
+export function normalizeRecord(record: string): string {
+  const args = parseRecord(record).args.map((arg) => canonical(normalizeForLock(arg)));
+  return `${record.slice(0, record.indexOf("("))}(${args.join(", ")})`;
+}
+
+/** Whether `next` read the record that `old` did, under another spelling of its name. */
+export function isRespelt(old: Evidence, next: Evidence): boolean {
+  if (old.record === undefined || next.record === undefined || old.record === next.record) return false;
+  if (normalizeRecord(old.record) !== normalizeRecord(next.record)) return false;
+  const [ours, theirs] = [parseRecord(old.record).args, parseRecord(next.record).args];
+  const asRepeat = (args: Json[]): string => canonical(normalizeForRepeat({ args }, () => true));
+  if (asRepeat(ours) === asRepeat(theirs) && same(old.after ?? null, next.before ?? null)) return true;
+  // `Foo` and `foo` are one record only if both reads gave the same name for it.
+  const nameIn = (value: Json | undefined, arg: Json): Json | undefined =>
+    Object.values(isObject(value) ? value : {}).find(
+      (own) => canonical(normalizeForLock(own)) === canonical(normalizeForLock(arg)),
+    );
+  return ours.every((arg, at) => {
+    const name = nameIn(old.after ?? old.before, arg);
+    const isShared = name !== undefined && name === nameIn(next.before ?? next.after, arg);
+    return isShared || canonical(arg) === canonical(theirs[at] ?? null);
+  });
 }
 
 /** The arguments that may be the record's id: its only one, or those that it repeats in a field. */

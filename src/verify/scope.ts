@@ -28,7 +28,7 @@ export function scopeOf(entry: ToolEntry, names: Names, context: Context, eviden
 export function uses({ names }: Scope, name: string, ...parts: (Expression | Template | undefined)[]): boolean {
   return parts
     .flatMap((part) => (part === undefined ? [] : "expressions" in part ? part.expressions : [part]))
-    .some((expression) => reaches(expression, names, name));
+    .some((part) => reaches(part, names, name) || (name === "result" && reaches(part, names, "result_text")));
 }
 
 export function usesResult(scope: Scope): boolean {

@@ -7,7 +7,8 @@ import { findItem, idText, type ItemPostcondition } from "./items.js";
 import { covered, covers, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
 import { isLive, lapse } from "./postconditions.js";
-import { idsOf, isAddedItem, locate, parseRecord } from "./record-identity.js";
+import { idsOf, isAddedItem, isRespelt, locate, normalizeRecord, parseRecord } from "./record-identity.js";
+import { normalizeForLock } from "./spelling.js";
 
 export interface Superseded {
   evidence: Evidence[];
@@ -25,16 +26,19 @@ export function subjectsOf(evidence: Evidence[]): string[] {
     if (each.record === undefined) return [];
     const { upstream, args } = parseRecord(each.record);
     const added = addedItems(each).flatMap(({ key, value }) => (key === null ? [] : [idText(value)]));
-    const ids = [...idsOf(each), ...added].map((id) => `${upstream}#${id}`);
-    return args.length === 1 ? ids : [each.record, ...ids];
+    const ids = [...idsOf(each), ...added]
+      .flatMap((id) => [id, idText(normalizeForLock(id))])
+      .map((id) => `${upstream}#${id}`);
+    return args.length === 1 ? ids : [each.record, normalizeRecord(each.record), ...ids];
   });
   return [...new Set(subjects)];
 }
 
 /** Marks what `later`, a verified write, has replaced of an earlier write's evidence. */
-export function supersede(earlier: Evidence[], later: Evidence[], laterId: string): Superseded {
+export function supersede(earlier: Evidence[], laterReads: Evidence[], laterId: string): Superseded {
   let [touched, undone] = [false, false];
   const evidence = earlier.map((old): Evidence => {
+    const later = spelledAs(old, laterReads);
     // What was never seen to land may land yet, so nothing has undone it.
     const landed = old.findings.every(({ kind }) => kind !== "missing_effect");
     const lasting = old.lasting.map((each) => {
@@ -65,7 +69,7 @@ export function supersede(earlier: Evidence[], later: Evidence[], laterId: strin
  */
 export function replacesUnread(earlier: Evidence[], later: Evidence[]): boolean {
   const setters = (old: Evidence): Evidence[] =>
-    later.filter((next) => next.record === old.record && next.part === old.part);
+    spelledAs(old, later).filter((next) => next.record === old.record && next.part === old.part);
   const isSetAnew = (old: Evidence): boolean => {
     const [fields, set] = [expectedFields(old), setters(old).flatMap(fieldsSetBy)];
     return (
@@ -73,7 +77,7 @@ export function replacesUnread(earlier: Evidence[], later: Evidence[]): boolean 
     );
   };
   const differs = (old: Evidence): boolean =>
-    setters(old).some(({ after }) => !matches(old.expected ?? null, after ?? null));
+    setters(old).some(({ after }) => !matches(old.expected ?? null, after ?? null, old));
   return earlier.every(isSetAnew) && earlier.some(differs);
 }
 
@@ -90,12 +94,16 @@ export function keepMarks(old: Evidence, fresh: Evidence): Evidence {
   };
 }
 
+function spelledAs(old: Evidence, later: Evidence[]): Evidence[] {
+  return later.map((next) => (isRespelt(old, next) ? { ...next, record: old.record } : next));
+}
+
 /** `undone` if `next` is known to have put something else there on purpose; `superseded` if it only bears on it. */
 function fate(old: Evidence, lasting: Postcondition, next: Evidence): "undone" | "superseded" | undefined {
   if (next.after === undefined) return undefined;
   if (deletes(old, next)) return lasting.kind === "gone" ? "superseded" : "undone";
   if (old.record !== next.record || old.part !== next.part) return fateElsewhere(old, lasting, next);
-  const lapsed = lapse(lasting, next.after) !== undefined;
+  const lapsed = lapse(lasting, next.after, old) !== undefined;
   switch (lasting.kind) {
     case "field":
       if (overlaps(expectedFields(next), lasting.path)) return lapsed ? "undone" : "superseded";
@@ -103,7 +111,7 @@ function fate(old: Evidence, lasting: Postcondition, next: Evidence): "undone" |
     case "gone":
       return lapsed && (next.before ?? null) === null ? "undone" : undefined;
     case "item":
-      if (!lapsed || findItem(lasting, next.before) === undefined) return undefined;
+      if (!lapsed || findItem(lasting, next.before, old) === undefined) return undefined;
       // A write that meant to add did not mean to remove.
       return next.adding ? "superseded" : "undone";
   }

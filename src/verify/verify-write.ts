@@ -3,12 +3,14 @@ import type { ToolEntry } from "../config/rulebook.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
 import type { Finding } from "../model/receipt.js";
-import { differences } from "./compare.js";
+import { isBookkeeping } from "./bookkeeping.js";
+import { type Difference, differences, isReordering } from "./compare.js";
 import { type Observed, checkAdds, checkExpect, checkGone, checkRequire, type AssertionResult } from "./forms.js";
 import { itemsOf } from "./items.js";
 import { covered, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
 import { expectation, readRecord, rendersLate } from "./reading.js";
+import { understood } from "./record-shape.js";
 import { gather, ifApplies, instances, intendsChange, type Scope, scopeOf, uses, withVars } from "./scope.js";
 import { keepMarks } from "./supersede.js";
 import { uncheckedArguments } from "./unchecked.js";
@@ -21,6 +23,8 @@ export interface Verification {
   checksRead: number;
   findings: Finding[];
   otherChanges: string[];
+  /** Those of them that any write causes, such as to `updated_at`. */
+  bookkeeping: string[];
   /** Arguments that none of those checks read. Empty if no check of an intended change was read. */
   unchecked: string[];
   /** At least one check of an intended change was read and all such hold, extra effects aside. Never with an error. */
@@ -39,7 +43,7 @@ interface CheckResult {
   /** What the check was evaluated in, if all of it was. */
   scope?: Scope;
   /** Absent if the check was skipped or could not be read. `holds` is absent if it says nothing of the effect. */
-  seen?: { findings: Finding[]; otherChanges: string[]; moved: boolean; holds?: boolean; effectAbsent: boolean };
+  seen?: { findings: Finding[]; otherChanges: Difference[]; moved: boolean; holds?: boolean; effectAbsent: boolean };
 }
 
 /**
@@ -50,13 +54,15 @@ export function verifyWrite(entry: ToolEntry, names: Names, context: Context, pl
   const all = planned.flatMap((evidence) => verifyPlanned(scopeOf(entry, names, context, evidence), evidence));
   const seen = all.flatMap((result) => result.seen ?? []);
   const effects = all.filter((result) => result.seen?.holds !== undefined);
+  const others = seen.flatMap(({ otherChanges }) => otherChanges);
   const error = all.find((result) => result.error !== undefined)?.error;
   return {
     evidence: all.map(({ evidence }) => evidence),
     ...(error !== undefined && { error }),
     checksRead: seen.length,
     findings: seen.flatMap(({ findings }) => findings),
-    otherChanges: [...new Set(seen.flatMap(({ otherChanges }) => otherChanges))],
+    otherChanges: [...new Set(others.map(({ path }) => path))],
+    bookkeeping: others.filter(isBookkeeping).map(({ path }) => path),
     unchecked:
       effects.length > 0
         ? uncheckedArguments(
@@ -98,8 +104,10 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const { before } = planned;
   const scope = withVars(unread, { before, after });
   const { check } = scope;
-  const changes = before === undefined ? [] : differences(before, after);
+  const changes = before === undefined ? [] : differences(before, after).filter((each) => !isReordering(each, planned));
   const evidence = extended(planned, { record, part, after, changed: changes.map(({ path }) => path) });
+  const readable = understood(scope, evidence, after);
+  if ("error" in readable) return readable;
   const unlisted = changes.filter(({ path }) => !covered(check.mayChange, path));
 
   if (!("result" in scope.context.vars) && uses(scope, "result", check.expect, check.adds, check.require)) {
@@ -110,7 +118,9 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const late = before === undefined || rendersLate(scope) ? expectation(scope) : { value: {} };
   if ("error" in late) return late;
   Object.assign(evidence, late.value);
-  const evaluated = evaluateAssertions(scope, evidence, { before, after, changes });
+  const comparable = "expected" in late.value ? understood(scope, evidence, after) : readable;
+  if ("error" in comparable) return comparable;
+  const evaluated = evaluateAssertions(scope, evidence, { before, after, changes, leniency: evidence });
   if ("error" in evaluated) return evaluated;
   const assertions = evaluated.value;
 
@@ -137,7 +147,7 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const lasting = assertions.flatMap((assertion) => assertion.lasting);
   const seen = {
     findings,
-    otherChanges: strict ? [] : others.map(({ path }) => path),
+    otherChanges: strict ? [] : others,
     moved: extras.length > 0 || assertions.some((assertion) => assertion.moved || (before === undefined && !untouched)),
     // A record that never existed was not deleted.
     effectAbsent: failures.length > 0 || (Boolean(check.gone) && before === null),

@@ -10,7 +10,10 @@ async function read(baseUrl: string) {
   const { connection } = await open({ kind: "http", baseUrl, maxBytes: 10_000 });
   return (connection as unknown as RecordSource).read("/tickets/1", [], { timeoutMs: 30_000, purpose: "lookup" });
 }
-const record = (structuredContent: unknown) => ({ end: "answered", result: { structuredContent } });
+const record = (structuredContent: unknown) => ({
+  end: "answered",
+  result: { structuredContent, body: expect.any(String) },
+});
 const encoded = (encoding: string, body: Buffer) =>
   listen((_, response) => response.writeHead(200, { "content-encoding": encoding }).end(body));
 

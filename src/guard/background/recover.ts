@@ -29,6 +29,7 @@ function unreadable({ evidence }: Call, error: string): Verification {
     checksRead: 0,
     findings: [],
     otherChanges: [],
+    bookkeeping: [],
     effectSeen: false,
     metBefore: false,
     moved: false,

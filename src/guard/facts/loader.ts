@@ -1,5 +1,5 @@
 import type { Clock } from "../../base/clock.js";
-import type { Json, JsonObject } from "../../base/json.js";
+import type { JsonObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
@@ -39,7 +39,8 @@ export interface EvaluateOptions {
   facts?: Facts;
   /** Lets lookups with `cache:` be answered from it. */
   cached?: boolean;
-  result?: Json | undefined;
+  /** `result` and `result_text`. */
+  reply?: JsonObject | undefined;
 }
 
 /** Runs pure computations on live facts. All of them see one `now` and one history. */
@@ -67,14 +68,14 @@ export class FactLoader {
 
   evaluate<T>(
     compute: (context: Context) => T,
-    { facts = new Facts(), cached, result }: EvaluateOptions = {},
+    { facts = new Facts(), cached, reply }: EvaluateOptions = {},
   ): Promise<T> {
     const { bounds } = this.deps.settings;
     const { run, call } = this.scope;
     const vars: JsonObject = actorVars(this.scope);
     vars.run = { id: run.id, subject: run.subject };
     if (call) [vars.tool, vars.args] = [call.tool, call.args];
-    if (result !== undefined) vars.result = result;
+    Object.assign(vars, reply);
     const context = { vars, facts, nowMs: this.nowMs, argsSchema: call?.argsSchema, maxSteps: bounds.steps };
     // An isolated run's backend has been reset, so nothing cached is true of it.
     const fresh = !cached || run.isolated;

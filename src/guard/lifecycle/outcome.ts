@@ -66,9 +66,10 @@ type Status = Pick<
 /** The fields of a write that a read of its records decides. */
 export function statusAfter(call: Call, verification: Verification): Status {
   const { outcome, unsettled, changed } = outcomeOf(call, verification);
-  const { error, evidence, findings, otherChanges, unchecked } = verification;
+  const { error, evidence, findings, otherChanges, bookkeeping, unchecked } = verification;
   const read = error === undefined && verification.checksRead > 0;
-  const spared = !findings.some(({ kind }) => kind === "extra_effect") && otherChanges.length === 0;
+  const spared =
+    !findings.some(({ kind }) => kind === "extra_effect") && otherChanges.every((path) => bookkeeping.includes(path));
   const safe = call.claims.safe !== false && (read && outcome !== "unknown" ? spared : null);
   return {
     outcome,

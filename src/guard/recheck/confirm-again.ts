@@ -1,7 +1,7 @@
 import type { Call } from "../../model/call.js";
 import { recheck } from "../../verify/recheck.js";
 import type { GuardDeps } from "../deps.js";
-import { resultOf, verifyOnce } from "../facts/checks.js";
+import { replyOf, verifyOnce } from "../facts/checks.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
 import { provisional } from "../lifecycle/transition.js";
 
@@ -19,7 +19,7 @@ export async function confirmAgain(deps: GuardDeps, call: Call): Promise<Call> {
 
   const { entry, names, facts } = checks;
   const lapses = await facts.evaluate((scope) => recheck(entry, names, scope, call.evidence), {
-    result: resultOf(call),
+    reply: replyOf(checks, call),
   });
   if ("value" in lapses && lapses.value.length > 0)
     return provisional(call, {

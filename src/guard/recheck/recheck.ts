@@ -1,19 +1,22 @@
 import { canonical } from "../../base/json.js";
 import type { AnsweredCall, Call } from "../../model/call.js";
+import { isSuccess } from "../../model/receipt.js";
 import { findCall } from "../../store/calls.js";
 import { isLocked } from "../../store/locks.js";
+import type { Store } from "../../store/store.js";
 import { hasPostconditions, recheck } from "../../verify/recheck.js";
 import type { GuardDeps } from "../deps.js";
-import { type CheckContext, resultOf, verifyOnce } from "../facts/checks.js";
+import { type CheckContext, replyOf, verifyOnce } from "../facts/checks.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
 import { commit } from "../lifecycle/commit.js";
 import type { RecheckReading, RecheckTrigger } from "../lifecycle/transitions/recheck.js";
+import { showsOwnItem, unexplainedLapses } from "./attribute.js";
 
 /** Reads a write's records again, stores what that shows, and returns the call as it then stands. */
 export async function recheckCall(deps: GuardDeps, call: AnsweredCall, trigger: RecheckTrigger): Promise<Call> {
   if (trigger !== "scheduled" && whatToCheck(call) === undefined) return call;
   const checks = await contextFromStoredCall(deps, call, trigger === "scheduled" ? "lookup" : "run_verdict");
-  const reading = "error" in checks ? checks : await readAgain(checks, call);
+  const reading = "error" in checks ? checks : await readAgain(deps.store, checks, call);
   const recheckMs = "error" in checks ? [] : checks.entry.recheckMs;
   const stored = await deps.store.write(async (tx) => {
     const current = await findCall(tx, call.id);
@@ -27,32 +30,42 @@ export async function recheckCall(deps: GuardDeps, call: AnsweredCall, trigger: 
   return stored;
 }
 
-function whatToCheck(call: Call): "everything" | "postconditions" | undefined {
+/** Whether the write stands confirmed, and its adapter does not ask that it lasts. */
+export async function needsNoRecheck(deps: GuardDeps, call: AnsweredCall): Promise<boolean> {
+  if (!isSuccess(call.outcome) || call.findings.length > 0 || whatToCheck(call) === undefined) return false;
+  const checks = await contextFromStoredCall(deps, call, "run_verdict");
+  return !("error" in checks) && checks.entry.recheckMs.length === 0;
+}
+
+function whatToCheck(call: Call): "everything" | "added_item" | "postconditions" | undefined {
   if (call.resolution !== undefined || call.fixedByLaterWrite || call.sentAt === undefined) return undefined;
   if (call.evidence.length === 0) return undefined;
   if (call.outcome === "unknown" || call.unsettled) return "everything";
   // Without its lock, a delta in the record could be another write's.
-  const cumulative = call.evidence.some((each) => each.cumulative === true || each.adding === true);
-  if (call.outcome === "mismatch" && !cumulative && call.supersededBy === undefined) return "everything";
+  const cumulative = call.evidence.some((each) => each.cumulative === true);
+  if (call.outcome === "mismatch" && !cumulative && call.supersededBy === undefined) {
+    if (!call.evidence.some((each) => each.adding)) return "everything";
+    // The item that was taken for its own, stored wrongly, may have been someone else's.
+    if (!call.claims.changed) return "added_item";
+  }
   return call.outcome !== "failed" && hasPostconditions(call.evidence) ? "postconditions" : undefined;
 }
 
-async function readAgain(checks: CheckContext, call: Call): Promise<RecheckReading> {
-  switch (whatToCheck(call)) {
-    case undefined:
-      return undefined;
-    case "everything": {
-      const verification = await verifyOnce(checks, call);
-      return verification.error === undefined ? { verification } : { error: verification.error };
-    }
-    case "postconditions": {
-      const { entry, names, facts } = checks;
-      const found = await facts.evaluate((context) => recheck(entry, names, context, call.evidence), {
-        result: resultOf(call),
-      });
-      return "error" in found ? found : { lapses: found.value };
-    }
+async function readAgain(store: Store, checks: CheckContext, call: Call): Promise<RecheckReading> {
+  const what = whatToCheck(call);
+  if (what === undefined) return undefined;
+  if (what !== "postconditions") {
+    const verification = await verifyOnce(checks, call);
+    if (verification.error !== undefined) return { error: verification.error };
+    if (what === "everything" || (await showsOwnItem(store, call, verification))) return { verification };
   }
+  const { entry, names, facts } = checks;
+  const found = await facts.evaluate((context) => recheck(entry, names, context, call.evidence), {
+    reply: replyOf(checks, call),
+  });
+  if ("error" in found) return found;
+  const lapses = await unexplainedLapses(store, call, found.value);
+  return { lapses, partial: lapses.length < found.value.length };
 }
 
 function disagrees(reading: RecheckReading): boolean {

@@ -18,7 +18,7 @@ import type { GuardDeps } from "../deps.js";
 import { FactLoader } from "../facts/loader.js";
 import { redactorOfFacts } from "../facts/redactions.js";
 import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
-import { recheckCall } from "../recheck/recheck.js";
+import { needsNoRecheck, recheckCall } from "../recheck/recheck.js";
 import { termsOf } from "./open.js";
 import { OutOfScopeChanges } from "./out-of-scope.js";
 
@@ -62,10 +62,16 @@ export async function computeRunVerdict(
   const mayChange = terms?.mayChange;
   const scope = mayChange && (await loader().evaluate((context) => scopeOf(mayChange, rulebook.names, context)));
   const outOfScope = new OutOfScopeChanges(scope && "value" in scope ? scope.value : [], show);
+  // An implicit run ends at no particular time, and by then people may have moved its records on.
+  const endsUnasked = run.openedBy === null && trigger === "final";
+  const readAgain = async (call: Call): Promise<Call> =>
+    call.state !== "answered" || (endsUnasked && (await needsNoRecheck(deps, call)))
+      ? call
+      : recheckCall(deps, call, trigger);
   for await (const batch of writesOf(deps, run.id)) {
     const rechecked = batch.map(async (call) => ({
       was: call,
-      now: call.state === "answered" ? await recheckCall(deps, call, trigger) : call,
+      now: await readAgain(call),
     }));
     for (const { was, now } of await Promise.all(rechecked)) {
       if (findings.length < MAX_LISTED)

@@ -114,7 +114,9 @@ export function toolFor(modern: boolean, tool: ToolDefinition): ToolDefinition {
 
 /** Every revision needs `content`, and the legacy ones need `structuredContent` to be an object. */
 export function toolResultFor(modern: boolean, result: ToolResult): ToolResult {
-  const { content = [], structuredContent } = result;
+  const { content = [], structuredContent, ...rest } = result;
+  // Some serialisers write null for an absent field, and a client that prefers structured content would miss the text.
+  if (structuredContent === null && (!modern || result.content?.length)) return { ...rest, content };
   const wrap = !modern && structuredContent !== undefined && !isObject(structuredContent);
   if (!wrap && result.content) return result;
   return { ...result, content, ...(wrap && { structuredContent: { result: structuredContent } }) };

@@ -37,7 +37,7 @@ export class HttpSource implements RecordSource {
     const answer = await this.exchange({ method: "GET", target, headers: {} }, options);
     if ("end" in answer) return answer;
     const paging = answer.hasNextPage && { _meta: { [NEXT_PAGE_KEY]: true } };
-    return { end: "answered", result: { structuredContent: jsonOrText(answer.body), ...paging } };
+    return { end: "answered", result: { structuredContent: jsonOrText(answer.body), body: answer.body, ...paging } };
   }
 
   /** Sends the request at most once. The configured headers outrank its own. */

@@ -16,8 +16,12 @@ const RECHECKS_KEPT = 20;
 /** `scheduled`: its turn has come. `final`: its run is finishing. `early`: the agent wants to know. */
 export type RecheckTrigger = "scheduled" | "final" | "early";
 
-/** All checks again, only the postconditions, or a failure to read. Undefined if there was nothing left to test. */
-export type RecheckReading = { verification: Verification } | { lapses: Finding[] } | { error: string } | undefined;
+/**
+ * All checks again, only the postconditions, or a failure to read. Undefined if there was nothing left to test.
+ * `partial` says that a later write has changed some of what should last, which therefore cannot be tested.
+ */
+export type RecheckReading =
+  { verification: Verification } | { lapses: Finding[]; partial?: boolean } | { error: string } | undefined;
 
 interface Rechecked {
   trigger: RecheckTrigger;
@@ -83,7 +87,7 @@ function apply(
   if ("lapses" in reading) {
     const { lapses } = reading;
     return {
-      read: withLapses(call, lapses, last),
+      read: withLapses(call, lapses, last && !reading.partial),
       entry: { result: lapses.length > 0 ? "disagreed" : "agreed", findings: lapses },
     };
   }
