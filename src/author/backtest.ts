@@ -4,10 +4,10 @@ import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
 import type { Call } from "../model/call.js";
 import { redactorFor } from "../redaction/call.js";
+import { hiddenFieldsOf } from "../redaction/lookups.js";
 import { redactRecord } from "../redaction/record.js";
 import { findCall, type Reader } from "../store/calls.js";
 import { listCalls } from "../store/queries.js";
-import { hiddenFieldsOf } from "../store/records.js";
 import { OfflineEvaluator } from "./evaluate-offline.js";
 import { firing, Replay, type Replayed, sameStance } from "./replay.js";
 

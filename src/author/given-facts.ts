@@ -52,7 +52,7 @@ export class GivenFacts extends Facts {
 }
 
 function entriesFor(need: Need, table: FactTable): Fact[] {
-  if (need === "history") return table.history ? [table.history] : [];
+  if (typeof need === "string") return [table[need]].filter((fact) => fact !== undefined);
   const asText = { ...need, args: need.args.map((arg) => (typeof arg === "number" ? String(arg) : arg)) };
   const own = table[factKey(need)] ?? table[factKey(asText)];
   return [table[`${need.upstream}.${need.name}`], own].filter((fact) => fact !== undefined);

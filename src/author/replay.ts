@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { collectProblems } from "../config/compiler.js";
 import { buildRulebook } from "../config/load.js";
 import type { Bounds } from "../config/settings.js";
+import { RUN_FACTS } from "../expr/facts.js";
 import type { Call } from "../model/call.js";
 import type { RuleHit } from "../model/receipt.js";
 import type { ToolPolicy } from "../policy/access.js";
@@ -51,7 +52,8 @@ export class Replay {
 
   private async evaluate(evaluator: OfflineEvaluator, call: Call, situation: Situation): Promise<OfflineResult> {
     const evaluation = evaluator.evaluate(sentCall(call), situation);
-    if (!("context" in evaluation) || !evaluation.context.facts.lacking.has("history")) return evaluation;
+    if (!("context" in evaluation) || !RUN_FACTS.some((name) => evaluation.context.facts.lacking.has(name)))
+      return evaluation;
     const history = await storedHistory(this.store, call, this.bounds.history);
     return evaluator.evaluate(sentCall(call), { ...situation, facts: [...situation.facts, history] });
   }

@@ -1,6 +1,7 @@
 import { isObject } from "../base/json.js";
 import type { FactTable } from "../expr/facts.js";
 import { historyOf } from "../guard/facts/history.js";
+import { messagesOf } from "../guard/facts/messages.js";
 import type { Call } from "../model/call.js";
 import type { Reader } from "../store/calls.js";
 import { getRun } from "../store/queries.js";
@@ -24,7 +25,8 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
   };
 }
 
-/** The calls before it in its run, with the outcomes that they have now. */
+/** The calls before it in its run, with the outcomes that they have now, and the messages before it. */
 export async function storedHistory(store: Reader, call: Call, limit: number): Promise<FactTable> {
-  return { history: await historyOf(store, call.run, { limit, before: call.id, atMs: call.createdAt }) };
+  const options = { limit, before: call.id, atMs: call.createdAt };
+  return { history: await historyOf(store, call.run, options), messages: await messagesOf(store, call.run, options) };
 }

@@ -26,6 +26,9 @@ export interface Given {
   call?: string;
   args: JsonObject;
   facts: FactTable[];
+  /** The size of `history`, and the messages as they were written. */
+  calls: number;
+  messages: NonNullable<GivenFile["messages"]>;
   after: FactTable[];
   used: Map<string, number>;
   reply?: Reply;
@@ -49,8 +52,18 @@ export class GivenReader {
     const [only, other] = identities.filter(({ roles }) => roles.includes("agent"));
     const audiences = evaluator.rulebook.policies.flatMap((policy) => policy.for ?? []).map(({ text }) => text);
     const agent = only && !other ? only : { id: "agent", roles: ["agent", ...audiences] };
-    const facts = [{ history: { value: [] } }];
-    return { agent, nowMs: DEFAULT_NOW_MS, subject: {}, args: {}, facts, after: [], used: new Map() };
+    const facts = [{ history: { value: [] }, messages: { value: [] } }];
+    return {
+      agent,
+      nowMs: DEFAULT_NOW_MS,
+      subject: {},
+      args: {},
+      facts,
+      calls: 0,
+      messages: [],
+      after: [],
+      used: new Map(),
+    };
   }
 
   read(path: Path, file: GivenFile, outer: Given): Given {
@@ -63,6 +76,8 @@ export class GivenReader {
       { error: `${text} could not be read` },
     ]);
     const history = file.history?.map((call, index) => this.earlier([...path, "history", index], call));
+    const [calls, messages] = [history?.length ?? outer.calls, file.messages ?? outer.messages];
+    const said = messages.map(({ calls_before = calls, ...message }) => ({ ...message, calls_before }));
     return {
       agent: file.agent === undefined ? outer.agent : this.agent([...path, "agent"], file.agent),
       user: file.user === undefined ? outer.user : this.user(file.user),
@@ -74,7 +89,10 @@ export class GivenReader {
         ...outer.facts,
         this.table([...path, "facts"], file.facts),
         { ...Object.fromEntries(failing), ...(history && { history: { value: history } }) },
+        { messages: { value: said } },
       ],
+      calls,
+      messages,
       after: [...outer.after, this.table([...path, "after"], file.after)],
       used: new Map([...outer.used, ...this.used([...path, "used"], file.used)]),
       reply: file.reply ?? outer.reply,

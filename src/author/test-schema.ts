@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { count, data, dataMap, list, name, text, toolPattern } from "../config/fields.js";
+import { ROLES } from "../model/message.js";
 import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
 /** What a case expects also says what kind of case it is. */
@@ -20,6 +21,13 @@ const earlierCall = z.strictObject({
   result: data.optional(),
   before: data.optional(),
   after: data.optional(),
+});
+
+const message = z.strictObject({
+  role: z.enum(ROLES),
+  text: z.string(),
+  calls_before: z.int().min(0).optional().describe("How many calls of `history` came before it. Default: all."),
+  source: z.literal("hook").optional().describe("It came through `readback hook`."),
 });
 
 const reply = z.union([
@@ -51,6 +59,7 @@ const given = {
     .describe('What lookups answer, such as desk.ticket("17"). Laid over those given further out.'),
   unreadable: list(text).optional().describe("Lookups that fail."),
   history: list(earlierCall).optional().describe("The run's earlier calls."),
+  messages: list(message).optional().describe("What the user and the agent have said."),
   used: z.record(text, z.number().min(0)).optional().describe("How much of each limit is used already, by its id."),
   reply: reply.optional().describe("What the upstream answers. Default: an empty success."),
   after: facts.optional().describe("What the write changes, laid over the facts. Default: nothing."),

@@ -27,7 +27,10 @@ export function define(command: Command): void {
     .addOption(configOption())
     .option("--args <json>", "for a tool: the arguments, as JSON, YAML or a file")
     .option("--as <id>", "for a tool: the agent; by default the only one")
-    .option("--given <yaml>", "for a tool: facts, history, used, subject, user and now, as in a test; or a file")
+    .option(
+      "--given <yaml>",
+      "for a tool: facts, history, messages, used, subject, user and now, as in a test; or a file",
+    )
     .option("--current", "for a stored call: use today's files, not those that evaluated it")
     .option("--offline", "start no upstream")
     .option("--rule <id>", "show only this rule")

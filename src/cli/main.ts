@@ -7,6 +7,7 @@ const COMMANDS = {
   demo: "run a one-minute demo that needs no setup",
   serve: "run the proxy over HTTP",
   stdio: "run the proxy for one client over standard input and output",
+  hook: "stop Claude Code or Codex from ending a turn on a write that is not confirmed",
   init: "draft the files from an mcp.json or a server's command line",
   check: "validate the files against the tools' real schemas",
   test: "run the policy tests",

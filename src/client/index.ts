@@ -3,9 +3,12 @@ import type { ApprovalFilter, CallFilter, IncidentFilter, RunFilter } from "./fi
 import type {
   Approval,
   Call,
+  CheckedVerdict,
   Decision,
   Failure,
   Incident,
+  Message,
+  NewMessage,
   OpenedRun,
   Page,
   Resolution,
@@ -13,9 +16,11 @@ import type {
   Run,
   Verdict,
 } from "./shapes.js";
+import { runTurn, type Turn, type TurnAgent, type TurnOptions } from "./turn.js";
 
 export type * from "./filters.js";
 export type * from "./shapes.js";
+export type { Turn, TurnAgent, TurnOptions } from "./turn.js";
 export type { Receipt } from "../model/receipt.js";
 export { visible } from "../base/visible.js";
 export { verifyWebhook, WebhookVerificationError } from "./webhook.js";
@@ -78,6 +83,24 @@ export class ReadbackClient {
 
   openRun(terms: RunTerms): Promise<OpenedRun> {
     return this.#request(["runs"], { body: terms });
+  }
+
+  postMessages(id: string, messages: NewMessage[]): Promise<{ messages: number }> {
+    return this.#request(["runs", id, "messages"], { body: { messages } });
+  }
+
+  listMessages(id: string): Promise<{ items: Message[] }> {
+    return this.#request(["runs", id, "messages"]);
+  }
+
+  /** The verdict that finishing would give if `reply` were sent. The run stays open. */
+  checkRun(id: string, reply?: string): Promise<CheckedVerdict> {
+    return this.#request(["runs", id, "check"], { body: { reply } });
+  }
+
+  /** One turn of an agent: posts the messages, checks the reply, gives one chance to mend it, and finishes the run. */
+  turn(id: string, prompt: string, agent: TurnAgent, options: TurnOptions = {}): Promise<Turn> {
+    return runTurn(this, id, prompt, agent, options);
   }
 
   finishRun(id: string): Promise<Verdict> {

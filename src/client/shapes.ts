@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Json } from "../base/json.js";
+import { MAX_MESSAGE_CHARS, ROLES } from "../model/message.js";
 import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
 // The output of routes, webhooks and commands. It is a released format: never rename or remove a field.
@@ -31,6 +32,22 @@ export const Finding = z.object({
   actual: json.optional(),
 });
 
+export const NewMessage = z.strictObject({ role: z.enum(ROLES), text: z.string().max(MAX_MESSAGE_CHARS) });
+
+const said = z.object({
+  text: z.string(),
+  source: z
+    .literal("hook")
+    .optional()
+    .describe("It came through `readback hook`, which an agent with a shell can forge."),
+  at: time,
+});
+
+export const Message = said.extend({
+  role: z.enum(ROLES),
+  after_call: z.string().optional().describe("The last call before it."),
+});
+
 export const Approval = z.object({
   id: z.string(),
   status: z.enum(["pending", "approved", ...REJECTIONS]),
@@ -60,6 +77,7 @@ export const Approval = z.object({
       }),
     )
     .describe("The present values that the call would change."),
+  last_said: said.optional().describe("The user's last message before the hold."),
   votes: z.array(z.object({ by: z.string(), decision, reason: z.string().optional(), at: time })),
   call: z.string(),
   run: z.string(),
@@ -177,6 +195,7 @@ export const Verdict = z.object({
     .int()
     .optional()
     .describe("Writes that were read again, and lookups for end states. With 0, nothing was checked."),
+  statement: z.string().optional().describe("What became of the run's writes, in sentences for the customer."),
   changes: z.array(
     z.object({
       call: z.string(),
@@ -188,6 +207,10 @@ export const Verdict = z.object({
       after: json.optional(),
     }),
   ),
+});
+
+export const CheckedVerdict = Verdict.extend({
+  feedback: z.string().optional().describe("If it did not pass: the findings as text that the agent may see."),
 });
 
 export const Run = z.object({
@@ -230,6 +253,9 @@ export type Approval = z.infer<typeof Approval>;
 export type Incident = z.infer<typeof Incident>;
 export type Call = z.infer<typeof Call>;
 export type Verdict = z.infer<typeof Verdict>;
+export type CheckedVerdict = z.infer<typeof CheckedVerdict>;
+export type NewMessage = z.infer<typeof NewMessage>;
+export type Message = z.infer<typeof Message>;
 export type Run = z.infer<typeof Run>;
 export type OpenedRun = z.infer<typeof OpenedRun>;
 export type Failure = z.infer<typeof Failure>;

@@ -5,11 +5,15 @@ import { type ConsequenceFile, type EndStateFile, policySchema } from "./policy-
 import type { EndState, Policy, Rule } from "./rulebook.js";
 import { type Path, pathText } from "./schema-issues.js";
 
+// An adapter does not see `messages`: what a call does, and whether it did it, never depends on what was said.
+const RULE_VARS = [...CALL_VARS, "messages"];
+const END_STATE_VARS = [...RUN_VARS, "messages"];
+
 /** Problems are left in the document. */
 export function readPolicy(document: Document, lookups: Names["lookups"]): Policy | undefined {
   const file = document.parse(policySchema);
   if (!file) return undefined;
-  const compiler = withLets(document, file.let, { lookups }, [...CALL_VARS, "item"]);
+  const compiler = withLets(document, file.let, { lookups }, [...RULE_VARS, "item"]);
   checkIds(document, { rules: file.rules, limits: file.limits });
   checkIds(document, { end_state: file.end_state });
   return {
@@ -23,10 +27,10 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
     rules: file.rules.map((rule, index) => ruleOf(document, compiler, ["rules", index], rule)),
     limits: file.limits.map((limit, index) => ({
       ...ruleOf(document, compiler, ["limits", index], limit),
-      sum: compiler.optional(["limits", index, "sum"], limit.sum, CALL_VARS),
+      sum: compiler.optional(["limits", index, "sum"], limit.sum, RULE_VARS),
       max: limit.max,
       per: limit.per === "run" ? "run" : { windowMs: limit.per },
-      by: compiler.optional(["limits", index, "by"], limit.by, CALL_VARS),
+      by: compiler.optional(["limits", index, "by"], limit.by, RULE_VARS),
     })),
     endState: endStatesOf(compiler, file.end_state),
     redact: file.redact.map(({ tools, fields }, index) => ({
@@ -39,11 +43,11 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
 export function endStatesOf(compiler: Compiler, states: readonly EndStateFile[]): EndState[] {
   return states.map((state, index) => {
     const path = ["end_state", index];
-    const vars = state.for_each === undefined ? RUN_VARS : [...RUN_VARS, "item"];
+    const vars = state.for_each === undefined ? END_STATE_VARS : [...END_STATE_VARS, "item"];
     return {
       id: state.id ?? pathText(path),
-      when: compiler.optional([...path, "when"], state.when, RUN_VARS),
-      forEach: compiler.optional([...path, "for_each"], state.for_each, RUN_VARS),
+      when: compiler.optional([...path, "when"], state.when, END_STATE_VARS),
+      forEach: compiler.optional([...path, "for_each"], state.for_each, END_STATE_VARS),
       require: compiler.expression([...path, "require"], state.require, vars),
       message: compiler.optionalTemplate([...path, "message"], state.message, vars),
       at: compiler.at([...path, "id"]),
@@ -69,8 +73,8 @@ function ruleOf<File extends ConsequenceFile>(
     id,
     then,
     tools: compiler.patterns([...path, "tools"], file.tools),
-    when: compiler.optional([...path, "when"], file.when, CALL_VARS),
-    message: compiler.optionalTemplate([...path, "message"], file.message, CALL_VARS),
+    when: compiler.optional([...path, "when"], file.when, RULE_VARS),
+    message: compiler.optionalTemplate([...path, "message"], file.message, RULE_VARS),
     approvers,
     quorum: quorum ?? 1,
     at: compiler.at([...path, "id"]),

@@ -1,3 +1,4 @@
+import { isObject } from "../base/json.js";
 import { differByRounding } from "../base/rounding.js";
 import { Absent, absentFrom, OmittedArgument } from "./absent.js";
 import { factKey, type Need } from "./facts.js";
@@ -123,6 +124,7 @@ export class Evaluation {
     if (name === "now") return new Date(nowMs);
     if (name === "today") return startOfDay(nowMs);
     if (name === "history") return this.fact("history");
+    if (name === "messages") return withoutHidden(this.fact("messages"), this.context);
     return TYPE_NAMES.get(name) ?? fail("this name has no value here");
   }
 
@@ -249,4 +251,9 @@ export function expectArguments(params: readonly string[], args: readonly Node[]
 function present(reached: Reached): Value | undefined {
   if (reached instanceof Absent) return reached instanceof OmittedArgument ? reached.read() : undefined;
   return reached instanceof Optional ? reached.value : reached;
+}
+
+function withoutHidden(messages: Reached, { hidesHookMessages }: Context): Reached {
+  if (!hidesHookMessages || !Array.isArray(messages)) return messages;
+  return messages.filter((message) => !isObject(message) || message.source !== "hook");
 }

@@ -2,8 +2,11 @@ import { canonical, type Json } from "../base/json.js";
 
 export type LookupCall = { upstream: string; name: string; args: Json[] };
 
-/** What an expression may have to wait for. History is one, so that a rule that does not read it never pays for it. */
-export type Need = LookupCall | "history";
+/** What the store knows of the run. These are facts too, so that a rule that does not read them never pays for them. */
+export const RUN_FACTS: readonly string[] = ["history", "messages"] satisfies Need[];
+
+/** What an expression may have to wait for. */
+export type Need = LookupCall | "history" | "messages";
 
 export type Fact = { value: Json } | { error: string };
 
@@ -11,7 +14,7 @@ export type Fact = { value: Json } | { error: string };
 export type FactTable = Record<string, Fact>;
 
 export function factKey(need: Need): string {
-  return need === "history" ? need : `${need.upstream}.${need.name}(${need.args.map(canonical).join(", ")})`;
+  return typeof need === "string" ? need : `${need.upstream}.${need.name}(${need.args.map(canonical).join(", ")})`;
 }
 
 /** The facts fetched so far, and those that an evaluation needed but did not have. */
@@ -46,9 +49,9 @@ export class Facts {
     return needs;
   }
 
-  /** The lookups' answers, for storing. History is left out: the store has it already. */
+  /** The lookups' answers, for storing. The run's own facts are left out: the store has them already. */
   table(): FactTable {
-    return Object.fromEntries([...this.known].filter(([key]) => key !== "history"));
+    return Object.fromEntries([...this.known].filter(([key]) => !RUN_FACTS.includes(key)));
   }
 }
 

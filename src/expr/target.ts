@@ -2,6 +2,7 @@ import { canonical, type Json } from "../base/json.js";
 import { attempt } from "./evaluate.js";
 import { Evaluation, expectArguments, type Scope } from "./evaluation.js";
 import { factKey } from "./facts.js";
+import { RUN_FACTS } from "./facts.js";
 import { fail, gather } from "./failure.js";
 import { letAt, lookupAt, walkThroughLets } from "./mentions.js";
 import { calleeOf } from "./resolve.js";
@@ -69,7 +70,7 @@ function readsRecord(node: Node, names: Names, bound?: readonly string[]): boole
 
 function isKnownNow(node: Node, names: Names, variables: string[], bound: string[]): boolean {
   const waits = (inner: Node): boolean =>
-    inner.kind === "name" ? inner.name === "history" || variables.includes(inner.name) : !!lookupAt(inner, names);
+    inner.kind === "name" ? RUN_FACTS.includes(inner.name) || variables.includes(inner.name) : !!lookupAt(inner, names);
   return !some(node, names, bound, waits);
 }
 

@@ -59,6 +59,8 @@ export interface Context {
   readonly maxSteps: number;
   /** Takes two numbers that differ only by rounding for one, since a system of record may count in decimals. */
   readonly forgivesRounding?: boolean;
+  /** Leaves out of `messages` those that came through `readback hook`. */
+  readonly hidesHookMessages?: boolean;
 }
 
 export type Evaluated<T = Json> = { value: T } | { error: string };

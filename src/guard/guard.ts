@@ -8,6 +8,7 @@ import type { Settings } from "../config/settings.js";
 import type { Approval, Vote, Voter } from "../model/approval.js";
 import type { Call } from "../model/call.js";
 import type { Incident } from "../model/incident.js";
+import type { NewMessage } from "../model/message.js";
 import type { Identity, Resolution } from "../model/receipt.js";
 import type { RunVerdict } from "../model/run.js";
 import type { Announcer } from "../notifications/announcer.js";
@@ -25,9 +26,12 @@ import { syncDrift } from "./incidents/drift.js";
 import { resolveIncident } from "./incidents/resolve.js";
 import { type ManyResolved, resolveIncidents } from "./incidents/resolve-many.js";
 import { type Answered, type Caller, type CallRequest, UnknownTool } from "./request.js";
+import { checkReply } from "./runs/check.js";
 import { CHECK_DEFINITION } from "./runs/check-tool.js";
 import { RunFinisher } from "./runs/finish.js";
+import { Hook } from "./runs/hook.js";
 import { ImplicitRuns } from "./runs/implicit.js";
+import { postMessages } from "./runs/messages.js";
 import { callerForToken, openRun } from "./runs/open.js";
 
 export interface CallOptions {
@@ -44,6 +48,7 @@ export class Guard {
   readonly clock: Clock;
   readonly announcer: Announcer;
   readonly upstreams: Upstreams;
+  readonly hook: Hook;
   private readonly deps: GuardDeps;
   private readonly handler: CallHandler;
   private readonly finisher: RunFinisher;
@@ -70,6 +75,7 @@ export class Guard {
       upstreams: this.upstreams,
     } = parts);
     const implicit = new ImplicitRuns(this.deps);
+    this.hook = new Hook(this.deps, implicit);
     this.handler = new CallHandler(this.deps, implicit, options.unguarded ? "observe" : parts.settings.mode);
     this.finisher = new RunFinisher(this.deps, implicit, (run) => this.handler.busyWith(run));
     this.worker = new Worker(this.deps, this.finisher);
@@ -159,6 +165,14 @@ export class Guard {
 
   openRun(terms: unknown, by: Identity): Promise<{ id: string; token: string }> {
     return openRun(this.deps, terms, by);
+  }
+
+  postMessages(id: string, messages: readonly NewMessage[], by: Identity): Promise<number> {
+    return postMessages(this.deps, id, messages, by);
+  }
+
+  checkRun(id: string, reply?: string): Promise<RunVerdict & { feedback?: string }> {
+    return checkReply(this.deps, id, reply);
   }
 
   finishRun(id: string): Promise<RunVerdict> {

@@ -34,6 +34,8 @@ export type Approval = {
   args: JsonObject;
   requirements: Requirement[];
   previews: Preview[];
+  /** The user's last message before the hold. */
+  lastSaid?: { text: string; at: number; source?: "hook" | undefined } | undefined;
   /** A digest of the present values in the previews, taken before redaction. */
   seen: string;
   /** A digest of the server and the tool's definition. A hold of store format 1 has none. */

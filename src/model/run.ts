@@ -30,6 +30,8 @@ export type RunVerdict = {
   changes: RunChange[];
   /** How many writes were read again, and lookups made for end states. Absent in a verdict of an older release. */
   records_read?: number;
+  /** What became of the writes, for the customer. Absent in a verdict of an older release. */
+  statement?: string;
 };
 
 export type Run = {

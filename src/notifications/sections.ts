@@ -28,10 +28,16 @@ export function approvalSections(approval: Approval): Section[] {
       return `${rule} (needs ${quorum} ${quorum === 1 ? "approval" : "approvals"}${who})${because(message)}`;
     }),
     "What it would change": previews.flatMap(previewLines),
+    "What the user last said": approval.last_said ? saidLines(approval.last_said) : [],
     Votes: votes.map(
       ({ by, decision, reason }) => `${by} ${decision === "approve" ? "approved" : "rejected"}${because(reason)}`,
     ),
   });
+}
+
+function saidLines({ text, source }: NonNullable<Approval["last_said"]>): string[] {
+  const caution = source === "hook" ? ["(recorded by the client's hook, which an agent with a shell can forge)"] : [];
+  return [...caution, visibleJson(text)];
 }
 
 function previewLines({ record, change, now, becomes }: Approval["previews"][number]): string[] {

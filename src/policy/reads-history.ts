@@ -1,10 +1,11 @@
 import type { Adapter, Policy, ToolEntry } from "../config/rulebook.js";
+import { RUN_FACTS } from "../expr/facts.js";
 import { reaches } from "../expr/mentions.js";
 import type { Expression, Names, Template } from "../expr/types.js";
 
 type Source = Expression | Template | undefined;
 
-/** Whether any expression reads an agent's earlier calls, whose results then have to be kept. */
+/** Whether any expression reads an agent's earlier calls, or messages, which have a place among them. */
 export function readsHistory(policies: readonly Policy[], adapters: Iterable<Adapter>): boolean {
   return (
     policies.some((policy) => mentioned(ofPolicy(policy), policy.names)) ||
@@ -15,7 +16,7 @@ export function readsHistory(policies: readonly Policy[], adapters: Iterable<Ada
 function mentioned(sources: Source[], names: Names): boolean {
   return sources
     .flatMap((source) => (source && "expressions" in source ? source.expressions : (source ?? [])))
-    .some((expression) => reaches(expression, names, "history"));
+    .some((expression) => RUN_FACTS.some((name) => reaches(expression, names, name)));
 }
 
 function ofPolicy({ rules, limits, endState }: Policy): Source[] {

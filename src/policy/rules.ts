@@ -20,9 +20,10 @@ export function evaluateRules(access: Pick<Access, "terms">, toolId: string, con
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
   for (const { policy, rule } of rules) {
-    const matched = applies(rule, policy, context);
+    const seen = contextFor(rule, context);
+    const matched = applies(rule, policy, seen);
     if ("error" in matched) hits.push(errored(rule, matched.error));
-    else if (matched.value) hits.push(hitOf(rule, policy, context));
+    else if (matched.value) hits.push(hitOf(rule, policy, seen));
   }
   for (const { policy, limit } of limits) {
     const charge = chargeOf(limit, policy, context);
@@ -30,6 +31,11 @@ export function evaluateRules(access: Pick<Access, "terms">, toolId: string, con
     else if (charge.value) charges.push(charge.value);
   }
   return { hits, charges };
+}
+
+/** An agent with a shell can forge a hook's message, so none may lift a hold. A new context shares no `let`'s value. */
+export function contextFor({ then }: Rule | Limit, context: Context): Context {
+  return then === "auto_approve" ? { ...context, hidesHookMessages: true } : context;
 }
 
 function applies({ when }: Rule | Limit, { names }: Policy, context: Context): Evaluated<boolean> {

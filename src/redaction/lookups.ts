@@ -1,5 +1,6 @@
-import { findLookup, toolBehind, withSources } from "../config/lookup-names.js";
+import { findLookup, lookupOfFact, toolBehind, withSources } from "../config/lookup-names.js";
 import type { Rulebook } from "../config/rulebook.js";
+import type { Call } from "../model/call.js";
 import { fieldsBelow, picksField, wholeAnswerOf } from "./fields.js";
 
 /** What an agent's policies redact. */
@@ -34,4 +35,10 @@ export function allHiddenFields(access: Redactions, { adapters }: Rulebook): str
     undescribed,
   ]);
   return [...new Set([...access.everyRedaction, ...entries.flatMap(({ secretArgs }) => secretArgs)])];
+}
+
+/** What was redacted when the call was made, and what today's policies redact from it and from its lookups. */
+export function hiddenFieldsOf(call: Call, access: Redactions, rulebook: Rulebook): string[] {
+  const lookups = [...Object.keys(call.facts).map(lookupOfFact), ...call.evidence.flatMap((each) => each.lookups)];
+  return redactionsIn(lookups, [...call.redact, ...access.redactions(call.tool)], access, rulebook);
 }

@@ -11,6 +11,7 @@ import { type Auth, RESOURCE_METADATA_PATH } from "./auth.js";
 import { HttpRefusal } from "./http-refusal.js";
 import { approvalRoutes } from "./routes/approvals.js";
 import { callRoutes } from "./routes/calls.js";
+import { conversationRoutes } from "./routes/conversation.js";
 import { failureOf, STATUS_OF } from "./routes/failure.js";
 import { incidentRoutes } from "./routes/incidents.js";
 import { openApiDocument } from "./routes/openapi.js";
@@ -19,7 +20,7 @@ import { runRoutes } from "./routes/runs.js";
 import { registerSlack } from "./routes/slack.js";
 import type { WrongKeys } from "./wrong-keys.js";
 
-const ROUTES = [...runRoutes, ...approvalRoutes, ...callRoutes, ...incidentRoutes];
+const ROUTES = [...runRoutes, ...conversationRoutes, ...approvalRoutes, ...callRoutes, ...incidentRoutes];
 
 type Deps = { guard: Guard; auth: Auth; wrongKeys: WrongKeys; log: Log };
 

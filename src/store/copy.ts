@@ -19,6 +19,7 @@ const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending">]: (keyof Tab
   approvals: ["seq"],
   incidents: ["seq"],
   runs: ["seq"],
+  messages: ["run", "position"],
   rulebooks: ["hash"],
   outbox: ["seq"],
   audit: ["seq"],

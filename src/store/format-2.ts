@@ -1,4 +1,5 @@
 import { allowConcurrentWrites } from "./format-2-log.js";
+import { createMessagesTable } from "./messages.js";
 import type { Dialect, Db } from "./schema.js";
 
 /** The migration from format 1. */
@@ -16,4 +17,5 @@ export async function toFormat2(db: Db, dialect: Dialect): Promise<void> {
     .addColumn("id", "integer", (column) => column.primaryKey())
     .addColumn("at", "bigint", (column) => column.notNull())
     .execute();
+  await createMessagesTable(db);
 }

@@ -28,6 +28,10 @@ export async function pruneRecords(store: Store, beforeMs: number): Promise<numb
       .where((is) => is.not(is.exists(is.selectFrom("calls").select("seq").whereRef("calls.run", "=", "runs.id"))))
       .where("id", "not in", db.selectFrom("incidents").select("about").where("status", "=", "open"))
       .execute();
+    await db
+      .deleteFrom("messages")
+      .where((is) => is.not(is.exists(is.selectFrom("runs").select("seq").whereRef("runs.id", "=", "messages.run"))))
+      .execute();
     await db.deleteFrom("tallies").where("hour", "<", beforeMs).execute();
   });
   return removed;

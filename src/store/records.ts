@@ -1,11 +1,14 @@
-import { lookupOfFact } from "../config/lookup-names.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Call } from "../model/call.js";
+import type { Message } from "../model/message.js";
 import type { Identity } from "../model/receipt.js";
 import type { Run } from "../model/run.js";
 import { redactStoredCall } from "../redaction/call.js";
-import { allHiddenFields, type Redactions, redactionsIn } from "../redaction/lookups.js";
+import { allHiddenFields, hiddenFieldsOf, type Redactions } from "../redaction/lookups.js";
 import { maskRecord, redactTerms } from "../redaction/record.js";
+import type { Reader } from "./calls.js";
+import { redactMessages } from "./message-redaction.js";
+import { messagesOfRun } from "./messages.js";
 import * as queries from "./queries.js";
 import type { Db } from "./schema.js";
 
@@ -24,12 +27,6 @@ export interface RecordSource extends StoreSource {
 }
 
 // Pages and routes read the store through this file alone, and all that it returns is already redacted.
-
-/** What was redacted when the call was made, and what today's policies redact from it and from its lookups. */
-export function hiddenFieldsOf(call: Call, access: Redactions, rulebook: Rulebook): string[] {
-  const lookups = [...Object.keys(call.facts).map(lookupOfFact), ...call.evidence.flatMap((each) => each.lookups)];
-  return redactionsIn(lookups, [...call.redact, ...access.redactions(call.tool)], access, rulebook);
-}
 
 type Redact<T, Source = RecordSource> = (record: T, source: Source) => T;
 
@@ -72,3 +69,9 @@ export const listCalls = many(queries.listCalls, call);
 export const listRuns = many(queries.listRuns, run);
 export const listApprovals = many(queries.listApprovals, masked);
 export const listIncidents = many(queries.listIncidents, masked);
+
+export async function listMessages(source: RecordSource & { store: Reader }, of: Run): Promise<Message[]> {
+  const { store, rulebook, settings } = source;
+  const redactions = { access: source.access({ agent: of.agent }), rulebook, secrets: settings.secrets };
+  return redactMessages(store, of, await messagesOfRun(store, of.id), redactions);
+}

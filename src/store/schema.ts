@@ -45,6 +45,17 @@ export interface Tables {
     due_at: number | null;
     doc: string;
   };
+  /** `session` is a digest of the agent and the client's window, for a prompt that a hook recorded. */
+  messages: {
+    run: string;
+    position: number;
+    role: string;
+    session: string | null;
+    at: number;
+    chars: number;
+    doc: string;
+    sealed: string | null;
+  };
   rulebooks: { hash: string; sources: string };
   outbox: { seq: number; channel: string; subject: string; due_at: number | null; doc: string };
   audit: { seq: number; at: number; type: string; data: string; prev: string; hash: string };

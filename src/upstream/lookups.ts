@@ -103,7 +103,7 @@ export class Lookups {
     const params = Object.fromEntries(lookup.params.map((param, index) => [param, args[index] ?? null]));
     const facts = new Facts();
     const fetch = async (need: Need): Promise<Fact> =>
-      need === "history" ? { error: "a lookup cannot read history" } : this.cached(need, budget, depth + 1);
+      typeof need === "string" ? { error: `a lookup cannot read ${need}` } : this.cached(need, budget, depth + 1);
     const compute = <T>(vars: Context["vars"], step: (context: Context) => T): Promise<T> =>
       withFacts(facts, fetch, bounds.lookups, () => step({ vars, nowMs: budget.nowMs, facts, maxSteps: bounds.steps }));
     const schemaOf = (tool: string) => toolsOf(upstream.connection).find(({ name }) => name === tool)?.inputSchema;

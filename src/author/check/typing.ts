@@ -3,6 +3,7 @@ import type { Problem } from "../../base/problem.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import { SchemaView } from "../../expr/schema.js";
 import type { Names } from "../../expr/types.js";
+import { ROLES } from "../../model/message.js";
 import { OUTCOMES } from "../../model/receipt.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { Inference, type Vars } from "./inference.js";
@@ -37,6 +38,10 @@ export class Typing {
       user: builtin(record({ id: text, roles: { type: "array", items: text } })),
       run: builtin(record({ id: text, subject: { type: "object" } })),
       history: builtin({ type: "array", items: call }),
+      messages: builtin({
+        type: "array",
+        items: record({ role: { ...text, enum: [...ROLES] }, text, calls_before: { type: "integer" }, source: text }),
+      }),
     };
   }
 

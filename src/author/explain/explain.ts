@@ -6,6 +6,7 @@ import type { Context } from "../../expr/types.js";
 import type { Requirement } from "../../model/approval.js";
 import type { Action, Effect, Identity, Outcome, RuleHit } from "../../model/receipt.js";
 import { userOf } from "../../model/user.js";
+import { contextFor } from "../../policy/rules.js";
 import {
   type OfflineResult,
   type OfflineCall,
@@ -55,6 +56,8 @@ export interface Explanation {
   facts: FactTable;
   /** The run's earlier calls, if a policy reads them. */
   history?: Json;
+  /** What rules see as `messages`. */
+  conversation?: Json;
   lacking: string[];
 }
 
@@ -83,6 +86,7 @@ export function explain({ evaluator, call, situation, stored }: Inquiry): Explan
   const { access, context, effect, denials, requirements } = evaluation;
   const lacking = [...context.facts.lacking];
   const history = access.readsHistory ? context.facts.get("history") : undefined;
+  const said = access.readsHistory ? context.facts.get("messages") : undefined;
   return {
     ...bare,
     verdict: lacking.length > 0 ? "undecided" : evaluation.action,
@@ -94,6 +98,7 @@ export function explain({ evaluator, call, situation, stored }: Inquiry): Explan
     rules: rulingsOf(evaluation, situation).map((ruling) => explainRule(ruling, context, situation)),
     facts: context.facts.table(),
     history: history && "value" in history ? history.value : undefined,
+    conversation: said && "value" in said ? said.value : undefined,
     lacking,
   };
 }
@@ -104,7 +109,7 @@ function explainRule(
   context: Context,
   situation: Situation,
 ): RuleExplanation {
-  const when = rule.when && trace(rule.when, policy.names, context);
+  const when = rule.when && trace(rule.when, policy.names, contextFor(rule, context));
   const counted = "max" in rule && (when?.value ?? !when) === true ? rule : undefined;
   return {
     id: rule.id,

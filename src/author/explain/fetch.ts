@@ -31,7 +31,7 @@ export async function withLiveFacts(
     purpose: "lookup",
   } as const;
   const fetch = async (need: Need): Promise<Fact> =>
-    need === "history" ? { value: [] } : lookups.fetch(need, options);
+    typeof need === "string" ? { value: [] } : lookups.fetch(need, options);
 
   const fetched = new Facts();
   const known = await withFacts(fetched, fetch, bounds.lookups, (): Situation => {

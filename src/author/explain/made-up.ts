@@ -31,6 +31,7 @@ const givenSchema = testFileSchema.pick({
   facts: true,
   unreadable: true,
   history: true,
+  messages: true,
   used: true,
 });
 

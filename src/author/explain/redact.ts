@@ -1,3 +1,4 @@
+import { isObject, type Json } from "../../base/json.js";
 import { lookupOfFact } from "../../config/lookup-names.js";
 import { secretsIn } from "../../policy/secret-args.js";
 import { redactorFor } from "../../redaction/call.js";
@@ -26,8 +27,12 @@ export function redactExplanation(
     steps.forEach(learn);
   };
   for (const { when, sum, by } of rules) for (const step of [when, sum, by]) if (step) learn(step);
-  const tool = evaluator.tool(rest.tool);
-  const secrets = [...credentials, ...(tool ? secretsIn(args, tool) : [])];
+  // A secret argument of an earlier call stands in the history, and a user may have typed it into a message.
+  const secrets: Json[] = [...credentials];
+  for (const call of [{ tool: rest.tool, args }, ...(Array.isArray(history) ? history : [])]) {
+    const tool = isObject(call) && typeof call.tool === "string" && evaluator.tool(call.tool);
+    if (tool && isObject(call.args)) secrets.push(...secretsIn(call.args, tool));
+  }
   const shown = redactRecord({ ...rest, value: history }, redactor, secrets);
   const { value, ...cleared } = shown;
   return { ...cleared, history: value };

@@ -10,6 +10,7 @@ import type { FactTable } from "../../expr/facts.js";
 import { spelling } from "../../expr/resolve.js";
 import { redactorFor } from "../../redaction/call.js";
 import { redactionsIn } from "../../redaction/lookups.js";
+import { redactRecord } from "../../redaction/record.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import { explain, type Explanation, type Inquiry } from "./explain.js";
 
@@ -55,7 +56,12 @@ function redacted(inquiry: Inquiry): Inquiry {
     Object.fromEntries(
       Object.entries(table).map(([key, fact]) => [
         key,
-        "value" in fact ? { value: redactor.answer(fact.value) } : fact,
+        "value" in fact
+          ? {
+              value:
+                key === "messages" ? (redactRecord([fact.value], redactor, [])[0] ?? []) : redactor.answer(fact.value),
+            }
+          : fact,
       ]),
     );
   return { ...inquiry, call: { ...call, args }, situation: { ...situation, facts: situation.facts.map(redact) } };
@@ -84,6 +90,7 @@ function testCase(inquiry: Inquiry, name: string | undefined): JsonObject {
     facts: Object.fromEntries(facts.flatMap(({ key, fact }) => ("value" in fact ? [[key, fact.value]] : []))),
     unreadable: facts.filter(({ fact }) => "error" in fact).map(({ key }) => key),
     history: explanation.history,
+    messages: explanation.conversation,
     used: Object.fromEntries(explanation.rules.flatMap(({ id, limit }) => (limit?.used ? [[id, limit.used]] : []))),
     ...expectations(explanation),
   };

@@ -23,6 +23,7 @@ import {
 import { argumentsCard, callStep, facts, outcomeBanner } from "../parts/calls.js";
 import { changes, previews, wasReadBack } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
+import { lastSaidCard } from "../parts/messages.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
 import { ago, left } from "../parts/words.js";
@@ -60,6 +61,7 @@ export const holdPage: Page = async (visit) => {
   });
   const main = [
     effects(approval, ended),
+    lastSaidCard(approval, nowMs),
     argumentsCard(approval.call, approval.args),
     pending && call && card("What was read when it was held", recordsRead(call)),
     await runSoFar(visit, approval),

@@ -1,6 +1,6 @@
 import { isObject } from "../../base/json.js";
 import type { Run, RunVerdict } from "../../model/run.js";
-import { listCalls, getRun } from "../../store/records.js";
+import { listCalls, listMessages, getRun } from "../../store/records.js";
 import { runOutcome } from "../../store/runs.js";
 import { idText } from "../../verify/items.js";
 import { html } from "../html.js";
@@ -9,6 +9,7 @@ import { found, type Page, REFRESH_MS } from "../page.js";
 import { card, code, columns, details, link, live, pager, recordHeading, type Step, steps } from "../parts/blocks.js";
 import { callStep } from "../parts/calls.js";
 import { changes, findings, wasReadBack } from "../parts/changes.js";
+import { statementCard, withMessages } from "../parts/messages.js";
 import { badge, RUN } from "../parts/status.js";
 import { fields, shortened } from "../parts/values.js";
 import { ago, exactly, plural, timeOfDay, took } from "../parts/words.js";
@@ -34,7 +35,7 @@ export const runPage: Page = async ({ guard, id, query, nowMs }) => {
   };
   const timeline = steps([
     ...(query.cursor ? [] : [opening]),
-    ...items.map((call) => callStep(call, true)),
+    ...withMessages(items, await listMessages(guard, run), !query.cursor, (call) => callStep(call, true)),
     ...(next ? [] : [ending(run)]),
   ]);
   const top = recordHeading({
@@ -47,6 +48,7 @@ export const runPage: Page = async ({ guard, id, query, nowMs }) => {
     card("Timeline", timeline, html`<span class="muted">UTC</span>`),
     pager(pathTo("runs", id), query, next, "Later calls"),
     verdict && card("Why it did not pass", findings(verdict.findings, "The run")),
+    statementCard(verdict?.statement),
     card("What these calls changed", items.filter(wasReadBack).map(changes)),
   ];
   const about = details({

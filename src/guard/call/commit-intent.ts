@@ -3,6 +3,7 @@ import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
 import { openRunFor } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
+import { lastSaid } from "../approvals/last-said.js";
 import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
 import { targetOf } from "../approvals/target.js";
 import { commit } from "../lifecycle/commit.js";
@@ -63,7 +64,7 @@ async function hold({ deps, progress }: CallContext, tx: Tx, request: HoldReques
   const call = withDetails(request.call, { run });
   const refusal = await whyNotHeld(deps, tx, call);
   if (refusal) return refusal;
-  const approval = newApproval(deps, tx, { ...request, call });
+  const approval = { ...newApproval(deps, tx, { ...request, call }), lastSaid: await lastSaid(deps, tx, call) };
   progress.reach({ at: "holding", call: progress.current.call });
   return commit(deps, tx, call, { type: "held", approval });
 }

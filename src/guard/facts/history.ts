@@ -21,15 +21,19 @@ export async function historyOf(
   store: Reader,
   run: string,
   { limit, atMs, without, before }: HistoryOptions,
+  /** Is given, by each call's id, the size of the history up to and including that call. */
+  places?: Map<string, number>,
 ): Promise<Fact> {
   const entries = new Map<string, JsonObject>();
   for await (const stored of callsInView(store, run, atMs)) {
     if (stored.id === before) break;
+    places?.set(stored.id, entries.size);
     if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL_ID) continue;
     if (stored.repeatOf !== undefined && entries.has(stored.repeatOf)) continue;
     if (entries.size === limit) return { error: `this run has more than ${limit} calls (bounds.history)` };
     const call = stored.repeatOf === undefined ? stored : ((await findCall(store, stored.repeatOf)) ?? stored);
     entries.set(call.id, historyEntry(call));
+    places?.set(stored.id, entries.size);
   }
   return { value: [...entries.values()] };
 }

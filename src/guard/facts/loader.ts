@@ -5,6 +5,7 @@ import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
 import { type Fact, Facts, type Need, withFacts } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
+import type { NewMessage } from "../../model/message.js";
 import type { Identity } from "../../model/receipt.js";
 import { actorVars, userOf } from "../../model/user.js";
 import type { Store } from "../../store/store.js";
@@ -12,6 +13,7 @@ import type { Purpose } from "../../upstream/connection.js";
 import type { Lookups } from "../../upstream/lookups.js";
 import type { CallBatch } from "../lifecycle/batch.js";
 import { historyOf, type HistoryOptions } from "./history.js";
+import { messagesOf } from "./messages.js";
 
 export interface FactDeps {
   settings: Settings;
@@ -29,6 +31,8 @@ export interface FactScope {
   readonly run: { id: string; subject: JsonObject; isolated: boolean };
   readonly call?: { tool: string; args: JsonObject; argsSchema: JsonObject | undefined };
   readonly history: Partial<Omit<HistoryOptions, "limit">>;
+  /** A reply that has not been sent. It is the last of `messages`. */
+  readonly draft?: NewMessage | undefined;
   readonly purpose: Purpose;
   /** When lookups must be over, on this process's clock. */
   readonly deadline: { readonly untilMs: number };
@@ -47,6 +51,7 @@ export interface EvaluateOptions {
 export class FactLoader {
   readonly nowMs: number;
   private history: Promise<Fact> | undefined;
+  private messages: Promise<Fact> | undefined;
   private outage = false;
 
   constructor(
@@ -88,7 +93,8 @@ export class FactLoader {
   }
 
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
-    if (need === "history") return (this.history ??= this.readHistory());
+    if (need === "history") return (this.history ??= this.readRun(historyOf));
+    if (need === "messages") return (this.messages ??= this.readRun((...of) => messagesOf(...of, this.scope.draft)));
     const { rulebook, purpose, deadline } = this.scope;
     return this.deps.lookups.fetch(need, {
       rulebook,
@@ -101,10 +107,10 @@ export class FactLoader {
     });
   }
 
-  private async readHistory(): Promise<Fact> {
+  private async readRun(read: (store: Store, run: string, options: HistoryOptions) => Promise<Fact>): Promise<Fact> {
     const { batch, store, settings } = this.deps;
     if (!(await batch.flush())) return { error: "this run's latest calls could not be stored" };
     const options = { atMs: store.now(), ...this.scope.history, limit: settings.bounds.history };
-    return historyOf(store, this.scope.run.id, options).catch((error: unknown) => ({ error: messageOf(error) }));
+    return read(store, this.scope.run.id, options).catch((error: unknown) => ({ error: messageOf(error) }));
   }
 }

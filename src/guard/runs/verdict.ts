@@ -1,12 +1,10 @@
 import { canonical } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { RunTerms } from "../../config/rulebook.js";
-import { Facts } from "../../expr/facts.js";
 import type { Call } from "../../model/call.js";
+import type { NewMessage } from "../../model/message.js";
 import type { Run, RunChange, RunFinding, RunVerdict } from "../../model/run.js";
-import { endStateFindings } from "../../policy/end-state.js";
 import { redactCall, type Show } from "../../redaction/call.js";
-import { redactRecord } from "../../redaction/record.js";
 import { callsOfRun, countCalls, findCall } from "../../store/calls.js";
 import { listApprovals } from "../../store/queries.js";
 import { differences } from "../../verify/compare.js";
@@ -15,12 +13,12 @@ import { scopeOf } from "../../verify/may-change.js";
 import { overlaps } from "../../verify/paths.js";
 import { expectedFields } from "../../verify/plan.js";
 import type { GuardDeps } from "../deps.js";
-import { FactLoader } from "../facts/loader.js";
-import { redactorOfFacts } from "../facts/redactions.js";
 import type { RecheckTrigger } from "../lifecycle/transitions/recheck.js";
 import { needsNoRecheck, recheckCall } from "../recheck/recheck.js";
+import { factsForRun, unmetEndState } from "./end-state.js";
 import { termsOf } from "./open.js";
 import { OutOfScopeChanges } from "./out-of-scope.js";
+import { Statement } from "./statement.js";
 
 const RECHECKS_AT_ONCE = 8;
 const MAX_LISTED = 10_000;
@@ -31,12 +29,14 @@ export async function computeRunVerdict(
   run: Run,
   trigger: RecheckTrigger,
   show: Show,
+  draft?: NewMessage,
 ): Promise<RunVerdict> {
-  const { registry, store, clock, settings } = deps;
+  const { registry, store } = deps;
   const { rulebook } = registry;
   const access = registry.access({ agent: run.agent });
   let findings: RunFinding[] = [];
   const changes: RunChange[] = [];
+  const statement = new Statement({ access, rulebook });
   let reread = 0;
   let terms: RunTerms | undefined;
   try {
@@ -48,19 +48,11 @@ export async function computeRunVerdict(
       error: messageOf(error),
     });
   }
-  const loader = (): FactLoader =>
-    new FactLoader(deps, {
-      rulebook,
-      agent: run.agent,
-      user: run.user,
-      run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
-      history: {},
-      purpose: "run_verdict",
-      deadline: { untilMs: clock.now() + settings.deadlineMs },
-    });
 
   const mayChange = terms?.mayChange;
-  const scope = mayChange && (await loader().evaluate((context) => scopeOf(mayChange, rulebook.names, context)));
+  const scope =
+    mayChange &&
+    (await factsForRun(deps, run, terms).evaluate((context) => scopeOf(mayChange, rulebook.names, context)));
   const outOfScope = new OutOfScopeChanges(scope && "value" in scope ? scope.value : [], show);
   // An implicit run ends at no particular time, and by then people may have moved its records on.
   const endsUnasked = run.openedBy === null && trigger === "final";
@@ -79,26 +71,18 @@ export async function computeRunVerdict(
       if (now.rechecks.at(-1)?.result !== "unreadable" && canonical(was.rechecks) !== canonical(now.rechecks)) reread++;
       if (changes.length < MAX_LISTED) changes.push(...changesOf(now, was));
       outOfScope.note(now);
+      statement.note(now, now.rechecks.at(-1)?.result === "unreadable");
     }
   }
-  const states = [
-    ...access.policies.map(({ endState, names }) => ({ endState, names })),
-    { endState: terms?.endState ?? [], names: rulebook.names },
-  ];
-  const facts = new Facts();
-  const unmet = await loader().evaluate(
-    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
-    { facts },
-  );
-  // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
-  const ends = redactRecord(unmet, redactorOfFacts(facts.table(), access.everyRedaction, access, rulebook), []);
-  findings = [...findings, ...outOfScope.findings(), ...(await withdrawnHolds(deps, run)), ...ends];
+  const ends = await unmetEndState(deps, run, terms, draft);
+  findings = [...findings, ...outOfScope.findings(), ...(await withdrawnHolds(deps, run)), ...ends.findings];
   return {
     passed: findings.length === 0,
     findings,
     calls: await countCalls(store.db, run.id),
     changes,
-    records_read: reread + Object.keys(facts.table()).filter((key) => key !== "history").length,
+    records_read: reread + ends.lookups,
+    statement: statement.text(),
   };
 }
 
@@ -119,7 +103,7 @@ async function* writesOf({ store }: GuardDeps, run: string): AsyncGenerator<Call
   yield batch;
 }
 
-function findingsOf(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
+export function findingsOf(run: Run, call: Call, justRead: boolean, show: Show): RunFinding[] {
   const about = (kind: RunFinding["kind"], text: string): RunFinding => ({
     kind,
     call: call.id,

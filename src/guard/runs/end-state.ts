@@ -1,0 +1,43 @@
+import type { RunTerms } from "../../config/rulebook.js";
+import { Facts } from "../../expr/facts.js";
+import type { NewMessage } from "../../model/message.js";
+import type { Run, RunFinding } from "../../model/run.js";
+import { endStateFindings } from "../../policy/end-state.js";
+import { redactRecord } from "../../redaction/record.js";
+import type { GuardDeps } from "../deps.js";
+import { FactLoader } from "../facts/loader.js";
+import { redactorOfFacts } from "../facts/redactions.js";
+
+export function factsForRun(deps: GuardDeps, run: Run, terms: RunTerms | undefined, draft?: NewMessage): FactLoader {
+  return new FactLoader(deps, {
+    rulebook: deps.registry.rulebook,
+    agent: run.agent,
+    user: run.user,
+    run: { id: run.id, subject: terms?.subject ?? {}, isolated: terms?.isolated ?? false },
+    history: {},
+    draft,
+    purpose: "run_verdict",
+    deadline: { untilMs: deps.clock.now() + deps.settings.deadlineMs },
+  });
+}
+
+/** Evaluates the policies' end state and the run's own on the live system. */
+export async function unmetEndState(
+  deps: GuardDeps,
+  run: Run,
+  terms: RunTerms | undefined,
+  draft?: NewMessage,
+): Promise<{ findings: RunFinding[]; lookups: number }> {
+  const { rulebook } = deps.registry;
+  const access = deps.registry.access({ agent: run.agent });
+  const states = [...access.policies, { endState: terms?.endState ?? [], names: rulebook.names }];
+  const facts = new Facts();
+  const unmet = await factsForRun(deps, run, terms, draft).evaluate(
+    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+    { facts },
+  );
+  const table = facts.table();
+  // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
+  const redactor = redactorOfFacts(table, access.everyRedaction, access, rulebook);
+  return { findings: redactRecord(unmet, redactor, []), lookups: Object.keys(table).length };
+}
