@@ -4,7 +4,7 @@ import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort, PROGRAM, ROOT, scratch } from "../scripts/local.js";
-import { KEYS, UPSTREAM, writeFiles } from "./files.js";
+import { KEYS, type Setup, UPSTREAM, writeFiles } from "./files.js";
 import { Session } from "./session.js";
 
 const START_WITHIN_MS = 120_000;
@@ -39,13 +39,20 @@ export const startSupergateway = (): Promise<Contender> =>
   ]);
 
 /** With its defaults: an API key, the audit log, a synced store and a log line for each call. */
-export const startReadback = (settings: object = {}): Promise<Contender> =>
+export const startReadback = (settings: Setup = {}): Promise<Contender> =>
   start("Readback", (port, dir) => [
     ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []),
-    PROGRAM,
+    process.env.BENCH_PROGRAM ?? PROGRAM,
     "serve",
     `--config=${writeFiles(dir, { ...settings, listen: `127.0.0.1:${port}` })}`,
   ]);
+
+/** Its CPU time and peak resident memory so far. Linux only. */
+export function usageOf({ process: { pid } }: Contender): { cpuMs: number; peakMb: number } {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1]?.split(" ").slice(11) ?? [];
+  const peakKb = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+  return { cpuMs: (Number(user) + Number(system)) * 10, peakMb: Number(peakKb) / 1024 };
+}
 
 export async function stop({ session, process }: Contender): Promise<void> {
   session.close();

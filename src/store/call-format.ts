@@ -1,4 +1,5 @@
 import type { Call } from "../model/call.js";
+import { type Copy, withCopies, withoutCopies } from "./record-copies.js";
 
 /** The fields that have another name in the stored JSON, which is a format and keeps its names. */
 const RENAMED = [
@@ -13,11 +14,15 @@ const TO_STORED = new Map<string, string>(RENAMED);
 const FROM_STORED = new Map<string, string>(RENAMED.map(([name, stored]) => [stored, name]));
 
 export function serializeCall(call: Call): string {
-  return JSON.stringify(renameKeys(call, TO_STORED));
+  const slim = withoutCopies(call);
+  return JSON.stringify(renameKeys(slim ? { ...slim.call, copies: slim.copies } : call, TO_STORED));
 }
 
 export function parseCall(doc: string): Call {
-  return renameKeys(JSON.parse(doc) as Record<string, unknown>, FROM_STORED) as Call;
+  const stored = renameKeys(JSON.parse(doc) as Record<string, unknown>, FROM_STORED) as Call & { copies?: Copy[] };
+  if (stored.copies === undefined) return stored;
+  const { copies, ...slim } = stored;
+  return withCopies(slim, copies);
 }
 
 function renameKeys(from: Readonly<Record<string, unknown>>, names: ReadonlyMap<string, string>): object {
