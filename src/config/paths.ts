@@ -21,14 +21,16 @@ export function absolute(document: Document, path: string): string {
   );
 }
 
-/** The names of the adapters or policies that come with the package. */
-export function shipped(kind: "adapters" | "policies"): Map<string, string> {
+type ShippedKind = "adapters" | "policies" | "templates";
+
+/** The names of the adapters, policies or templates that come with the package. */
+export function shipped(kind: ShippedKind): Map<string, string> {
   const folder = join(PACKAGE_ROOT, kind);
   return new Map((existsSync(folder) ? policyFiles([folder]) : []).map((file) => [parse(file).name, file]));
 }
 
 /** A path that exists, else a shipped file of that name. */
-export function findFile(document: Document, path: Path, kind: "adapters" | "policies", given: string): string {
+export function findFile(document: Document, path: Path, kind: ShippedKind, given: string): string {
   const local = absolute(document, given);
   const found = statOf(local);
   if (found?.isFile()) return local;

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { sha256 } from "../base/json.js";
-import { didYouMean } from "../base/nearest.js";
+import { channelSettings } from "./channel-settings.js";
 import { Document } from "./document.js";
 import { absolute, databaseAt, findFile } from "./paths.js";
 import type { SourceFile } from "./rulebook.js";
 import { maskValues, secretsOf } from "./secrets.js";
-import { type ChannelSettings, EVENT_TYPES, type IdentitySettings, type Settings } from "./settings.js";
+import { type IdentitySettings, type Settings } from "./settings.js";
 import { LISTEN_PATTERN, type SettingsFile, settingsSchema } from "./settings-schema.js";
 import { upstreamSettings } from "./upstream-settings.js";
 import { type Environment, fillVariables } from "./variables.js";
@@ -45,7 +45,9 @@ function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "sec
       maxPending: approvals.max_pending,
     },
     runs: { expireMs: runs.expire, idleMs: runs.idle },
-    channels: mapOf(file.channels, (name, entry) => channelOf(document, name, entry, Object.keys(file.identities))),
+    channels: mapOf(file.channels, (name, entry) =>
+      channelSettings(document, name, entry, Object.keys(file.identities)),
+    ),
     audit: {
       keyFile: audit.key_file && absolute(document, audit.key_file),
       checkpointEveryMs: audit.checkpoint_every,
@@ -109,26 +111,4 @@ function identitiesOf(document: Document, file: SettingsFile): Map<string, Ident
     if (keyHash) owners.set(keyHash, id);
     return { id, roles, keyHash };
   });
-}
-
-function channelOf(
-  document: Document,
-  name: string,
-  { webhook, secret, slack, events, roles }: SettingsFile["channels"][string],
-  identities: string[],
-): ChannelSettings {
-  const path = ["channels", name];
-  const base = { name, events: events ?? EVENT_TYPES, roles };
-  if (slack ? (webhook ?? secret) : !webhook) {
-    document.report(path, `the channel ${name} must be of one kind`, "give it webhook and secret, or slack");
-  } else if (webhook && !secret) {
-    document.report(path, `the channel ${name} has no secret`, "add one, so that the receiver can trust what it gets");
-  }
-  if (!slack) return { ...base, kind: "webhook", url: webhook ?? "", secrets: secret ?? [] };
-  for (const [user, id] of Object.entries(slack.users).filter(([, each]) => !identities.includes(each))) {
-    const hint = didYouMean(id, identities) ?? "add it under identities";
-    document.report([...path, "slack", "users", user], `there is no identity "${id}"`, hint);
-  }
-  const { token, signing_secret: signingSecret, channel, users } = slack;
-  return { ...base, kind: "slack", token, signingSecret, channel, users, apiUrl: slack.api_url.replace(/\/+$/, "") };
 }

@@ -39,11 +39,12 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
     ...upstreams.flatMap(({ args }) =>
       [...(args ?? []).join("\n").matchAll(FLAG_AND_VALUE)].map(([, flag = "", value = ""]) => [flag, value] as const),
     ),
+    ...channels.flatMap(({ headers }) => Object.entries(headers ?? {})),
     ...filled.map(({ variable, value }) => [variable, value] as const),
   ].filter(([name, value]) => looksLikeCredential(name, value));
   const urls = [
     file.store,
-    ...channels.map(({ webhook }) => webhook),
+    ...channels.map(({ webhook, email }) => webhook ?? email?.smtp),
     ...upstreams.flatMap(({ url, sql, http, args, env }) => [
       url,
       sql,
@@ -59,7 +60,7 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
     ...upstreams.map(({ oauth }) => oauth?.client_secret),
     ...channels.flatMap(({ secret = [], slack }) => [...secret, slack?.token, slack?.signing_secret]),
     ...named.flatMap(([, value]) => [value, /^(?:Bearer|Basic|Token) +(\S+)$/i.exec(value)?.[1]]),
-    ...filled.filter(({ path }) => path[2] === "headers" && path[0] === "upstreams").map(({ value }) => value),
+    ...filled.filter(({ path }) => path[2] === "headers" && path[0] !== "identities").map(({ value }) => value),
     ...urls.flatMap((url) => credentialsInUrl(url ?? "")),
   ];
   const maskable = secrets.filter((each) => each !== undefined).filter((each) => each.length >= MIN_SECRET_LENGTH);

@@ -66,7 +66,19 @@ const identity = z.strictObject({
 
 const channel = z.strictObject({
   webhook: url.optional().describe("Where events are posted, as Standard Webhooks."),
-  secret: filledList(text).optional().describe("Signs the webhook. Give two while rotating it."),
+  secret: filledList(text)
+    .optional()
+    .describe("Signs the webhook. Give two while rotating it. Optional with a template."),
+  headers: z.record(z.string(), text).optional().describe("Sent with each webhook."),
+  template: text.optional().describe("A YAML or JSON file that gives the webhook's body, or `teams` or `pagerduty`."),
+  email: z
+    .strictObject({
+      smtp: z.url({ protocol: /^smtps?$/, error: "must be an smtp:// or smtps:// URL" }).describe("The mail server."),
+      from: text.describe("The sender's address."),
+      to: filledList(text).describe("The recipients."),
+    })
+    .optional()
+    .describe("Sends plain-text email."),
   slack: z
     .strictObject({
       token: text.describe("The bot's token."),

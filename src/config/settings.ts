@@ -1,3 +1,4 @@
+import type { Template } from "../expr/types.js";
 import type { Identity } from "../model/receipt.js";
 
 /** readback.yaml, with variables filled in, paths made absolute and defaults applied. */
@@ -136,6 +137,17 @@ export interface WebhookChannel extends ChannelBase {
   url: string;
   /** More than one while a secret is being rotated. */
   secrets: string[];
+  /** With lower-case names. */
+  headers: Record<string, string>;
+  /** The body to send in place of the event. */
+  template: Template | undefined;
+}
+
+export interface EmailChannel extends ChannelBase {
+  kind: "email";
+  smtp: string;
+  from: string;
+  to: string[];
 }
 
 export interface SlackChannel extends ChannelBase {
@@ -148,4 +160,4 @@ export interface SlackChannel extends ChannelBase {
   apiUrl: string;
 }
 
-export type ChannelSettings = WebhookChannel | SlackChannel;
+export type ChannelSettings = WebhookChannel | SlackChannel | EmailChannel;

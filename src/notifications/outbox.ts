@@ -1,12 +1,14 @@
-import { instant } from "../base/clock.js";
+import { type Clock, instant } from "../base/clock.js";
 import { messageOf } from "../base/problem.js";
 import { newId } from "../base/random.js";
 import type { WebhookEvent } from "../client/shapes.js";
-import type { Settings } from "../config/settings.js";
+import type { ChannelSettings, Settings } from "../config/settings.js";
 import { maskRecord } from "../redaction/record.js";
 import type { Tx } from "../store/transaction.js";
 import type { Announcement, Announcer } from "./announcer.js";
+import type { Channel } from "./channel.js";
 import { DeliveryWorker, type DeliveryDeps } from "./delivery-worker.js";
+import { emailChannel } from "./email.js";
 import { digestOf } from "./outage-digest.js";
 import { dropOlderThan, enqueue, enqueueLater } from "./queue.js";
 import { isSubscribed } from "./routing.js";
@@ -49,14 +51,24 @@ export class Outbox implements Announcer {
       .write((tx) => dropOlderThan(tx, KEEP_MS))
       .catch((error: unknown) => log.warn({ why: messageOf(error) }, "could not drop old messages from the outbox"));
     for (const each of settings.channels.values()) {
-      const channel = each.kind === "slack" ? slackChannel(each) : webhookChannel(each, clock);
-      this.workers.set(each.name, new DeliveryWorker(each.name, channel, this.deps));
+      this.workers.set(each.name, new DeliveryWorker(each.name, channelFor(each, clock), this.deps));
     }
   }
 
   async stop(): Promise<void> {
     await Promise.all([this.sweeping, ...[...this.workers.values()].map((worker) => worker.stop())]);
     this.workers.clear();
+  }
+}
+
+function channelFor(settings: ChannelSettings, clock: Clock): Channel {
+  switch (settings.kind) {
+    case "webhook":
+      return webhookChannel(settings, clock);
+    case "slack":
+      return slackChannel(settings);
+    case "email":
+      return emailChannel(settings);
   }
 }
 

@@ -37,6 +37,8 @@ export const webhookAt = (url: string, more = {}): ChannelSettings => ({
   name: "hook",
   url,
   secrets: [HOOK_SECRET],
+  headers: {},
+  template: undefined,
   ...ALL,
   ...more,
 });
