@@ -6,6 +6,7 @@ import type {
   CheckedVerdict,
   Decision,
   Failure,
+  Finding,
   Incident,
   Message,
   NewMessage,
@@ -14,6 +15,8 @@ import type {
   Resolution,
   ResolvedIncidents,
   Run,
+  RunUndo,
+  UndoPreview,
   Verdict,
 } from "./shapes.js";
 import { runTurn, type Turn, type TurnAgent, type TurnOptions } from "./turn.js";
@@ -57,6 +60,8 @@ export class ReadbackError extends Error {
   /** Undefined if the answer came from something in front of the proxy. */
   readonly code: Failure["error"]["code"] | undefined;
   readonly problems: NonNullable<Failure["error"]["problems"]>;
+  /** For a refused undo: how the record differs from what the write left. */
+  readonly findings: Finding[];
 
   constructor(
     readonly status: number,
@@ -65,6 +70,7 @@ export class ReadbackError extends Error {
     super(failure?.message ?? `Unexpected answer with HTTP status ${status}.`);
     this.code = failure?.code;
     this.problems = failure?.problems ?? [];
+    this.findings = failure?.findings ?? [];
   }
 }
 
@@ -133,6 +139,23 @@ export class ReadbackClient {
 
   getCall(id: string): Promise<Call> {
     return this.#request(["calls", id]);
+  }
+
+  /** Returns the undo's own record. Only `outcome: "verified"` means that the write was taken back. */
+  undoCall(id: string): Promise<Call> {
+    return this.#request(["calls", id, "undo"], { body: {} });
+  }
+
+  undoRun(id: string): Promise<RunUndo> {
+    return this.#request(["runs", id, "undo"], { body: {} });
+  }
+
+  previewCallUndo(id: string): Promise<UndoPreview> {
+    return this.#request(["calls", id, "undo"]);
+  }
+
+  previewRunUndo(id: string): Promise<{ items: UndoPreview[] }> {
+    return this.#request(["runs", id, "undo"]);
   }
 
   listIncidents(query: IncidentFilter = {}): Promise<Page<Incident>> {

@@ -48,6 +48,13 @@ export const Message = said.extend({
   after_call: z.string().optional().describe("The last call before it."),
 });
 
+const Preview = z.object({
+  record: z.string(),
+  change: z.enum(["update", "add", "delete", "condition", "none"]),
+  now: json,
+  becomes: json,
+});
+
 export const Approval = z.object({
   id: z.string(),
   status: z.enum(["pending", "approved", ...REJECTIONS]),
@@ -67,16 +74,7 @@ export const Approval = z.object({
       }),
     )
     .describe("Why the call is held. Each one has to be met."),
-  previews: z
-    .array(
-      z.object({
-        record: z.string(),
-        change: z.enum(["update", "add", "delete", "condition", "none"]),
-        now: json,
-        becomes: json,
-      }),
-    )
-    .describe("The present values that the call would change."),
+  previews: z.array(Preview).describe("The present values that the call would change."),
   last_said: said.optional().describe("The user's last message before the hold."),
   votes: z.array(z.object({ by: z.string(), decision, reason: z.string().optional(), at: time })),
   call: z.string(),
@@ -150,6 +148,9 @@ export const Call = z.object({
   approval: z.string().optional(),
   incident: z.string().optional(),
   repeat_of: z.string().optional(),
+  undo_of: z.string().optional().describe("The write that this call takes back."),
+  asked_by: z.string().optional().describe("The approver who asked for this undo."),
+  undone_by: z.string().optional().describe("The call that took this write back."),
   mode: z.literal("shadow").optional(),
   agent: z.string(),
   user,
@@ -185,6 +186,29 @@ export const Call = z.object({
   sent_at: time.optional(),
   answered_at: time.optional(),
   url: link,
+});
+
+const undoing = {
+  call: z.string(),
+  tool: z.string(),
+  why: z.string().optional().describe("Why it was not, or would not be, restored."),
+  findings: z.array(Finding).optional(),
+};
+
+const UndoEntry = z.object({
+  ...undoing,
+  undo: z.string().optional().describe("The call that undid it, or that tried to."),
+  outcome: z.enum(OUTCOMES).optional().describe("That call's outcome."),
+});
+
+export const RunUndo = z
+  .object({ restored: z.array(UndoEntry), not_restored: z.array(UndoEntry) })
+  .describe("Newest first. A call that changed nothing is in neither list.");
+
+export const UndoPreview = z.object({
+  ...undoing,
+  sends: z.object({ tool: z.string(), args: object }).optional().describe("Absent if the undo would be refused."),
+  previews: z.array(Preview),
 });
 
 export const Verdict = z.object({
@@ -232,6 +256,7 @@ export const Failure = z.object({
   error: z.object({
     code: z.enum(["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "too_large", "internal"]),
     message: z.string(),
+    findings: z.array(Finding).optional().describe("How a record differs from what a write left in it."),
     problems: z
       .array(
         z.object({
@@ -252,6 +277,8 @@ export type Finding = z.infer<typeof Finding>;
 export type Approval = z.infer<typeof Approval>;
 export type Incident = z.infer<typeof Incident>;
 export type Call = z.infer<typeof Call>;
+export type RunUndo = z.infer<typeof RunUndo>;
+export type UndoPreview = z.infer<typeof UndoPreview>;
 export type Verdict = z.infer<typeof Verdict>;
 export type CheckedVerdict = z.infer<typeof CheckedVerdict>;
 export type NewMessage = z.infer<typeof NewMessage>;

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ERROR_CLASSES } from "../model/receipt.js";
 import { count, data, dataMap, duration, expression, filledList, group, lets, list } from "./fields.js";
 import { listSection, mapSection, name, positiveDuration, signature, text } from "./fields.js";
+import { undoSchema } from "./undo.js";
 
 const lookup = z.strictObject({
   tool: text.optional().describe("A tool of this upstream that has `effect: read`."),
@@ -68,6 +69,7 @@ const toolSettings = {
 const entry = z.strictObject({
   when: expression.optional().describe("In a list of entries, the first whose `when` holds applies."),
   ...toolSettings,
+  undo: undoSchema.optional().describe("The call that takes this write back."),
   expose: z
     .strictObject({
       name: text.optional(),

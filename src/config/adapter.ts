@@ -2,10 +2,11 @@ import { isObject } from "../base/json.js";
 import { didYouMean } from "../base/nearest.js";
 import type { Names } from "../expr/types.js";
 import { adapterSchema, type AdapterFile, type LookupFile } from "./adapter-schema.js";
-import { CALL_VARS, type Compiler, parseSignature, withLets } from "./compiler.js";
+import { type Compiler, parseSignature, withLets } from "./compiler.js";
 import type { Document } from "./document.js";
 import type { Adapter, Lookup } from "./rulebook.js";
 import { toolEntry, undescribedEntry } from "./tool-entry.js";
+import { UNDO_VARS } from "./undo.js";
 
 const ERROR_VARS = ["result", "result_text", "args", "tool"];
 
@@ -19,7 +20,7 @@ export function declaredLookups({ value }: Document): Map<string, string[]> {
 export function readAdapter(document: Document, upstream: string, known: Names["lookups"]): Adapter | undefined {
   const file = document.parse(adapterSchema);
   if (!file) return undefined;
-  const letVars = [...CALL_VARS, "result", "result_text", "item", "before", "after"];
+  const letVars = [...UNDO_VARS, "item"];
   const compiler = withLets(document, file.let, { lookups: known, home: upstream }, letVars);
   const lookups = new Map<string, Lookup>();
   for (const [signature, entry] of Object.entries(file.lookups)) {

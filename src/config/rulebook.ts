@@ -3,6 +3,7 @@ import type { ToolDefinition } from "../base/mcp.js";
 import type { Position } from "../base/problem.js";
 import type { Expression, Names, Template } from "../expr/types.js";
 import type { Action, Effect, ErrorClass } from "../model/receipt.js";
+import type { UndoDeclaration } from "./undo.js";
 
 /** The adapters, policies and pins that calls are evaluated against. It is replaced whole on a reload. */
 export interface Rulebook {
@@ -66,6 +67,8 @@ export interface ToolEntry {
   idempotencyKey: string | undefined;
   /** Empty for reads and for `verify: none`. */
   checks: readonly Check[];
+  /** The first that applies takes the write back. */
+  undo: readonly UndoDeclaration[];
   /** Arguments, dotted, that no check reads and that a receipt does not report. */
   unchecked: readonly string[];
   lock: Expression | undefined;

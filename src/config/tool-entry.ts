@@ -3,6 +3,7 @@ import { CALL_VARS, type Compiler } from "./compiler.js";
 import type { Document } from "./document.js";
 import type { Check, ToolEntry } from "./rulebook.js";
 import type { Path } from "./schema-issues.js";
+import { undoOf } from "./undo.js";
 
 type Defaults = AdapterFile["defaults"];
 
@@ -18,6 +19,7 @@ export function undescribedEntry(defaults: Defaults): ToolEntry {
     idempotent: false,
     idempotencyKey: undefined,
     checks: [],
+    undo: [],
     unchecked: [],
     lock: undefined,
     summary: undefined,
@@ -45,12 +47,14 @@ export function toolEntry(document: Document, compiler: Compiler, path: Path, ow
   } else if (!isWrite && Array.isArray(own.verify)) {
     document.report(pathOf("effect"), "a read is never verified", 'remove "verify", or say "effect: write"');
   }
+  if (!isWrite && own.undo) document.report(pathOf("undo"), "a read has nothing to undo", 'remove "undo"');
   return {
     when: compiler.optional(pathOf("when"), entry.when, CALL_VARS),
     effect: entry.effect ?? "irreversible",
     idempotent: entry.idempotent ?? false,
     idempotencyKey: (isWrite ? entry : own).idempotency_key,
     checks: checks.map((check, index) => checkOf(document, compiler, [...pathOf("verify"), index], check)),
+    undo: undoOf(compiler, [...path, "undo"], own.undo),
     unchecked: [...(defaults.unchecked ?? []), ...(own.unchecked ?? [])],
     lock: compiler.optional(pathOf("lock"), (isWrite ? entry : own).lock, CALL_VARS),
     summary: compiler.optionalTemplate(pathOf("summary"), entry.summary, CALL_VARS),

@@ -11,6 +11,7 @@ import type { Incident } from "../model/incident.js";
 import type { NewMessage } from "../model/message.js";
 import type { Identity, Resolution } from "../model/receipt.js";
 import type { RunVerdict } from "../model/run.js";
+import type { RunUndo, UndoPreview } from "../model/undo.js";
 import type { Announcer } from "../notifications/announcer.js";
 import type { Outbox } from "../notifications/outbox.js";
 import type { Access } from "../policy/access.js";
@@ -33,6 +34,9 @@ import { Hook } from "./runs/hook.js";
 import { ImplicitRuns } from "./runs/implicit.js";
 import { postMessages } from "./runs/messages.js";
 import { callerForToken, openRun } from "./runs/open.js";
+import { previewCallUndo, previewRunUndo } from "./undo/preview.js";
+import { undoCall } from "./undo/undo-call.js";
+import { undoRun } from "./undo/undo-run.js";
 
 export interface CallOptions {
   /** Wraps each call, to trace it. */
@@ -192,6 +196,22 @@ export class Guard {
 
   resolveMany(ids: readonly string[], by: Identity, resolution: Resolution, reason?: string): Promise<ManyResolved> {
     return resolveIncidents(this.deps, ids, by, resolution, reason);
+  }
+
+  undoCall(id: string, by: Voter): Promise<Call> {
+    return undoCall(this.deps, id, by);
+  }
+
+  undoRun(id: string, by: Voter): Promise<RunUndo> {
+    return undoRun(this.deps, id, by);
+  }
+
+  previewCallUndo(id: string): Promise<UndoPreview> {
+    return previewCallUndo(this.deps, id);
+  }
+
+  previewRunUndo(id: string): Promise<UndoPreview[]> {
+    return previewRunUndo(this.deps, id);
   }
 
   /** Puts the records of recent reads on disk, for a reader of the store that must see them all. */

@@ -42,6 +42,9 @@ type CallHeader = {
   shadow?: true;
   /** An isolated run's id, else empty. Repeats, locks and limits never cross from one key to another. */
   isolationKey: string;
+  /** The write that this call takes back, and the approver who asked for that, if one did. */
+  undoOf?: string;
+  askedBy?: string;
   createdAt: number;
 };
 
@@ -133,6 +136,9 @@ type FollowUp = {
   overwritten?: true;
   /** Its mismatch or failed recheck was put right by a later write. */
   fixedByLaterWrite?: true;
+  /** The latest attempt to undo it, and the one that was verified. */
+  lastUndo?: string;
+  undoneBy?: string;
   /** When its remaining rechecks are due. */
   schedule?: number[];
   repeatUntil?: number;
@@ -171,4 +177,6 @@ export function mayLandLate({ outcome, delivery, idempotent, evidence, resolutio
 
 /** How a call ends before anything is sent. */
 export type EarlyResult = Pick<Call, "outcome"> &
-  Partial<Pick<Call, "why" | "reason" | "rules" | "dropped" | "class" | "usage" | "repeatOf" | "retryAfterMs">>;
+  Partial<
+    Pick<Call, "why" | "reason" | "findings" | "rules" | "dropped" | "class" | "usage" | "repeatOf" | "retryAfterMs">
+  >;

@@ -5,6 +5,8 @@ import type { Finding } from "./receipt.js";
 export type Evidence = {
   /** Which of the tool entry's checks. */
   check: number;
+  /** In an undo, in place of a check: which of the undone write's evidence names the record that it restores. */
+  restores?: number;
   item?: Json;
   /** Whether its `read`, `when` or `for_each` needs the upstream's result. It then has no "before". */
   usesResult: boolean;
@@ -30,6 +32,8 @@ export type Evidence = {
   findings: (Finding & { mendedBy?: string })[];
   /** Every field that differs between before and after. */
   changed: string[];
+  /** The fields that a later read found to differ from the first read after the write; "" if that one failed. */
+  drifted?: string[];
   /** What a recheck tests. */
   lasting: Postcondition[];
 };

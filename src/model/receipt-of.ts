@@ -23,6 +23,9 @@ export function receiptOf(call: Call): Receipt {
   if (call.approval) receipt.approval = call.approval;
   if (call.incident) receipt.incident = call.incident;
   if (call.repeatOf) receipt.repeat_of = call.repeatOf;
+  if (call.undoOf) receipt.undo_of = call.undoOf;
+  if (call.askedBy) receipt.asked_by = call.askedBy;
+  if (call.undoneBy) receipt.undone_by = call.undoneBy;
   if (call.shadow) receipt.mode = "shadow";
   return receipt;
 }

@@ -84,6 +84,10 @@ export type Receipt = {
   approval?: string;
   incident?: string;
   repeat_of?: string;
+  /** The write that this call takes back, and the approver who asked for that. */
+  undo_of?: string;
+  asked_by?: string;
+  undone_by?: string;
   mode?: "shadow";
 };
 

@@ -8,7 +8,9 @@ import { maskSecrets } from "./secrets.js";
 const IDENTIFIERS = new Set(
   `id run call agent user tool exposedAs rulebook approval incident repeatOf supersededBy about by roles approvers rule url
   kind type state status outcome class then end result delivery effect resolution change decision method action
-  path changed lookups redact arm task failure ending faults verdict tags`.split(/\s+/),
+  undoOf undoneBy lastUndo undo askedBy drifted path changed lookups redact arm task failure ending faults verdict tags`.split(
+    /\s+/,
+  ),
 );
 /** Keys that hold an upstream's or an agent's data, in which fields are redacted by name. */
 const DATA = new Set(["value", "before", "after", "expected", "actual", "item", "now", "becomes"]);

@@ -2,7 +2,7 @@ import { isObject, type Json } from "../base/json.js";
 import type { ToolDefinition, ToolResult } from "../base/mcp.js";
 import type { Call } from "../model/call.js";
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 const VALUE_BEARING = [
   "args",
   "why",

@@ -18,9 +18,17 @@ import { openApiDocument } from "./routes/openapi.js";
 import type { Route } from "./routes/route.js";
 import { runRoutes } from "./routes/runs.js";
 import { registerSlack } from "./routes/slack.js";
+import { undoRoutes } from "./routes/undo.js";
 import type { WrongKeys } from "./wrong-keys.js";
 
-const ROUTES = [...runRoutes, ...conversationRoutes, ...approvalRoutes, ...callRoutes, ...incidentRoutes];
+const ROUTES = [
+  ...runRoutes,
+  ...conversationRoutes,
+  ...approvalRoutes,
+  ...callRoutes,
+  ...undoRoutes,
+  ...incidentRoutes,
+];
 
 type Deps = { guard: Guard; auth: Auth; wrongKeys: WrongKeys; log: Log };
 

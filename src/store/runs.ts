@@ -1,3 +1,4 @@
+import type { Call } from "../model/call.js";
 import type { Run } from "../model/run.js";
 import { getRun } from "./queries.js";
 import type { Tables } from "./schema.js";
@@ -74,4 +75,9 @@ export async function openRunFor(tx: Tx, id: string): Promise<string | undefined
   if (await isOpen(tx, id)) return id;
   const next = (await getRun(unlocked(tx.db), id))?.next;
   return next && openRunFor(tx, next);
+}
+
+/** An undo outlives its run, so it waits where it is. */
+export async function runToWaitIn(tx: Tx, { run, undoOf }: Call): Promise<string | undefined> {
+  return undoOf === undefined ? openRunFor(tx, run) : run;
 }

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject } from "../base/json.js";
 import type { ToolResult } from "../base/mcp.js";
 import type { Lookup, ToolEntry } from "../config/rulebook.js";
 import { pathOf } from "../expr/mentions.js";
-import type { Names } from "../expr/types.js";
+import type { Expression, Names } from "../expr/types.js";
 import { usageOf } from "../expr/usage.js";
 import { dataInBlocks, dataInReply, resultText, resultValue } from "./result.js";
 
@@ -36,8 +36,13 @@ export function selectsFromNothing(reply: ToolResult, { select, pages }: Lookup)
   return hasNoBlock(reply) && !pages && path?.[0] === "result" && path.length > 1;
 }
 
-/** `result` and `result_text`, as a write's checks see them. */
-export function replyVars(reply: ToolResult, { checks }: ToolEntry, names: Names): JsonObject {
+/** `result` and `result_text`, as a write's checks see them, and `more` expressions with them. */
+export function replyVars(
+  reply: ToolResult,
+  { checks }: ToolEntry,
+  names: Names,
+  more: readonly Expression[] = [],
+): JsonObject {
   const plain = resultValue(reply);
   const data = typeof plain === "string" ? (dataInReply(reply) ?? null) : null;
   const vars = { result: plain, result_text: resultText(reply) };
@@ -45,7 +50,7 @@ export function replyVars(reply: ToolResult, { checks }: ToolEntry, names: Names
   const expressions = checks.flatMap(({ when, forEach, read, expect, adds, require }) =>
     [when, forEach, read, expect?.expressions, adds?.expressions, require].flatMap((part) => part ?? []),
   );
-  return usageOf("result", expressions, names).structured ? { ...vars, result: data } : vars;
+  return usageOf("result", [...expressions, ...more], names).structured ? { ...vars, result: data } : vars;
 }
 
 function hasNoBlock({ content, structuredContent }: ToolResult): boolean {

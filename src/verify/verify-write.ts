@@ -51,7 +51,11 @@ interface CheckResult {
  * skipped. `planned` may be the evidence of an earlier verification.
  */
 export function verifyWrite(entry: ToolEntry, names: Names, context: Context, planned: Evidence[]): Verification {
-  const all = planned.flatMap((evidence) => verifyPlanned(scopeOf(entry, names, context, evidence), evidence));
+  const all = planned.flatMap((evidence): CheckResult[] =>
+    evidence.restores === undefined
+      ? verifyPlanned(scopeOf(entry, names, context, evidence), evidence)
+      : [{ evidence }],
+  );
   const seen = all.flatMap((result) => result.seen ?? []);
   const effects = all.filter((result) => result.seen?.holds !== undefined);
   const others = seen.flatMap(({ otherChanges }) => otherChanges);

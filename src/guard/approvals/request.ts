@@ -1,6 +1,6 @@
 import { canonical, sha256 } from "../../base/json.js";
 import { newId } from "../../base/random.js";
-import type { Approval, Requirement } from "../../model/approval.js";
+import type { Approval, Requirement, Vote } from "../../model/approval.js";
 import type { Call, EarlyResult } from "../../model/call.js";
 import type { Preview } from "../../model/evidence.js";
 import { redactCall } from "../../redaction/call.js";
@@ -20,6 +20,8 @@ export interface HoldRequest {
   summary: string | undefined;
   previews: Preview[];
   requirements: Requirement[];
+  /** Approvals that it has already. */
+  votes: Vote[];
 }
 
 /** Why the call cannot wait for a person, if that is so. */
@@ -54,7 +56,7 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
     })),
     seen: digestOf(tx, request),
     target: request.target,
-    votes: [],
+    votes: request.votes,
     status: "pending",
     createdAt: tx.now,
     expiresAt: tx.now + settings.approvals.expireMs,

@@ -11,6 +11,7 @@ import type { GuardDeps } from "../deps.js";
 import { commitOutcome } from "../lifecycle/commit-outcome.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { callerOf } from "../runs/open.js";
+import { runApprovedUndo } from "../undo/undo-call.js";
 
 /** Runs an approved call from the top, under today's files and on fresh facts, whether or not its agent is there. */
 export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Promise<Call> {
@@ -29,6 +30,7 @@ export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Prom
       (down && (await postpone(deps, approved, approval))) || end({ outcome: "failed", class: "unavailable", why })
     );
   }
+  if (approved.undoOf !== undefined) return runApprovedUndo(deps, approved, approval);
   const caller = callerOf(deps, { ...run, agent: approved.agent });
   if (!caller || !registry.access(caller).tool(approved.exposedAs))
     return end({ outcome: "denied", why: "This agent may no longer use this tool." });

@@ -14,6 +14,7 @@ import { withDetails } from "../lifecycle/transition.js";
 import { admit } from "./admit.js";
 import type { CallContext } from "./context.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
+import { claimUndo } from "./undo.js";
 import { answerDuplicate } from "./wait.js";
 
 /** A stored call whose lease this process has, with its place in the queue for its locks. */
@@ -44,7 +45,7 @@ export async function claimOrRepeat(
     // The reads that came before it are stored before it.
     void deps.batch.flush();
     const found = await deps.store
-      .write((tx) => claim(deps, tx, call, owner, turn))
+      .write((tx) => claim(context, tx, call, owner, turn))
       .catch((error: unknown) => {
         turn.leave();
         throw error;
@@ -60,12 +61,14 @@ export async function claimOrRepeat(
 }
 
 async function claim(
-  deps: GuardDeps,
+  context: CallContext,
   tx: Tx,
   call: NewCall,
   owner: string,
   turn: Turn,
 ): Promise<Claim<ClaimedCall> | Duplicate> {
+  const { deps } = context;
+  if (context.undo) return { call: await claimUndo(context, tx, call, owner), turn, locked: false };
   const fingerprints = matchingFingerprints(deps, call);
   // After a reload, `acquireLocks` has to add the keys of the new adapter.
   const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;

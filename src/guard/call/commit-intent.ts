@@ -1,9 +1,10 @@
 import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
-import { openRunFor } from "../../store/runs.js";
+import { runToWaitIn } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
 import { lastSaid } from "../approvals/last-said.js";
+import { isMet } from "../approvals/quorum.js";
 import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
 import { targetOf } from "../approvals/target.js";
 import { commit } from "../lifecycle/commit.js";
@@ -13,6 +14,7 @@ import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
 import { denyAfterLostAnswer } from "./lost-answer.js";
 import type { Draft } from "./step.js";
+import { askersVote } from "./undo.js";
 
 type Prepared = Draft<ClaimedCall | ApprovedCall>;
 type Decided = HeldCall | JournaledCall | EarlyResult;
@@ -44,14 +46,23 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   if (signal?.aborted || deadline.missed) return CANCELLED;
   const reworded = await denyAfterLostAnswer(context, tx, call);
   if (reworded) return reworded;
+  const votes = askersVote(context, tx.now);
   const request = (): HoldRequest => {
     const { entry, names } = checksOf(context, call);
     const target = targetOf(deps.settings, context.tool);
-    return { call, target, requirements, summary: draft.summary, previews: previewsOf(entry, names, call.evidence) };
+    return {
+      call,
+      target,
+      requirements,
+      votes,
+      summary: draft.summary,
+      previews: previewsOf(entry, names, call.evidence),
+    };
   };
   const standing = approval ? checkApproval(tx, approval, request()) : "lacking";
   if (typeof standing === "object") return { ...standing, ...evaluated };
-  const needsApproval = action === "hold" && standing === "lacking";
+  const needsApproval =
+    action === "hold" && standing === "lacking" && !requirements.every((each) => isMet(each, votes));
   if (needsApproval && mode === "enforce") return hold(context, tx, request());
 
   const shares = sharesOf(call, assessment.charges);
@@ -59,7 +70,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
 }
 
 async function hold({ deps, progress }: CallContext, tx: Tx, request: HoldRequest): Promise<HeldCall | EarlyResult> {
-  const run = await openRunFor(tx, request.call.run);
+  const run = await runToWaitIn(tx, request.call);
   if (run === undefined) return { outcome: "rejected", reason: "withdrawn", rules: request.call.rules };
   const call = withDetails(request.call, { run });
   const refusal = await whyNotHeld(deps, tx, call);

@@ -1,12 +1,12 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Peer } from "../../base/mcp.js";
 import type { Rulebook, ToolEntry } from "../../config/rulebook.js";
-import type { Approval } from "../../model/approval.js";
-import type { Call } from "../../model/call.js";
+import type { Approval, Voter } from "../../model/approval.js";
+import type { Call, CallDetails, EarlyResult } from "../../model/call.js";
 import type { Access } from "../../policy/access.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import type { GuardDeps } from "../deps.js";
-import type { CheckContext } from "../facts/checks.js";
+import type { CheckContext, UndoneWrite } from "../facts/checks.js";
 import { FactLoader } from "../facts/loader.js";
 import type { Caller } from "../request.js";
 import type { Deadline } from "./deadline.js";
@@ -26,9 +26,20 @@ export interface CallContext {
   readonly progress: Progress;
   /** The approval that it is being run on. */
   readonly approval?: Approval | undefined;
+  readonly undo?: UndoContext | undefined;
   readonly meta?: JsonObject | undefined;
   readonly signal?: AbortSignal | undefined;
   readonly peer?: Peer | undefined;
+}
+
+/** What makes a call an undo. */
+export interface UndoContext {
+  readonly write: UndoneWrite;
+  /** The write's locks, which its undo takes besides its own. */
+  readonly locks: readonly string[];
+  readonly askedBy: Voter | undefined;
+  /** Reads the write's records again. Stops the undo if they have changed, and otherwise adds them to its evidence. */
+  compare(undo: Call): Promise<{ details: CallDetails } | { stop: EarlyResult }>;
 }
 
 export function createContext(parts: Omit<CallContext, "facts">, call: Call): CallContext {
@@ -52,5 +63,10 @@ export function entryOf({ tool }: CallContext, { entry }: Call): ToolEntry {
 }
 
 export function checksOf(context: CallContext, call: Call): CheckContext {
-  return { entry: entryOf(context, call), names: context.tool.adapter.names, facts: context.facts };
+  return {
+    entry: entryOf(context, call),
+    names: context.tool.adapter.names,
+    facts: context.facts,
+    undone: context.undo?.write,
+  };
 }

@@ -15,7 +15,8 @@ export async function computeKeys(context: CallContext, { call }: Draft): Promis
   if ("error" in records)
     return { stop: { outcome: "failed", why: `Could not determine which record this call changes: ${records.error}` } };
 
-  const { fingerprint, locks } = keysOf(deps, call, records.value);
+  const { fingerprint, locks: own } = keysOf(deps, call, records.value);
+  const locks = context.undo ? [...new Set([...context.undo.locks, ...own])] : own;
   const key = context.meta?.[IDEMPOTENCY_KEY] ?? undefined;
   const callerKey = key === undefined ? call.callerKey : digestFor(call, actorKey(call), key);
   // An approved call keeps the fingerprint that it was claimed under.

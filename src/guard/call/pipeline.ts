@@ -27,6 +27,7 @@ import { checkRunScope, readBefore } from "./read-before.js";
 import { send } from "./send.js";
 import { type Draft, runSteps, type Step } from "./step.js";
 import { summarize } from "./summarize.js";
+import { compareWithWrite } from "./undo.js";
 import { selectEntry } from "./validate.js";
 import { waitForApproval } from "./wait.js";
 
@@ -36,7 +37,14 @@ import { waitForApproval } from "./wait.js";
 /** What kind of call it is. */
 const CLASSIFY: readonly Step[] = [selectEntry, evaluateRead];
 /** Under its locks: all that the verdict and an approver need. */
-const PREPARE: readonly Step[] = [evaluatePolicy, readBefore, lookForLateEffect, checkRunScope, summarize];
+const PREPARE: readonly Step[] = [
+  evaluatePolicy,
+  readBefore,
+  lookForLateEffect,
+  checkRunScope,
+  summarize,
+  compareWithWrite,
+];
 
 /** Takes an agent's call to its answer. */
 export async function runCall(context: CallContext, validated: Draft<NewCall>): Promise<Call> {
@@ -51,7 +59,7 @@ export async function runCall(context: CallContext, validated: Draft<NewCall>): 
   return watchingForHangUp(context, call, async () => {
     const done = await context.deps.leases.during(call.id, claim.call.owner, () => runClaimed(context, claim));
     if (done.repeatOf !== undefined) return asRepeat((await findCall(context.deps.store, done.repeatOf)) ?? done, done);
-    return done.state === "held" ? waitForApproval(context, done) : done;
+    return done.state === "held" && !context.undo ? waitForApproval(context, done) : done;
   });
 }
 

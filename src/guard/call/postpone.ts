@@ -1,6 +1,6 @@
 import type { Approval } from "../../model/approval.js";
 import type { Call, EarlyResult } from "../../model/call.js";
-import { openRunFor } from "../../store/runs.js";
+import { runToWaitIn } from "../../store/runs.js";
 import type { GuardDeps } from "../deps.js";
 import { commit } from "../lifecycle/commit.js";
 import type { OutcomeEvent } from "../lifecycle/commit-outcome.js";
@@ -22,7 +22,7 @@ export function endsByOutage({ facts }: CallContext, call: Call, event: OutcomeE
  */
 export function postpone(deps: GuardDeps, call: Call, approval: Approval): Promise<Call | undefined> {
   return deps.store.write(async (tx) => {
-    const run = await openRunFor(tx, call.run);
+    const run = await runToWaitIn(tx, call);
     if (tx.now >= approval.expiresAt || run === undefined) return undefined;
     const waitedMs = tx.now - (approval.decidedAt ?? tx.now);
     const delayMs = Math.min(MAX_DELAY_MS, Math.max(MIN_DELAY_MS, waitedMs / 4));

@@ -40,7 +40,8 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     adapter: tool.adapter,
     attempts: asItCame ? 1 : entry.retry.attempts,
     untilMs: () => deadline.untilMs - keptMs,
-    safeToResend: reads || entry.idempotent || idempotencyKey !== undefined,
+    // An undo that is sent again could land on a change made since its records were compared.
+    safeToResend: reads || (entry.idempotent && !context.undo) || idempotencyKey !== undefined,
     nothingLanded: async () => {
       const { effectAbsent, moved } = await verifyOnce(checks, call);
       return effectAbsent && !moved;

@@ -1,8 +1,11 @@
 import type { JsonObject } from "../../base/json.js";
 import type { ToolEntry } from "../../config/rulebook.js";
-import type { Names } from "../../expr/types.js";
+import type { Evaluated, Names } from "../../expr/types.js";
 import type { Call } from "../../model/call.js";
 import { replyVars } from "../../upstream/result-readings.js";
+import { footprintsOf } from "../../verify/undo/footprint.js";
+import { type Reading, readFootprints } from "../../verify/undo/plan.js";
+import { verifyUndo } from "../../verify/undo/verify-undo.js";
 import { type Verification, verifyWrite } from "../../verify/verify-write.js";
 import type { FactLoader } from "./loader.js";
 
@@ -11,6 +14,14 @@ export interface CheckContext {
   readonly entry: ToolEntry;
   readonly names: Names;
   readonly facts: FactLoader;
+  /** For an undo: the write that it takes back, against whose "before" it is read too. */
+  readonly undone?: UndoneWrite | undefined;
+}
+
+/** A write that is being undone, with the checks that it began with. */
+export interface UndoneWrite {
+  readonly call: Call;
+  readonly checks: CheckContext;
 }
 
 /** What checks see of the reply: nothing unless the upstream accepted the write. */
@@ -19,9 +30,19 @@ export function replyOf({ entry, names }: CheckContext, { delivery, reply }: Cal
 }
 
 /** One fresh read of a write's records. */
-export function verifyOnce(checks: CheckContext, call: Call): Promise<Verification> {
+export async function verifyOnce(checks: CheckContext, call: Call): Promise<Verification> {
+  const { entry, names, facts, undone } = checks;
+  const own = await facts.evaluate((context) => verifyWrite(entry, names, context, call.evidence), {
+    reply: replyOf(checks, call),
+  });
+  return undone ? verifyUndo(own, await readChangedRecords(undone)) : own;
+}
+
+/** One fresh read of the records that a write changed. */
+export function readChangedRecords({ call, checks }: UndoneWrite): Promise<Evaluated<Reading[]>> {
   const { entry, names, facts } = checks;
-  return facts.evaluate((context) => verifyWrite(entry, names, context, call.evidence), {
+  const footprints = footprintsOf(entry, names, call);
+  return facts.evaluate((context) => readFootprints(entry, names, context, footprints), {
     reply: replyOf(checks, call),
   });
 }

@@ -29,6 +29,7 @@ export async function historyOf(
     if (stored.id === before) break;
     places?.set(stored.id, entries.size);
     if (stored.id === without || stored.state === "claimed" || stored.tool === CHECK_TOOL_ID) continue;
+    if (stored.undoOf !== undefined) continue;
     if (stored.repeatOf !== undefined && entries.has(stored.repeatOf)) continue;
     if (entries.size === limit) return { error: `this run has more than ${limit} calls (bounds.history)` };
     const call = stored.repeatOf === undefined ? stored : ((await findCall(store, stored.repeatOf)) ?? stored);

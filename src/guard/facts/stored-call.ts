@@ -2,6 +2,7 @@ import { isObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Call } from "../../model/call.js";
+import { findCall } from "../../store/calls.js";
 import { getRun } from "../../store/queries.js";
 import type { Purpose } from "../../upstream/connection.js";
 import type { CheckContext } from "./checks.js";
@@ -22,7 +23,12 @@ export async function contextFromStoredCall(
     const entry =
       call.entry === null ? adapter?.undescribed : adapter?.tools.get(call.tool.slice(dot + 1))?.[call.entry];
     if (!adapter || !entry) return { error: `the stored files do not describe ${call.tool}` };
-    return { entry, names: adapter.names, facts: await factsForStoredCall(deps, call, rulebook, purpose) };
+    const own = { entry, names: adapter.names, facts: await factsForStoredCall(deps, call, rulebook, purpose) };
+    if (call.undoOf === undefined) return own;
+    const write = await findCall(deps.store, call.undoOf);
+    if (!write) return { error: "the call that it undoes is no longer stored" };
+    const checks = await contextFromStoredCall(deps, write, purpose);
+    return "error" in checks ? checks : { ...own, undone: { call: write, checks } };
   } catch (error) {
     return { error: messageOf(error) };
   }

@@ -1,6 +1,6 @@
 import { sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
-import { insertCalls, saveCall } from "../../store/calls.js";
+import { findCall, insertCalls, saveCall } from "../../store/calls.js";
 import { releaseLocks } from "../../store/locks.js";
 import { addLostAnswer } from "../../store/lost-answers.js";
 import { addMarks, markedCalls, removeMarks } from "../../store/marks.js";
@@ -62,6 +62,8 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
       return removeMarks(tx, call.id);
     case "supersede_earlier":
       return supersedeEarlier(deps, tx, call);
+    case "mark_undone":
+      return markUndone(deps, tx, call);
     case "note_lost_answer":
       return addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]);
     case "audit":
@@ -75,6 +77,11 @@ async function supersedeEarlier(deps: LifecycleDeps, tx: Tx, later: Call): Promi
   for await (const earlier of markedCalls(tx, markKeys(later), changes)) {
     if (earlier.state === "answered") await commit(deps, tx, earlier, event);
   }
+}
+
+async function markUndone(deps: LifecycleDeps, tx: Tx, undo: Call): Promise<void> {
+  const write = await findCall(tx, undo.undoOf ?? "");
+  if (write?.state === "answered") await commit(deps, tx, write, { type: "undone", undo: undo.id });
 }
 
 function markKeys({ evidence, isolationKey }: Call): string[] {

@@ -17,6 +17,8 @@ export type StoreEffect =
   | { type: "add_marks" }
   | { type: "remove_marks" }
   | { type: "supersede_earlier" }
+  /** Tells the write that this call has taken it back. */
+  | { type: "mark_undone" }
   | { type: "note_lost_answer" }
   | { type: "audit"; entry: "call.held" | "call.journaled" | "call.answered" | "call.changed" };
 

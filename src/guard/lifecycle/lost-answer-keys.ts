@@ -2,9 +2,9 @@ import { canonical, sha256 } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
 import { actorKey } from "../../model/user.js";
 
-/** Whether sending it twice would take effect twice. */
-export function canDouble({ effect, idempotent }: Call): boolean {
-  return effect !== "read" && !idempotent;
+/** Whether its agent, by sending it twice, would have it take effect twice. */
+export function canDouble({ effect, idempotent, undoOf }: Call): boolean {
+  return effect !== "read" && !idempotent && undoOf === undefined;
 }
 
 /** What a reworded retry shares with a call: agent, tool and record. With no record to name, agent and tool alone. */

@@ -5,6 +5,7 @@ import * as answer from "./transitions/answer.js";
 import * as followUp from "./transitions/follow-up.js";
 import { landedLate, rechecked } from "./transitions/recheck.js";
 import * as running from "./transitions/running.js";
+import { undoClaimed, undone } from "./transitions/undo.js";
 
 interface Rule<From extends CallState, Data, To extends Call> {
   from: readonly From[];
@@ -44,6 +45,8 @@ export const RULES = {
   rechecked: rule(["answered"], rechecked),
   landed_late: rule(["answered"], landedLate),
   superseded: rule(["answered"], followUp.superseded),
+  undo_claimed: rule(["answered"], undoClaimed),
+  undone: rule(["answered"], undone),
   resolved: rule(["answered"], followUp.resolved),
   incident_opened: rule(["answered"], followUp.incidentOpened),
 };

@@ -11,6 +11,8 @@ import { provisional } from "../lifecycle/transition.js";
  */
 export async function confirmAgain(deps: GuardDeps, call: Call): Promise<Call> {
   if (call.outcome !== "verified") return call;
+  if (call.undoneBy !== undefined)
+    return provisional(call, { outcome: "mismatch", claims: { ...call.claims, persists: false } });
   const checks = await contextFromStoredCall(deps, call, "lookup");
   if ("error" in checks) return withoutFreshRead(call);
   const { error, effectSeen } = await verifyOnce(checks, call);

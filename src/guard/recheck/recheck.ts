@@ -41,6 +41,7 @@ function whatToCheck(call: Call): "everything" | "added_item" | "postconditions"
   if (call.resolution !== undefined || call.fixedByLaterWrite || call.sentAt === undefined) return undefined;
   if (call.evidence.length === 0) return undefined;
   if (call.outcome === "unknown" || call.unsettled) return "everything";
+  if (call.outcome === "mismatch" && call.undoOf !== undefined) return "everything";
   // Without its lock, a delta in the record could be another write's.
   const cumulative = call.evidence.some((each) => each.cumulative === true);
   if (call.outcome === "mismatch" && !cumulative && call.supersededBy === undefined) {

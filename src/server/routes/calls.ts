@@ -40,7 +40,7 @@ function callView(call: records.Call, base: string): Call {
   };
 }
 
-const calls: Collection<records.Call, Call, CallFilter> = {
+export const calls: Collection<records.Call, Call, CallFilter> = {
   noun: "call",
   shape: Call,
   filter: CallFilter,

@@ -1,6 +1,7 @@
 import type { Problem } from "../../base/problem.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Failure } from "../../client/shapes.js";
+import { UndoRefusal } from "../../guard/undo/refusals.js";
 import { HttpRefusal } from "../http-refusal.js";
 
 type Detail = Failure["error"];
@@ -25,6 +26,7 @@ function problemView({ message, hint, at }: Problem): NonNullable<Detail["proble
 export function failureOf(error: Error & { statusCode?: number | undefined }): Detail {
   const { message, statusCode = 500 } = error;
   if (error instanceof HttpRefusal) return { code: error.status === 403 ? "forbidden" : "unauthenticated", message };
+  if (error instanceof UndoRefusal) return { code: error.kind, message, findings: error.refused.findings };
   if (error instanceof Refusal) {
     return {
       code: error.kind,

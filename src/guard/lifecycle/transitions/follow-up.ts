@@ -19,6 +19,7 @@ export function effectsOfOutcome(call: AnsweredCall): StoreEffect[] {
     ...when(!unsettled && call.locks.length > 0, { type: "release_locks" }),
     ...when(outcome === "failed" && (call.effect !== "read" || !call.claims.tried), { type: "refund" }),
     ...when(landed && (call.rechecks.length > 0 || call.incident !== undefined), { type: "remove_marks" }),
+    ...when(landed && outcome === "verified" && call.undoOf, { type: "mark_undone" }),
     ...when(landed && outcome === "verified", { type: "supersede_earlier" }),
     ...when(landed && canBeSuperseded(call), { type: "add_marks" }),
     { type: "sync_incident" },

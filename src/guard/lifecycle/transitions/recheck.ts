@@ -1,6 +1,7 @@
 import type { AnsweredCall, Recheck } from "../../../model/call.js";
 import type { Finding } from "../../../model/receipt.js";
 import { covered } from "../../../verify/paths.js";
+import { withDrift } from "../../../verify/undo/footprint.js";
 import type { Verification } from "../../../verify/verify-write.js";
 import { opensWindow } from "../duplicates.js";
 import { type Share, type Transition, when } from "../effects.js";
@@ -102,6 +103,7 @@ function withVerification(call: AnsweredCall, verification: Verification): Answe
     kind !== "extra_effect" || call.unsettled === true || call.findings.some((finding) => finding.path === path);
   const status = statusAfter(call, {
     ...verification,
+    evidence: withDrift(call.evidence, verification.evidence),
     findings: verification.findings.filter(ours),
     otherChanges: call.unsettled ? verification.otherChanges : (call.otherChanges ?? []),
   });
