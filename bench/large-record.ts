@@ -13,8 +13,7 @@ const WARM_UP = 3;
 
 async function measure(megabytes: number): Promise<{ cpuMs: number; peakMb: number; storedMb: number }> {
   const store = join(scratch(), "readback.db");
-  const bounds = { result: "64MB" };
-  const proxy = await startReadback({ store, bounds, lookupRule: true, upstream: { recordBytes: megabytes * 1e6 } });
+  const proxy = await startReadback({ store, lookupRule: true, upstream: { recordBytes: megabytes * 1e6 } });
   const write = (n: number): Promise<void> =>
     proxy.session.call("set_note", { id: "large", text: `text ${n}` }, '"outcome":"verified"');
   const idle = usageOf(proxy);

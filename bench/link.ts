@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer } from "node:net";
 
 /** What a proxy asks at intervals, whether or not it has calls: is anything due, locked or unchained? */
-const POLL = /select [^\0]*("due_at" <=|distinct "call"|"seq" from "audit_pending" limit)/;
+const POLL = /select [^\0]*("due_at" <=|distinct "call"|"seq" from "audit_pending" order by "seq" limit)/;
 
 export interface Link {
   url: string;

@@ -5,7 +5,7 @@ import { messageOf } from "../base/problem.js";
 import type { Rulebook } from "../config/rulebook.js";
 import type { Settings } from "../config/settings.js";
 import { CALLER_KEY_MS } from "../model/call.js";
-import { hasPending } from "../store/audit-log.js";
+import { oldestPending } from "../store/audit-log.js";
 import { pruneRecords } from "../store/prune.js";
 import type { Store } from "../store/store.js";
 import { HOUR_MS } from "../store/transaction.js";
@@ -13,7 +13,7 @@ import { checkpoint } from "./checkpoint.js";
 import { pruneLog } from "./retention.js";
 import { keyFileOf, signingKey } from "./signing.js";
 
-const CHAIN_EVERY_MS = 1000;
+const CHAIN_EVERY_MS = 450;
 
 export interface MaintenanceDeps {
   settings: Settings;
@@ -65,11 +65,16 @@ export class Maintenance {
 
   private async keepChaining(): Promise<void> {
     const { store, clock, log, stopping } = this.deps;
+    let seen: number | undefined;
     for (; !stopping.aborted; await sleep(clock, CHAIN_EVERY_MS, stopping)) {
       try {
-        if (await hasPending(store.db)) await store.chainAudit();
+        const oldest = await oldestPending(store.db);
+        // Whoever wrote it would have chained it by now.
+        if (oldest !== undefined && oldest === seen) await store.chainAudit();
+        seen = oldest;
       } catch (error) {
         log.error({ error: messageOf(error) }, "could not chain the audit log; its entries stay pending");
+        await sleep(clock, 10 * CHAIN_EVERY_MS, stopping);
       }
     }
   }

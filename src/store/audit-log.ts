@@ -67,8 +67,8 @@ export async function readPending(db: Db): Promise<Recorded[]> {
   return (await db.selectFrom("audit_pending").select("doc").orderBy("seq").execute()).map(parse);
 }
 
-export async function hasPending(db: Db): Promise<boolean> {
-  return (await db.selectFrom("audit_pending").select("seq").limit(1).execute()).length > 0;
+export async function oldestPending(db: Db): Promise<number | undefined> {
+  return (await db.selectFrom("audit_pending").select("seq").orderBy("seq").limit(1).executeTakeFirst())?.seq;
 }
 
 function parse({ doc }: { doc: string }): Recorded {

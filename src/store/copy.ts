@@ -1,6 +1,6 @@
 import { sql, type SqlBool } from "kysely";
 import { UserError } from "../base/problem.js";
-import { appendToLog, hasPending, readMeta, readPending, saveMeta } from "./audit-log.js";
+import { appendToLog, oldestPending, readMeta, readPending, saveMeta } from "./audit-log.js";
 import type { Db, Tables } from "./schema.js";
 import { insertAll } from "./statement.js";
 import type { Store } from "./store.js";
@@ -33,7 +33,7 @@ export function copyStore(from: Store, to: Store): Promise<Record<string, number
   return from.snapshot((source) =>
     to.write(async (tx) => {
       const target = await readMeta(tx);
-      if (target.last_seq > 0 || target.audit_seq > 0 || (await hasPending(tx.db)))
+      if (target.last_seq > 0 || target.audit_seq > 0 || (await oldestPending(tx.db)))
         throw new UserError("The target store is not empty. Nothing was copied.");
       const counts: Record<string, number> = {};
       for (const table of Object.keys(KEYS) as (keyof typeof KEYS)[])
