@@ -24,6 +24,8 @@ export function jsonInProse(prose: string): Json | undefined {
   const lead = text.slice(0, start);
   if (start < 0 || !LEAD.test(lead) || reportsFailure(lead) || !/^[ \t\r]*(?:\n|```|$)/.test(text.slice(end)))
     return undefined;
+  // More JSON that was cut short.
+  if (/\{|\[\s*["[]/.test(text.slice(end))) return undefined;
   const value = jsonOrText(text.slice(start, end));
   return typeof value === "object" ? value : undefined;
 }

@@ -1,8 +1,7 @@
 import { isSpecType } from "@modelcontextprotocol/server";
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
-import { referredTo } from "../../expr/schema.js";
-import { allParts } from "../../policy/schema-parts.js";
+import { clientCanCompile } from "./client-can-compile.js";
 
 const MINIMAL_SCHEMA = { name: "tool", inputSchema: { type: "object" } };
 
@@ -20,12 +19,12 @@ export function listable(tool: ToolDefinition): ToolDefinition {
 
 function repairTool({ inputSchema, outputSchema, ...rest }: ToolDefinition): ToolDefinition {
   const kept = Object.entries(rest).filter(([key, value]) => isSpecType.Tool({ ...MINIMAL_SCHEMA, [key]: value }));
-  const resolves = isObject(outputSchema) && !hasDanglingRef(outputSchema);
+  const output = isObject(outputSchema) && repairSchema(outputSchema);
   return {
     name: rest.name,
     ...Object.fromEntries(kept),
     inputSchema: { ...repairSchema(inputSchema), type: "object" },
-    ...(resolves && { outputSchema: repairSchema(outputSchema) }),
+    ...(output && clientCanCompile(output) && { outputSchema: output }),
   };
 }
 
@@ -42,9 +41,4 @@ function repairSchema(schema: JsonObject): JsonObject {
 /** `true` and `false` are schemas too, and generators for Rust and Go write them. */
 function asObject(part: Json): JsonObject {
   return isObject(part) ? part : part === false ? { not: {} } : {};
-}
-
-function hasDanglingRef(schema: JsonObject): boolean {
-  const isPointer = ($ref: Json | undefined): boolean => typeof $ref === "string" && $ref.startsWith("#/");
-  return allParts(schema).some(({ $ref }) => isPointer($ref) && referredTo(schema, $ref) === undefined);
 }
