@@ -35,6 +35,10 @@ const check = z.strictObject({
     .union([z.boolean(), list(name)])
     .optional()
     .describe("The lists, by field, whose order does not matter; true for all."),
+  guess: z
+    .enum(["values", "fields", "record"])
+    .optional()
+    .describe("What a draft had to guess. Where that leaves doubt, the write is `unverified` and not a `mismatch`."),
   may_change: list(name).optional().describe("The only other fields that may differ."),
 });
 

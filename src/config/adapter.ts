@@ -8,7 +8,7 @@ import type { Adapter, Lookup } from "./rulebook.js";
 import { toolEntry, undescribedEntry } from "./tool-entry.js";
 import { UNDO_VARS } from "./undo.js";
 
-const ERROR_VARS = ["result", "result_text", "args", "tool"];
+const ERROR_VARS = ["is_error", "result", "result_text", "args", "tool"];
 
 /** Read before the file is validated, so that a mistake inside a lookup does not make its name unknown elsewhere. */
 export function declaredLookups({ value }: Document): Map<string, string[]> {

@@ -94,6 +94,8 @@ export interface Check {
   key: string;
   gone: boolean;
   require: Expression | undefined;
+  /** How much of it a draft had to guess. Each includes those before it. */
+  guess: "values" | "fields" | "record" | undefined;
   mayChange: readonly string[] | undefined;
   /** The fields whose lists may be in any order; "" for the whole record. */
   unordered: readonly string[] | undefined;

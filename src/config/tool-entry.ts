@@ -90,6 +90,7 @@ function checkOf(document: Document, compiler: Compiler, path: Path, check: Chec
     key: check.key,
     gone: check.gone,
     require: compiler.optional([...path, "require"], check.require, [...vars, "before", "after"]),
+    guess: check.guess,
     mayChange: check.may_change,
     unordered: check.unordered === true ? [""] : check.unordered || undefined,
     at: document.at([...path, "read"]),

@@ -5,6 +5,7 @@ import { fail } from "./failure.js";
 import { calculate, compare, double, int, negate } from "./operators.js";
 import { type Builtins, type Overload, overload, repeating } from "./overload.js";
 import { fromBase64, parseJson, parseYaml } from "./parse-text.js";
+import { errorIn, itemsIn, recordIn } from "./shapes.js";
 import { sizeOf } from "./text.js";
 import { asTimestamp, DAY_MS, parseDuration, startOfDay, timestampAt, wallClock } from "./time.js";
 import {
@@ -84,6 +85,12 @@ export const FUNCTIONS: Builtins = new Map(
     parse_json: [overload(["string"], "any", parseJson)],
     parse_yaml: [overload(["string"], "list", parseYaml)],
     from_base64: [overload(["string"], "any", fromBase64)],
+    record_in: [
+      overload(["any"], "any", (answer) => recordIn(toJson(answer))),
+      overload(["any", "list"], "any", (answer, names) => recordIn(toJson(answer), names.map(scalarText))),
+    ],
+    items_in: [overload(["any"], "any", (answer) => itemsIn(toJson(answer)))],
+    error_in: [overload(["any"], "string", (answer) => errorIn(toJson(answer)))],
     "optional.of": [overload(["any"], "optional", (value) => new Optional(value))],
     "optional.none": [overload([], "optional", () => new Optional(undefined))],
   }),

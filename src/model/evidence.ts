@@ -29,6 +29,8 @@ export type Evidence = {
   cumulative?: true;
   /** The fields whose lists may be in any order. */
   unordered?: string[] | undefined;
+  /** Why a guessed check was given up before the write. */
+  aside?: string;
   findings: (Finding & { mendedBy?: string })[];
   /** Every field that differs between before and after. */
   changed: string[];

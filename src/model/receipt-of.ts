@@ -20,6 +20,8 @@ export function receiptOf(call: Call): Receipt {
   if (call.reason) receipt.reason = call.reason;
   if (call.otherChanges?.length) receipt.other_changes = call.otherChanges;
   if (call.unchecked) receipt.unchecked = call.unchecked;
+  // Any other reason may quote the upstream, and would have to be redacted.
+  if (call.outcome === "unverified" && call.why && !call.resolution) receipt.why = call.why;
   if (call.approval) receipt.approval = call.approval;
   if (call.incident) receipt.incident = call.incident;
   if (call.repeatOf) receipt.repeat_of = call.repeatOf;

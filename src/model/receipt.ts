@@ -81,6 +81,8 @@ export type Receipt = {
   other_changes?: string[];
   /** Arguments, dotted, that no check read. The outcome says nothing about them. */
   unchecked?: string[];
+  /** Why a write is `unverified`. */
+  why?: string;
   approval?: string;
   incident?: string;
   repeat_of?: string;

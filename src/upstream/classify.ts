@@ -86,7 +86,12 @@ function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: Clas
   const text = reply ? resultText(reply) : wordsOf(attempt);
   return adapter.errors.find(({ when }) => {
     const wantsData = data !== result && usageOf("result", [when], adapter.names).structured;
-    const vars = { ...call, result: wantsData ? data : result, result_text: text };
+    const vars = {
+      ...call,
+      is_error: attempt.end !== "answered" || attempt.result.isError === true,
+      result: wantsData ? data : result,
+      result_text: text,
+    };
     const holds = condition(when, adapter.names, { vars, nowMs, facts: new Facts(), maxSteps });
     return "value" in holds && holds.value;
   })?.class;

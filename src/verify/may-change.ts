@@ -49,7 +49,9 @@ export function outOfScope(
   // A record that only the result names is a new one. Some other check has to say where it is added.
   const changes = planned.flatMap((evidence) => {
     const check = entry.checks[evidence.check];
-    return check && intendsChange(check) && evidence.record !== undefined ? [{ check, evidence }] : [];
+    return check && intendsChange(check) && check.guess !== "record" && evidence.record !== undefined
+      ? [{ check, evidence }]
+      : [];
   });
   if (changes.length === 0) return `${allowed} This call has no check that shows beforehand what it would change.`;
 
@@ -66,5 +68,5 @@ export function outOfScope(
 
 function intendedFields(check: Check, names: Names, evidence: Evidence): string[] {
   const required = check.require ? (fieldsOf(check.require, names, "after") ?? [""]) : [];
-  return [...expectedFields(evidence), ...required, ...(check.gone ? [""] : [])];
+  return [...expectedFields(evidence), ...required, ...(check.gone || check.guess === "fields" ? [""] : [])];
 }

@@ -5,6 +5,7 @@ import { lookupsOf } from "../expr/mentions.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
 import { matches } from "./compare.js";
+import { asideAfter } from "./guess/aside.js";
 import { itemsOf } from "./items.js";
 import { leaves } from "./paths.js";
 import { expectation, readRecord, rendersLate } from "./reading.js";
@@ -42,7 +43,10 @@ function plan(scope: Scope, index: number): Evaluated<Evidence[]> {
   if (uses(scope, "result", check.read, check.forEach)) return { value: [unread] };
 
   const read = readRecord(scope);
-  if ("error" in read) return read;
+  if ("error" in read) {
+    const aside = asideAfter(check, read.error);
+    return aside === undefined ? read : { value: [extended(unread, { aside })] };
+  }
   const { record, part, value: before } = read.value;
   if (check.adds && !itemsOf(before)) return { error: `adds needs a list, and ${record} is not one` };
   const expected = rendersLate(scope) ? { value: {} } : expectation(withVars(scope, { before }));

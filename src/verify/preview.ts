@@ -14,7 +14,8 @@ export function previewsOf(entry: ToolEntry, names: Names, evidence: Evidence[])
   return evidence.flatMap((each) => {
     const { record } = each;
     const check = entry.checks[each.check];
-    if (!check || record === undefined) return [];
+    // A record that is only a guess must not be shown as the one that will change.
+    if (!check || record === undefined || check.guess === "record") return [];
     return changesOf(check, names, each).map((change) => ({ record, ...change }));
   });
 }

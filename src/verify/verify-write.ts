@@ -1,4 +1,5 @@
 import { extended } from "../base/extended.js";
+import { isObject } from "../base/json.js";
 import type { ToolEntry } from "../config/rulebook.js";
 import type { Context, Evaluated, Names } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
@@ -6,6 +7,8 @@ import type { Finding } from "../model/receipt.js";
 import { isBookkeeping } from "./bookkeeping.js";
 import { type Difference, differences, isReordering } from "./compare.js";
 import { type Observed, checkAdds, checkExpect, checkGone, checkRequire, type AssertionResult } from "./forms.js";
+import { argumentsBehind, asideAfter, describeAsides } from "./guess/aside.js";
+import { weighAdds, type Weighed, weighExpect } from "./guess/weigh.js";
 import { itemsOf } from "./items.js";
 import { covered, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
@@ -22,6 +25,10 @@ export interface Verification {
   /** How many checks were read back. */
   checksRead: number;
   findings: Finding[];
+  /** Values that a guessed check found stored differently, by tidying or by mistake. */
+  doubts: Finding[];
+  /** Why checks said nothing of the write. */
+  asides: string[];
   otherChanges: string[];
   /** Those of them that any write causes, such as to `updated_at`. */
   bookkeeping: string[];
@@ -42,6 +49,7 @@ interface CheckResult {
   error?: string;
   /** What the check was evaluated in, if all of it was. */
   scope?: Scope;
+  weighed?: Weighed;
   /** Absent if the check was skipped or could not be read. `holds` is absent if it says nothing of the effect. */
   seen?: { findings: Finding[]; otherChanges: Difference[]; moved: boolean; holds?: boolean; effectAbsent: boolean };
 }
@@ -60,30 +68,57 @@ export function verifyWrite(entry: ToolEntry, names: Names, context: Context, pl
   const effects = all.filter((result) => result.seen?.holds !== undefined);
   const others = seen.flatMap(({ otherChanges }) => otherChanges);
   const error = all.find((result) => result.error !== undefined)?.error;
+  const doubts = all.flatMap(({ weighed, evidence: { record } }) =>
+    (weighed?.doubts ?? []).map((doubt): Finding => ({ kind: "wrong_value", record, ...doubt })),
+  );
   return {
+    doubts,
+    asides: effects.length > 0 ? [] : describeAsides(entry, new Map(all.flatMap(asideOf))),
     evidence: all.map(({ evidence }) => evidence),
     ...(error !== undefined && { error }),
     checksRead: seen.length,
     findings: seen.flatMap(({ findings }) => findings),
     otherChanges: [...new Set(others.map(({ path }) => path))],
     bookkeeping: others.filter(isBookkeeping).map(({ path }) => path),
-    unchecked:
-      effects.length > 0
-        ? uncheckedArguments(
-            entry,
-            names,
-            context,
-            all.flatMap(({ scope }) => scope ?? []),
-          )
-        : [],
-    effectSeen: error === undefined && effects.length > 0 && effects.every((result) => result.seen?.holds),
+    unchecked: effects.length > 0 ? uncheckedIn(entry, names, context, all) : [],
+    effectSeen:
+      error === undefined && doubts.length === 0 && effects.length > 0 && effects.every((result) => result.seen?.holds),
     effectAbsent: error === undefined && seen.some(({ effectAbsent }) => effectAbsent),
     metBefore: effects.length > 0 && effects.every(({ evidence }) => evidence.metBefore),
     moved: seen.some(({ moved }) => moved),
   };
 }
 
+function asideOf({ evidence, weighed }: CheckResult): [check: number, why: string][] {
+  const why = evidence.aside ?? weighed?.aside ?? (weighed?.doubts.length ? "" : undefined);
+  return why === undefined ? [] : [[evidence.check, why]];
+}
+
+/** A guessed check names more arguments than its record turns out to show. */
+function uncheckedIn(entry: ToolEntry, names: Names, context: Context, all: CheckResult[]): string[] {
+  const counted = all.filter(({ weighed }) => !weighed || weighed.assertion);
+  const unread = uncheckedArguments(
+    entry,
+    names,
+    context,
+    counted.flatMap(({ scope }) => scope ?? []),
+  );
+  const [first = [], ...others] = counted.flatMap(({ weighed }) =>
+    weighed ? [argumentsBehind(weighed.unshown, context.vars.args ?? {})] : [],
+  );
+  const unshown = first.filter(
+    (path) => others.every((each) => each.includes(path)) && !covered(entry.unchecked, path),
+  );
+  return [
+    ...new Set([
+      ...unread,
+      ...unshown.map((path) => entry.secretArgs.find((secret) => covered([secret], path)) ?? path),
+    ]),
+  ];
+}
+
 function verifyPlanned(scope: Scope, evidence: Evidence): CheckResult[] {
+  if (evidence.aside !== undefined) return [{ evidence }];
   if (evidence.usesResult && !("result" in scope.context.vars)) return [{ evidence }];
   const scopes = expandWithResult(scope, evidence);
   if ("error" in scopes) return [{ evidence, error: scopes.error }];
@@ -91,7 +126,9 @@ function verifyPlanned(scope: Scope, evidence: Evidence): CheckResult[] {
     const { item } = each.context.vars;
     const planned = item === undefined ? evidence : { ...evidence, item };
     const result = verifyCheck(each, planned);
-    return "error" in result ? { evidence: planned, error: result.error } : result.value;
+    if ("value" in result) return result.value;
+    const aside = asideAfter(each.check, result.error);
+    return { evidence: planned, ...(aside ? { weighed: { doubts: [], unshown: [], aside } } : result) };
   });
 }
 
@@ -110,7 +147,9 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const { check } = scope;
   const changes = before === undefined ? [] : differences(before, after).filter((each) => !isReordering(each, planned));
   const evidence = extended(planned, { record, part, after, changed: changes.map(({ path }) => path) });
-  const readable = understood(scope, evidence, after);
+  // A guess finds out for itself whether a record that it has not seen yet shows anything.
+  const mayBeAnything = check.guess !== undefined && !isObject(before);
+  const readable = mayBeAnything ? { value: after } : understood(scope, evidence, after);
   if ("error" in readable) return readable;
   const unlisted = changes.filter(({ path }) => !covered(check.mayChange, path));
 
@@ -122,11 +161,20 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const late = before === undefined || rendersLate(scope) ? expectation(scope) : { value: {} };
   if ("error" in late) return late;
   Object.assign(evidence, late.value);
-  const comparable = "expected" in late.value ? understood(scope, evidence, after) : readable;
+  const comparable = "expected" in late.value && !mayBeAnything ? understood(scope, evidence, after) : readable;
   if ("error" in comparable) return comparable;
-  const evaluated = evaluateAssertions(scope, evidence, { before, after, changes, leniency: evidence });
+  const observed = { before, after, changes, leniency: evidence };
+  const weigh = check.adds ? weighAdds : weighExpect;
+  const weighed =
+    check.guess && evidence.expected !== undefined ? weigh(scope, evidence.expected, observed) : undefined;
+  if (weighed && !weighed.assertion) {
+    const seen = { findings: [], otherChanges: [], moved: unlisted.length > 0, effectAbsent: false };
+    return { value: { evidence, seen, weighed } };
+  }
+  if (weighed) evidence.metBefore = weighed.metBefore ?? false;
+  const evaluated = evaluateAssertions(scope, weighed ? { ...evidence, expected: undefined } : evidence, observed);
   if ("error" in evaluated) return evaluated;
-  const assertions = evaluated.value;
+  const assertions = [...(weighed?.assertion ? [weighed.assertion] : []), ...evaluated.value];
 
   const intended = assertions.flatMap((assertion) => assertion.intended);
   const others = [
@@ -157,7 +205,7 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
     effectAbsent: failures.length > 0 || (Boolean(check.gone) && before === null),
     ...(assertions.length > 0 && { holds: failures.length === 0 }),
   };
-  return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), scope, seen } };
+  return { value: { evidence: keepMarks(planned, extended(evidence, { findings, lasting })), scope, seen, weighed } };
 }
 
 /** One result for each assertion that the check has. An `expect` that ended up empty has none. */

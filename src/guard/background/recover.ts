@@ -28,6 +28,8 @@ function unreadable({ evidence }: Call, error: string): Verification {
     error,
     checksRead: 0,
     findings: [],
+    doubts: [],
+    asides: [],
     otherChanges: [],
     bookkeeping: [],
     effectSeen: false,

@@ -74,7 +74,8 @@ export function statusAfter(call: Call, verification: Verification): Status {
   return {
     outcome,
     evidence,
-    findings: outcome === "mismatch" || outcome === "unknown" ? findings : [],
+    findings:
+      outcome === "mismatch" || outcome === "unknown" ? findings : outcome === "unverified" ? verification.doubts : [],
     otherChanges,
     unchecked: unchecked.length > 0 && outcome !== "failed" && outcome !== "unknown" ? unchecked : undefined,
     claims: { ...call.claims, tried: changed || call.claims.tried, changed, safe },
@@ -85,14 +86,18 @@ export function statusAfter(call: Call, verification: Verification): Status {
 
 function whyUnconfirmed(
   outcome: Outcome,
-  { error, effectSeen, findings, moved }: Verification,
+  { error, effectSeen, findings, moved, doubts, asides }: Verification,
   untested: boolean,
 ): string | undefined {
   if (error !== undefined) return `The record could not be read afterwards: ${error}`;
   if (outcome !== "unknown" && outcome !== "unverified") return undefined;
   if (untested && !moved) return UNTESTED_REFUSAL;
+  if (doubts.length > 0)
+    return "The record holds another value than was sent. The system may have tidied it, or it may be wrong.";
   if (effectSeen) return "The record was already as wanted beforehand, so reading it proves nothing.";
   if (findings.length > 0) return "The record does not show it yet, but the request may still land.";
-  if (moved) return "The record has changed, and no check can tell whether this call changed it.";
-  return "No check can read this change back.";
+  const why = moved
+    ? "The record has changed, and no check can tell whether this call changed it."
+    : "No check can read this change back.";
+  return (outcome === "unverified" ? [why, ...asides] : [why]).join(" ");
 }

@@ -127,6 +127,7 @@ export function successNotes(call: Call, receipt: Receipt, why: string | undefin
   if (call.outcome === "unverified") {
     return [
       `Not verified. The system accepted this call, but it was not confirmed by reading. ${why ?? ""} Say so if you report it.`,
+      ...findings(receipt),
       ...warnings,
     ];
   }

@@ -118,6 +118,8 @@ export function findingsOf(run: Run, call: Call, justRead: boolean, show: Show):
   const error = justRead ? call.rechecks.at(-1)?.error : undefined;
   if (error !== undefined && call.outcome !== "mismatch")
     return [{ ...about("unknown", "could not be read again."), error: redactCall(call).text(error) }];
+  // What a guessed check could not tell from tidying is no fault.
+  if (call.outcome === "unverified" && call.claims.persists !== false) return [];
   const opening = call.outcome === "mismatch" ? "is not confirmed" : "did not last";
   return show(call, call.findings).map((finding) => ({
     ...finding,

@@ -1,0 +1,58 @@
+import { isObject, type Json } from "../../base/json.js";
+import { matches, same } from "../compare.js";
+import { valueAt } from "../paths.js";
+import { additions, locate, type Place, withoutNew } from "./locate.js";
+import { isBlank, isOtherKind, resembles } from "./resemble.js";
+
+/** What a record says of one value that was sent. */
+export type Reading = {
+  /** The keys that lead to the value in what was expected. */
+  keys: string[];
+  sent: Json;
+} & (
+  | { state: "unshown" }
+  /** `landed` and `kept` hold the value, which `kept` did before too. `stale` is as it was, and unlike the value. */
+  | ({ state: "landed" | "kept" | "stale" | "tidied" | "other" } & Place)
+);
+
+/** Looks for each expected value in the record. There is no `before` for a record that is new. */
+export function readFields(expected: Json, before: Json | undefined, after: Json): Reading[] {
+  const added = before === undefined ? [] : additions(before, after);
+  const read = (keys: string[], sent: Json, record: Json, parent: string): Reading[] => {
+    const name = keys.at(-1) ?? "";
+    const place = locate(record, name, parent);
+    if (isObject(sent) && (!place || isObject(place.stored))) {
+      const inside = Object.entries(sent);
+      return inside.flatMap(([key, inner]) =>
+        read([...keys, key], inner, place?.stored ?? record, place?.path ?? parent),
+      );
+    }
+    const located = place && stateAt(place, sent, before);
+    if (place && located && (place.isExact || located !== "stale")) return [{ keys, sent, state: located, ...place }];
+
+    const plain = withoutNew(name);
+    const named = added.filter(([key]) => key === plain || key.endsWith(`_${plain}`));
+    const found = named.find(([, value]) => matches(sent, value));
+    // A flag or an empty value turns up in anyone's new item.
+    if (found && typeof sent !== "boolean" && !isBlank(sent))
+      return [{ keys, sent, state: "landed", path: "", stored: found[1], isExact: false }];
+    const unlike = found || isBlank(sent) ? undefined : named.find(([key]) => key === plain);
+    if (unlike) return [{ keys, sent, state: "other", path: plain, stored: unlike[1], isExact: false }];
+    return [place && located ? { keys, sent, state: located, ...place } : { keys, sent, state: "unshown" }];
+  };
+  return Object.entries(isObject(expected) ? expected : {}).flatMap(([key, sent]) => read([key], sent, after, ""));
+}
+
+function stateAt({ path, stored, isExact }: Place, sent: Json, before: Json | undefined) {
+  const old = before === undefined || before === null ? undefined : (valueAt(before, path) ?? null);
+  if (matches(sent, stored)) return old !== undefined && matches(sent, old) ? "kept" : "landed";
+  // Null may mean "clear it" or "leave it".
+  if (sent === null) return undefined;
+  if (resembles(sent, stored))
+    return (isBlank(sent) && stored === null) || isOtherKind(sent, stored) ? undefined : "tidied";
+  if (isOtherKind(sent, stored)) return undefined;
+  // Many servers take an empty text or list to mean "leave it".
+  const mayBeIgnored = isBlank(sent) && typeof sent !== "boolean" && typeof sent !== "number";
+  if (old !== undefined && same(old, stored) && !mayBeIgnored) return "stale";
+  return isExact ? "other" : undefined;
+}
