@@ -12,7 +12,7 @@ import { normalizeForLock } from "./spelling.js";
 
 /** Whether `later` may be why something that `earlier` did has not lasted. That confirms nothing: it only lifts the blame. */
 export function mayExplain(later: Call, earlier: Call, lapse: Finding): boolean {
-  const { record, path = "", actual = null } = lapse;
+  const { record, path, actual = null } = lapse;
   if (record === undefined || later.agent.id !== earlier.agent.id) return false;
   const seen = later.evidence.filter((each) => isAbout(each, record) && each.after !== undefined);
   const showsIt = ({ changed, after = null }: Evidence): boolean =>
@@ -48,7 +48,7 @@ function isAbout(evidence: Evidence, record: string): boolean {
 }
 
 /** Whether a call's arguments name the record. Ticket 18 is not user 18, so the call must be about the same kind of thing. */
-function namesRecord(later: Call, earlier: Call, { record = "", path = "", actual }: Omit<Finding, "kind">): boolean {
+function namesRecord(later: Call, earlier: Call, { record = "", path, actual }: Omit<Finding, "kind">): boolean {
   if (later.tool.split(".")[0] !== earlier.tool.split(".")[0]) return false;
   const ids = parseRecord(record).args.map(spelling);
   const naming = (call: Call) => argumentsOf(call.args).filter(({ value }) => ids.includes(spelling(value)));
