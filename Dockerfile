@@ -18,6 +18,7 @@ COPY package.json LICENSE ./
 COPY src/console/assets src/console/assets
 COPY adapters adapters
 COPY policies policies
+COPY templates templates
 COPY examples examples
 RUN install -d -o 1000 -g 1000 /data
 # Mount readback.yaml and its files here. Its `listen` must be 0.0.0.0 and PORT.

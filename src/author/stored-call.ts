@@ -20,7 +20,7 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
     user: call.user,
     run: { id: call.run, subject: isObject(subject) ? subject : {} },
     nowMs: call.judgedAt ?? call.createdAt,
-    facts: [call.facts],
+    facts: [recordsReadBefore(call), call.facts],
     used: ({ key }) => call.usage?.[key] ?? 0,
   };
 }
@@ -29,4 +29,13 @@ export async function storedSituation(store: Reader, call: Call): Promise<Situat
 export async function storedHistory(store: Reader, call: Call, limit: number): Promise<FactTable> {
   const options = { limit, before: call.id, atMs: call.createdAt };
   return { history: await historyOf(store, call.run, options), messages: await messagesOf(store, call.run, options) };
+}
+
+/** The whole records that a write's own checks read beforehand, which a new rule may want. */
+function recordsReadBefore({ evidence }: Call): FactTable {
+  return Object.fromEntries(
+    evidence.flatMap(({ record, part, before }) =>
+      record === undefined || part !== "" || before === undefined ? [] : [[record, { value: before }]],
+    ),
+  );
 }

@@ -7,12 +7,15 @@ import { entryPages, exportLine } from "../audit/entries.js";
 import { prune } from "../audit/maintenance.js";
 import { type Checkpoint, keyFileOf, readPublicKey, signingKey } from "../audit/signing.js";
 import { type Verification, verifyLog } from "../audit/verify.js";
+import { sleep, systemClock } from "../base/clock.js";
 import { parseDuration } from "../base/duration.js";
 import { UserError } from "../base/problem.js";
 import { loadRulebook } from "../config/load.js";
 import { readSource } from "../config/source.js";
 import { type Flags, subcommand, withInbox } from "./inbox.js";
 import { report, wholeNumber } from "./options.js";
+
+const FOLLOW_EVERY_MS = 250;
 
 const signed = z.object({ seq: z.int(), at: z.int(), hash: z.string(), public_key: z.string(), signature: z.string() });
 /** A checkpoint as `audit checkpoint` prints it, or as the proxy logs it. */
@@ -26,6 +29,7 @@ export function define(command: Command): void {
   subcommand(command, "checkpoint", "sign the latest entry and print the checkpoint, to store elsewhere").action(sign);
   subcommand(command, "export", "print the log as JSON Lines")
     .option("--after <seq>", "only the entries after this one", wholeNumber, 0)
+    .option("--follow", "keep running, and print each new entry")
     .action(exportLog);
   subcommand(command, "prune", "remove old entries and their calls")
     .option("--older-than <duration>", "such as 90d; by default audit.retain", duration)
@@ -54,13 +58,17 @@ function sign(flags: Flags): Promise<void> {
   });
 }
 
-function exportLog(flags: Flags & { after: number }): Promise<void> {
+function exportLog(flags: Flags & { after: number; follow?: boolean }): Promise<void> {
   return withInbox(flags, async ({ store }) => {
     await store.chainAudit();
-    for await (const page of entryPages(store.db, flags.after)) {
-      if (process.stdout.write(page.map(exportLine).join(""))) continue;
-      // This fails only if the reader closed the pipe.
-      if (!(await once(process.stdout, "drain").catch(() => undefined))) return;
+    for (let { after } = flags; ; await sleep(systemClock, FOLLOW_EVERY_MS)) {
+      for await (const page of entryPages(store.db, after)) {
+        after = page.at(-1)?.seq ?? after;
+        if (process.stdout.write(page.map(exportLine).join(""))) continue;
+        // This fails only if the reader closed the pipe.
+        if (!(await once(process.stdout, "drain").catch(() => undefined))) return;
+      }
+      if (!flags.follow) return;
     }
   });
 }

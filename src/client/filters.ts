@@ -18,7 +18,12 @@ export const ApprovalFilter = Paging.extend({ status: Approval.shape.status.opti
 export const IncidentFilter = Paging.extend({ status: Incident.shape.status.optional() });
 export const CallFilter = Paging.extend({ outcome: Call.shape.outcome.optional(), agent: name, tool: name, run: name });
 export const RunFilter = Paging.extend({ status: Run.shape.status.optional(), agent: name });
+export const AuditFilter = z.strictObject({
+  after: z.coerce.number<number>().int().min(0).optional().describe("The `seq` of the last entry that you have."),
+  limit: z.coerce.number<number>().int().min(1).max(1000).optional().describe("500 by default."),
+});
 
+export type AuditFilter = z.infer<typeof AuditFilter>;
 export type Paging = z.infer<typeof Paging>;
 export type ApprovalFilter = z.infer<typeof ApprovalFilter>;
 export type IncidentFilter = z.infer<typeof IncidentFilter>;

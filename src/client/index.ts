@@ -1,7 +1,8 @@
 import type { JsonObject } from "../base/json.js";
-import type { ApprovalFilter, CallFilter, IncidentFilter, RunFilter } from "./filters.js";
+import type { ApprovalFilter, AuditFilter, CallFilter, IncidentFilter, RunFilter } from "./filters.js";
 import type {
   Approval,
+  AuditPage,
   Call,
   CheckedVerdict,
   Decision,
@@ -172,6 +173,10 @@ export class ReadbackClient {
 
   resolveMany(ids: string[], resolution: Resolution["resolution"], reason?: string): Promise<ResolvedIncidents> {
     return this.#request(["incidents", "resolve"], { body: { ids, resolution, reason } });
+  }
+
+  listAudit(query: AuditFilter = {}): Promise<AuditPage> {
+    return this.#request(["audit"], { query });
   }
 
   async #request<T>(path: string[], { query = {}, body }: { query?: object; body?: object } = {}): Promise<T> {

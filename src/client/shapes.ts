@@ -120,6 +120,22 @@ export const ResolvedIncidents = z.object({
 });
 export type ResolvedIncidents = z.infer<typeof ResolvedIncidents>;
 
+export const AuditEntry = z.object({
+  seq: z.int(),
+  time,
+  type: z.string(),
+  prev: z.string(),
+  hash: z.string(),
+  data: z.record(z.string(), z.unknown()),
+});
+export type AuditEntry = z.infer<typeof AuditEntry>;
+
+export const AuditPage = z.object({
+  items: z.array(AuditEntry),
+  next: z.int().optional().describe("The `after` of the next page, if there are more entries now."),
+});
+export type AuditPage = z.infer<typeof AuditPage>;
+
 const claim = z.boolean().nullable();
 
 export const Call = z.object({
@@ -136,6 +152,7 @@ export const Call = z.object({
     z.object({
       id: z.string(),
       // oxlint-disable-next-line unicorn/no-thenable -- the word that policies use
+      mode: z.literal("shadow").optional().describe("It was recorded and not enforced."),
       then: z.enum(["deny", "hold", "confirm", "auto_approve", "warn"]),
       message: z.string().optional(),
       error: z.string().optional(),

@@ -13,9 +13,12 @@ import {
 
 const tools = filledList(toolPattern).describe("Tools as upstream.tool; `*` stands for any text.");
 
+const mode = z.enum(["enforce", "shadow"]).optional();
+
 const consequence = {
   id: text.describe("Names it in receipts. Unique within the file."),
   tools,
+  mode: mode.describe("With shadow it is recorded in receipts and not enforced. Default: the policy's."),
   when: expression.optional().describe("It applies only if this holds. Default: always."),
   message: text.optional().describe("What the agent or the approver is told. `${…}` holds CEL."),
   approvers: filledList(name)
@@ -51,6 +54,7 @@ export const endStateSchema = z.strictObject({
 export const policySchema = z
   .strictObject({
     description: z.string().nullish(),
+    mode: mode.describe("With shadow its rules and limits are recorded and not enforced, and it allows nothing."),
     for: filledList(name).optional().describe("The identities or roles that it applies to. Default: every agent."),
     allow: listSection(toolPattern).describe("The tools that they may see and call, as upstream.tool."),
     resources: listSection(text).describe("The resources that they may read, as upstream.<uri>."),

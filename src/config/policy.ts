@@ -16,23 +16,26 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
   const compiler = withLets(document, file.let, { lookups }, [...RULE_VARS, "item"]);
   checkIds(document, { rules: file.rules, limits: file.limits });
   checkIds(document, { end_state: file.end_state });
+  const shadow = file.mode === "shadow";
+  // What a shadow policy would grant or require is still checked for mistakes.
+  const ifEnforced = <T>(items: T[]): T[] => (shadow ? [] : items);
   return {
     file: document.source.path,
     description: file.description ?? undefined,
     for: file.for && compiler.patterns(["for"], file.for),
-    allow: compiler.patterns(["allow"], file.allow),
-    resources: compiler.patterns(["resources"], file.resources),
-    prompts: compiler.patterns(["prompts"], file.prompts),
+    allow: ifEnforced(compiler.patterns(["allow"], file.allow)),
+    resources: ifEnforced(compiler.patterns(["resources"], file.resources)),
+    prompts: ifEnforced(compiler.patterns(["prompts"], file.prompts)),
     names: compiler.names,
-    rules: file.rules.map((rule, index) => ruleOf(document, compiler, ["rules", index], rule)),
+    rules: file.rules.map((rule, index) => ruleOf(document, compiler, ["rules", index], rule, shadow)),
     limits: file.limits.map((limit, index) => ({
-      ...ruleOf(document, compiler, ["limits", index], limit),
+      ...ruleOf(document, compiler, ["limits", index], limit, shadow),
       sum: compiler.optional(["limits", index, "sum"], limit.sum, RULE_VARS),
       max: limit.max,
       per: limit.per === "run" ? "run" : { windowMs: limit.per },
       by: compiler.optional(["limits", index, "by"], limit.by, RULE_VARS),
     })),
-    endState: endStatesOf(compiler, file.end_state),
+    endState: ifEnforced(endStatesOf(compiler, file.end_state)),
     redact: file.redact.map(({ tools, fields }, index) => ({
       tools: compiler.patterns(["redact", index, "tools"], tools),
       fields,
@@ -60,6 +63,7 @@ function ruleOf<File extends ConsequenceFile>(
   compiler: Compiler,
   path: Path,
   file: File,
+  inShadowPolicy: boolean,
 ): Rule & Pick<File, "then"> {
   const { id, then, approvers, quorum } = file;
   if (then !== "hold" && (approvers ?? quorum)) {
@@ -77,6 +81,7 @@ function ruleOf<File extends ConsequenceFile>(
     message: compiler.optionalTemplate([...path, "message"], file.message, RULE_VARS),
     approvers,
     quorum: quorum ?? 1,
+    shadow: inShadowPolicy || file.mode === "shadow",
     at: compiler.at([...path, "id"]),
   };
 }

@@ -126,6 +126,8 @@ interface Consequence {
   /** Roles or identities that may decide its hold; undefined for any approver. */
   approvers: readonly string[] | undefined;
   quorum: number;
+  /** Recorded and not enforced. */
+  shadow: boolean;
   at: Position | undefined;
 }
 

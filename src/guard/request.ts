@@ -1,7 +1,7 @@
 import type { JsonObject } from "../base/json.js";
 import type { Peer, ToolResult } from "../base/mcp.js";
 import type { RunTerms } from "../config/rulebook.js";
-import type { Call } from "../model/call.js";
+import type { Call, RequestSource } from "../model/call.js";
 import type { Identity } from "../model/receipt.js";
 
 /** An agent, and the run whose token it presented, if it did. */
@@ -22,6 +22,7 @@ export interface CallRequest {
   /** Aborts when the client cancels or disconnects. */
   signal?: AbortSignal | undefined;
   peer?: Peer | undefined;
+  source?: (() => RequestSource) | undefined;
 }
 
 export interface Answered {

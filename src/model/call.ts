@@ -19,6 +19,14 @@ import type {
 /** How long a caller's idempotency key names one call. */
 export const CALLER_KEY_MS = 24 * 3_600_000;
 
+/** Where a request came from. Behind a reverse proxy, `address` is that proxy's, and `forwarded_for` what it claims. */
+export type RequestSource = {
+  transport: "http" | "stdio";
+  address?: string;
+  forwarded_for?: string;
+  user_agent?: string;
+};
+
 /** Who asked for what. */
 type CallHeader = {
   id: string;
@@ -45,6 +53,8 @@ type CallHeader = {
   /** The write that this call takes back, and the approver who asked for that, if one did. */
   undoOf?: string;
   askedBy?: string;
+  /** Kept for writes. */
+  source?: RequestSource;
   createdAt: number;
 };
 

@@ -54,6 +54,8 @@ export type Finding = {
 export type RuleHit = {
   id: string;
   then: Action;
+  /** It was recorded and not enforced. */
+  mode?: "shadow";
   message?: string;
   error?: string;
   approvers?: string[];
@@ -100,4 +102,9 @@ export const NOTE_KEY = "_readback";
 
 export function isSuccess(outcome: Outcome): boolean {
   return outcome === "ok" || outcome === "verified" || outcome === "unverified";
+}
+
+/** The hits that count: a shadow rule stops nothing, lifts nothing and says nothing to the agent. */
+export function enforced<Hit extends Pick<RuleHit, "mode">>(hits: readonly Hit[]): Hit[] {
+  return hits.filter(({ mode }) => mode === undefined);
 }

@@ -15,17 +15,25 @@ export type Charge = { key: string; amount: number; max: number; windowMs: numbe
 /** The rules that a call matched and the limits that it counts against, before their usage is read. */
 export type Assessment = { hits: RuleHit[]; charges: Charge[] };
 
-export function evaluateRules(access: Pick<Access, "terms">, toolId: string, context: Context): Assessment {
+export function evaluateRules(
+  access: Pick<Access, "terms">,
+  toolId: string,
+  context: Context,
+  only?: "enforced" | "shadow",
+): Assessment {
   const { rules, limits } = access.terms(toolId);
+  const skipped = ({ shadow }: Rule | Limit): boolean => only === (shadow ? "enforced" : "shadow");
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
   for (const { policy, rule } of rules) {
+    if (skipped(rule)) continue;
     const seen = contextFor(rule, context);
     const matched = applies(rule, policy, seen);
     if ("error" in matched) hits.push(errored(rule, matched.error));
     else if (matched.value) hits.push(hitOf(rule, policy, seen));
   }
   for (const { policy, limit } of limits) {
+    if (skipped(limit)) continue;
     const charge = chargeOf(limit, policy, context);
     if ("error" in charge) hits.push(errored(limit, charge.error));
     else if (charge.value) charges.push(charge.value);
@@ -42,10 +50,15 @@ function applies({ when }: Rule | Limit, { names }: Policy, context: Context): E
   return when ? condition(when, names, context) : { value: true };
 }
 
-function hitOf({ id, then, message, approvers, quorum }: Rule | Limit, { names }: Policy, context: Context): RuleHit {
+function hitOf(
+  { id, then, message, approvers, quorum, shadow }: Rule | Limit,
+  { names }: Policy,
+  context: Context,
+): RuleHit {
   return {
     id,
     then,
+    ...(shadow && { mode: "shadow" }),
     ...(message && { message: renderText(message, names, context) }),
     ...(then === "hold" && approvers && { approvers: [...approvers] }),
     ...(then === "hold" && quorum > 1 && { quorum }),
@@ -53,12 +66,13 @@ function hitOf({ id, then, message, approvers, quorum }: Rule | Limit, { names }
 }
 
 /** Fails closed. A hold becomes a deny, because the approver could not be told what they are approving. */
-function errored({ id, then }: Rule | Limit, error: string): RuleHit {
+function errored({ id, then, shadow }: Rule | Limit, error: string): RuleHit {
   return {
     id,
     then: then === "hold" || then === "confirm" ? "deny" : then,
     message: `"${id}" could not be evaluated: ${error}`,
     error,
+    ...(shadow && { mode: "shadow" }),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Requirement } from "../model/approval.js";
-import type { Effect, RuleHit } from "../model/receipt.js";
+import { type Effect, enforced, type RuleHit } from "../model/receipt.js";
 import type { Assessment, Charge } from "./rules.js";
 
 /** Sums of doubles are a little off: 0.1 + 0.2 is more than 0.3. This is a thousandth of a cent in ten million. */
@@ -24,7 +24,8 @@ export function computeVerdict(
 ): Verdict {
   const hits = [...matched, ...charges.filter((charge) => exceeds(charge, usage)).map((charge) => charge.hit)];
 
-  const stops = hits.filter((hit) => hit.then === "deny");
+  const binding = enforced(hits);
+  const stops = binding.filter((hit) => hit.then === "deny");
   if (stops.length > 0) {
     // A rule often fails only because of what another one denies, such as a record that does not exist.
     const real = stops.filter((hit) => hit.error === undefined);
@@ -35,8 +36,10 @@ export function computeVerdict(
     return { action: "deny", hits, denials, requirements: [] };
   }
 
-  const requirements = hits.filter((hit) => hit.then === "hold" || hit.then === "confirm").map(requirementOf);
-  const lifted = hits.some((hit) => (hit.then === "auto_approve" || hit.then === "confirm") && hit.error === undefined);
+  const requirements = binding.filter((hit) => hit.then === "hold" || hit.then === "confirm").map(requirementOf);
+  const lifted = binding.some(
+    (hit) => (hit.then === "auto_approve" || hit.then === "confirm") && hit.error === undefined,
+  );
   if (effect === "irreversible" && !lifted) requirements.push({ ...IRREVERSIBLE });
   return { action: requirements.length > 0 ? "hold" : "allow", hits, denials: [], requirements };
 }

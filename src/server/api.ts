@@ -10,6 +10,7 @@ import { baseUrl } from "../notifications/views.js";
 import { type Auth, RESOURCE_METADATA_PATH } from "./auth.js";
 import { HttpRefusal } from "./http-refusal.js";
 import { approvalRoutes } from "./routes/approvals.js";
+import { auditRoutes } from "./routes/audit.js";
 import { callRoutes } from "./routes/calls.js";
 import { conversationRoutes } from "./routes/conversation.js";
 import { failureOf, STATUS_OF } from "./routes/failure.js";
@@ -28,6 +29,7 @@ const ROUTES = [
   ...callRoutes,
   ...undoRoutes,
   ...incidentRoutes,
+  ...auditRoutes,
 ];
 
 type Deps = { guard: Guard; auth: Auth; wrongKeys: WrongKeys; log: Log };

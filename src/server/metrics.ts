@@ -44,7 +44,7 @@ export function serveMetrics(
     if (call.repeatOf !== undefined) return repeats.inc({ tool });
     calls.inc({ tool, outcome: call.outcome });
     for (const attempt of call.attempts) attempts.inc({ tool, class: attempt.class });
-    for (const { id, then } of call.rules) rules.inc({ rule: id, then });
+    for (const { id, then, mode } of call.rules) rules.inc({ rule: id, then: mode ? `shadow_${then}` : then });
   });
 
   const unknown = new Counter(named("unknown_tool_calls_total", "Calls to hidden or unknown tools.", "tool"));

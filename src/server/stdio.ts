@@ -45,10 +45,12 @@ export function serveStdio(guard: Guard, log: Log, caller: Caller, input: Readab
       session.stream = outlet;
       endpoint.open(session, caller);
     }
-    const answered = endpoint.receive(incoming, { caller, session, outlet }).then((reply) => {
-      running.delete(answered);
-      if (reply) write(reply.body);
-    });
+    const answered = endpoint
+      .receive(incoming, { caller, session, outlet, source: () => ({ transport: "stdio" }) })
+      .then((reply) => {
+        running.delete(answered);
+        if (reply) write(reply.body);
+      });
     running.set(answered, [incoming].flat());
   });
 

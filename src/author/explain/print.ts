@@ -90,7 +90,10 @@ function verdictLines({ verdict, messages, requirements, lacking, stored }: Expl
   const lines = [paint("bold", `Verdict: ${VERDICTS[verdict]}`), ...reasons.map((reason) => `  ${visible(reason)}`)];
   if (!stored) return lines;
   const { id, outcome, rules, why, shadow } = stored;
-  const hits = rules.length > 0 ? `, with ${rules.map((hit) => `${hit.id} (${hit.then})`).join(", ")}` : "";
+  const hits =
+    rules.length > 0
+      ? `, with ${rules.map((hit) => `${hit.id} (${hit.then}${hit.mode ? ", shadow" : ""})`).join(", ")}`
+      : "";
   return [
     ...lines,
     visible(`Stored: ${id} is ${outcome}${hits}${shadow ? ", in shadow mode" : ""}.${why ? ` ${why}` : ""}`),

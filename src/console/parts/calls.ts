@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import { cut } from "../../base/visible.js";
 import type { Call } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
@@ -60,7 +61,7 @@ const REJECTIONS = {
 /** The particular reason behind its outcome, if it has one. */
 function reasonFor(call: Call): string | undefined {
   const [finding] = call.findings;
-  const denial = call.outcome === "denied" ? call.rules.find(({ then }) => then === "deny") : undefined;
+  const denial = call.outcome === "denied" ? enforced(call.rules).find(({ then }) => then === "deny") : undefined;
   const text = denial?.message ?? denial?.error ?? call.why ?? call.upstreamError;
   const reason = finding ? describeFinding(finding) : text;
   return reason && cut(reason, 600);

@@ -1,14 +1,16 @@
 import { findLookup, lookupOfFact } from "../../config/lookup-names.js";
 import type { Rulebook } from "../../config/rulebook.js";
-import { Facts } from "../../expr/facts.js";
+import { Facts, type FactTable } from "../../expr/facts.js";
 import { lookupsOf } from "../../expr/mentions.js";
 import type { RuleHit } from "../../model/receipt.js";
 import { type Assessment, evaluateRules } from "../../policy/rules.js";
 import { computeVerdict } from "../../policy/verdict.js";
+import { FactLoader } from "../facts/loader.js";
 import { redactMessage } from "../facts/redactions.js";
 import type { CallContext } from "./context.js";
 import type { Draft, PolicyResult, StepResult } from "./step.js";
 
+const MAX_SHADOW_MS = 2000;
 const NO_POLICY: PolicyResult = { assessment: { hits: [], charges: [] }, denied: false };
 
 /** Evaluates the rules on live facts. What the limits have used is read later, with the intent. */
@@ -19,18 +21,25 @@ export async function evaluatePolicy(
   const { access, rulebook, mode } = context;
   if (mode === "observe") return { policy: NO_POLICY };
   const known = new Facts();
-  const found = await context.facts.evaluate((scope) => evaluateRules(access, call.tool, scope), {
+  const binding = await context.facts.evaluate((scope) => evaluateRules(access, call.tool, scope, "enforced"), {
     facts: known,
     cached: true,
   });
-  const facts = known.size > 0 ? known.table() : {};
+  const own = known.size > 0 ? known.table() : {};
+  const shadow = hasShadowRules(context, call.tool) ? await evaluateShadow(context, call.tool, own) : undefined;
+  const facts = shadow?.facts ?? own;
+  const found = shadow
+    ? { hits: [...binding.hits, ...shadow.hits], charges: [...binding.charges, ...shadow.charges] }
+    : binding;
   const assessment =
-    known.size > 0 ? redacted(found, (text) => redactMessage(text, facts, call.redact, access, rulebook)) : found;
+    facts !== own || known.size > 0
+      ? redacted(found, (text) => redactMessage(text, facts, call.redact, access, rulebook))
+      : found;
   const denied = mode === "enforce" && computeVerdict(assessment, call.effect, {}).action === "deny";
   return {
     details: { judgedAt: context.facts.nowMs, facts: { ...call.facts, ...facts } },
     policy: { assessment, denied },
-    freshFacts: Object.fromEntries(Object.entries(facts).filter(([key]) => neverCached(key, rulebook))),
+    freshFacts: Object.fromEntries(Object.entries(own).filter(([key]) => neverCached(key, rulebook))),
   };
 }
 
@@ -46,6 +55,29 @@ export async function evaluateRead(context: CallContext, draft: Draft): Promise<
 export function isPlainRead({ mode }: CallContext, { call, policy }: Draft): boolean {
   if (call.effect !== "read" || policy?.assessment.charges.length !== 0) return false;
   return mode !== "enforce" || computeVerdict(policy.assessment, "read", {}).action === "allow";
+}
+
+function hasShadowRules({ access }: CallContext, tool: string): boolean {
+  const { rules, limits } = access.terms(tool);
+  return rules.some(({ rule }) => rule.shadow) || limits.some(({ limit }) => limit.shadow);
+}
+
+/** With a lookup budget and a short deadline of its own, so that a rule on trial cannot make a call fail. */
+async function evaluateShadow(
+  { deps, facts, access, deadline }: CallContext,
+  tool: string,
+  known: FactTable,
+): Promise<Assessment & { facts: FactTable }> {
+  const nowMs = deps.clock.now();
+  const untilMs = nowMs + Math.min(MAX_SHADOW_MS, (deadline.untilMs - nowMs) / 10);
+  // Apart from the breaker too, which the enforced rules and the agent's own calls share.
+  const loader = new FactLoader(deps, { ...facts.scope, purpose: "run_verdict", deadline: { untilMs } });
+  const all = new Facts(known);
+  const found = await loader.evaluate((scope) => evaluateRules(access, tool, scope, "shadow"), {
+    facts: all,
+    cached: true,
+  });
+  return { ...found, facts: all.table() };
 }
 
 function redacted({ hits, charges }: Assessment, redact: (text: string) => string): Assessment {

@@ -3,6 +3,7 @@ import { messageOf } from "../../base/problem.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Call, EarlyResult, NewCall } from "../../model/call.js";
 import { CHECK_TOOL_ID } from "../../policy/catalog.js";
+import { possibleEntries } from "../../policy/entry.js";
 import type { GuardDeps } from "../deps.js";
 import { transition, withDetails } from "../lifecycle/transition.js";
 import type { Answered, Caller, CallRequest } from "../request.js";
@@ -36,7 +37,8 @@ export class CallHandler {
 
     const { rulebook } = deps.registry;
     const { access, tool, details, stop } = validate(deps, request, mode === "observe");
-    const received = withDetails(newCall(deps, caller, tool.id, tool.exposedAs), details);
+    const source = possibleEntries(tool).some(({ effect }) => effect !== "read") ? request.source?.() : undefined;
+    const received = withDetails(newCall(deps, caller, tool.id, tool.exposedAs), { source, ...details });
     const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
     const progress = new Progress({ at: "unsent", call: received });
     const parts = { deps, mode, caller, rulebook, access, tool, deadline, progress, meta, signal, peer };

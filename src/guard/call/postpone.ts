@@ -1,5 +1,6 @@
 import type { Approval } from "../../model/approval.js";
 import type { Call, EarlyResult } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import { runToWaitIn } from "../../store/runs.js";
 import type { GuardDeps } from "../deps.js";
 import { commit } from "../lifecycle/commit.js";
@@ -31,6 +32,6 @@ export function postpone(deps: GuardDeps, call: Call, approval: Approval): Promi
 }
 
 function isForWantOfFacts({ outcome, rules = [] }: EarlyResult): boolean {
-  const denials = rules.filter(({ then }) => then === "deny");
+  const denials = enforced(rules).filter(({ then }) => then === "deny");
   return outcome === "failed" || (denials.length > 0 && denials.every(({ error }) => error !== undefined));
 }

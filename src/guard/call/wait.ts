@@ -1,5 +1,6 @@
 import { messageOf } from "../../base/problem.js";
 import type { Call, HeldCall, NewCall } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import { findCall } from "../../store/calls.js";
 import { askUser } from "../approvals/ask-user.js";
 import type { GuardDeps } from "../deps.js";
@@ -95,7 +96,7 @@ async function poll(context: CallContext, call: Call, first: Call): Promise<Call
 
 /** Puts a `confirm` hold to the person at the client. If a run names the user, the client is a bot and is not asked. */
 function askIfPossible({ deps, caller, peer, deadline }: CallContext, call: HeldCall): { over: boolean } | undefined {
-  if (!peer || caller.user || !call.rules.some(({ then }) => then === "confirm")) return undefined;
+  if (!peer || caller.user || !enforced(call.rules).some(({ then }) => then === "confirm")) return undefined;
   const question = { over: false };
   void askUser(deps, call.approval, caller.agent, deadline.pausingFor(peer))
     .catch((error: unknown) => deps.log.debug({ call: call.id, error: messageOf(error) }, "the user was not asked"))

@@ -1,6 +1,7 @@
 import { newId } from "../../base/random.js";
 import type { Call } from "../../model/call.js";
 import type { Incident, IncidentKind } from "../../model/incident.js";
+import { enforced } from "../../model/receipt.js";
 import { redactCall } from "../../redaction/call.js";
 import { insertIncident, saveIncident } from "../../store/incidents.js";
 import { getIncident } from "../../store/queries.js";
@@ -80,7 +81,7 @@ export async function syncIncident(deps: LifecycleDeps, tx: Tx, call: Call): Pro
 
 function explain({ why, rules, reason, upstreamError }: Call, kind: IncidentKind): string {
   if (kind !== "not_run") return why ?? "It could not be read back.";
-  const denial = rules.find(({ then }) => then === "deny");
+  const denial = enforced(rules).find(({ then }) => then === "deny");
   if (denial) return denial.message ?? `The rule "${denial.id}" denies it.`;
   return (
     why ?? upstreamError ?? (reason === "stale" ? "What the approver saw has changed." : "Its approval has ended.")

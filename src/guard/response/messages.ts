@@ -3,6 +3,7 @@ import { formatDuration } from "../../base/duration.js";
 import { cut } from "../../base/visible.js";
 import type { Settings } from "../../config/settings.js";
 import type { Call } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import type { ErrorClass, Receipt, RejectionReason } from "../../model/receipt.js";
 import { baseUrl } from "../../notifications/views.js";
 import { describeFinding } from "../../verify/describe-finding.js";
@@ -72,7 +73,7 @@ export function failureText(
       }
       return [
         `Held for a person's approval (${receipt.approval}). Nothing has been changed yet, so do not report this as done.`,
-        ...receipt.rules.flatMap(({ then, message }) =>
+        ...enforced(receipt.rules).flatMap(({ then, message }) =>
           (then === "hold" || then === "confirm") && message ? [`- ${message}`] : [],
         ),
         whereToDecide(call.approval ?? ""),
@@ -120,7 +121,7 @@ export function failureText(
 
 /** What goes with a success, if anything does. */
 export function successNotes(call: Call, receipt: Receipt, why: string | undefined): string[] {
-  const warnings = receipt.rules.flatMap(({ then, message, error }) =>
+  const warnings = enforced(receipt.rules).flatMap(({ then, message, error }) =>
     then === "warn" && message && !error ? [`Warning: ${message}`] : [],
   );
   if (call.resolution === "applied") return ["A person has confirmed that this took effect.", ...warnings];
@@ -167,7 +168,7 @@ function incidentNote({ incident, resolution }: Call, notifies: boolean): string
 }
 
 function denials({ rules }: Receipt): string[] {
-  const all = rules.filter(({ then }) => then === "deny");
+  const all = enforced(rules).filter(({ then }) => then === "deny");
   const real = all.filter(({ error }) => error === undefined);
   if (real.length > 0)
     return real.map(({ id, message }) => `- ${message ?? "The policy does not allow this call."} (${id})`);

@@ -2,8 +2,11 @@ import { INVALID_REQUEST, SUPPORTED_PROTOCOL_VERSIONS } from "@modelcontextproto
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Log } from "../../base/log.js";
+import { cut } from "../../base/visible.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
+import type { RequestSource } from "../../model/call.js";
+import { maskSecrets } from "../../redaction/secrets.js";
 import type { Auth } from "../auth.js";
 import { HttpRefusal } from "../http-refusal.js";
 import { Endpoint } from "./endpoint.js";
@@ -18,6 +21,8 @@ import { type HttpSession, Sessions } from "./sessions.js";
 const SESSION_HEADER = "mcp-session-id";
 
 /** Streamable HTTP at /mcp. The SDK's own transport costs three times the rest of a call, so this one is written out. */
+const MAX_HEADER_LENGTH = 200;
+
 export async function mcpRoutes(
   app: FastifyInstance,
   { guard, auth, log }: { guard: Guard; auth: Auth; log: Log },
@@ -104,6 +109,7 @@ export async function mcpRoutes(
       outlet,
       headers,
       trace: traceOf(request),
+      source: () => sourceOf(request, guard.settings.secrets),
     });
     answered = true;
     // A request must get JSON or a stream, so a cancelled one gets a stream with nothing in it.
@@ -152,4 +158,17 @@ function failureOf(error: FastifyError, messageBytes: number): RpcFailure {
   if (status === 413) return tooLarge(messageBytes);
   if (status === 415) return new RpcFailure(INVALID_REQUEST, "The Content-Type must be application/json.", { status });
   return status < 500 ? new RpcFailure(INVALID_REQUEST, error.message, { status }) : INTERNAL_FAILURE;
+}
+
+function sourceOf(request: FastifyRequest, secrets: readonly string[]): RequestSource {
+  const claimed = (name: string): string | undefined => {
+    const text = header(request, name);
+    return text && cut(maskSecrets(text, secrets), MAX_HEADER_LENGTH);
+  };
+  return {
+    transport: "http",
+    address: request.ip,
+    forwarded_for: claimed("x-forwarded-for"),
+    user_agent: claimed("user-agent"),
+  };
 }

@@ -68,7 +68,15 @@ const callTool: Handler = async (exchange, { guard, notifier, conversations }) =
       run: async (peer, signal) =>
         toolResultFor(
           modern,
-          await guard.call({ caller, name, args, meta: Object.keys(meta).length > 0 ? meta : undefined, signal, peer }),
+          await guard.call({
+            caller,
+            name,
+            args,
+            meta: Object.keys(meta).length > 0 ? meta : undefined,
+            signal,
+            peer,
+            source: link.source,
+          }),
         ),
     });
   } catch (error) {

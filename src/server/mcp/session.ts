@@ -1,6 +1,7 @@
 import { InFlight } from "../../base/in-flight.js";
 import { isObject, type JsonObject } from "../../base/json.js";
 import type { Caller } from "../../guard/request.js";
+import type { RequestSource } from "../../model/call.js";
 import type { Profile, StandardHeaders } from "./revisions.js";
 import { CLIENT_GONE, type Id, type Message, notification, REFUSED, RpcFailure } from "./rpc.js";
 
@@ -24,6 +25,7 @@ export interface Link {
   session: Session;
   outlet: Outlet;
   headers?: StandardHeaders;
+  source: () => RequestSource;
   /** W3C trace context from the headers. The request's `_meta` takes precedence. */
   trace?: JsonObject | undefined;
 }

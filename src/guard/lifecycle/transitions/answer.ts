@@ -9,6 +9,7 @@ import type {
   JournaledCall,
   NewCall,
 } from "../../../model/call.js";
+import { enforced } from "../../../model/receipt.js";
 import type { Verification } from "../../../verify/verify-write.js";
 import { opensWindow } from "../duplicates.js";
 import { type Transition, when } from "../effects.js";
@@ -26,7 +27,10 @@ type Status = Partial<Omit<AnsweredCall, "state">>;
 export function logged(call: NewCall, { result }: { result?: EarlyResult | undefined }, nowMs: number): Answer {
   const status =
     result ??
-    statusOfRead(call, !call.rules.some(({ then }) => then === "deny" || then === "hold" || then === "confirm"));
+    statusOfRead(
+      call,
+      !enforced(call.rules).some(({ then }) => then === "deny" || then === "hold" || then === "confirm"),
+    );
   const unkeyed =
     call.fingerprint === undefined ? call : { ...call, fingerprint: undefined, callerKey: undefined, locks: [] };
   return { call: answered(unkeyed, status, nowMs), effects: [] };
