@@ -2,6 +2,7 @@ import { canonical } from "../base/json.js";
 import { nfcJson } from "../base/unicode.js";
 import { byPath } from "./by-path.js";
 import { fail } from "./failure.js";
+import { range } from "./lists.js";
 import { calculate, compare, double, int, negate } from "./operators.js";
 import { type Builtins, type Overload, overload, repeating } from "./overload.js";
 import { fromBase64, parseJson, parseYaml } from "./parse-text.js";
@@ -80,6 +81,7 @@ export const FUNCTIONS: Builtins = new Map(
       ]),
     ],
     flatten: [overload(["list"], "list", (list) => list.flatMap((item) => item))],
+    range: [overload(["number"], "list", range)],
     sort: [overload(["list"], "list", (list) => list.toSorted(compare))],
     quote: [overload(["string"], "string", quote), overload(["number"], "string", (n) => quote(String(n)))],
     parse_json: [overload(["string"], "any", parseJson)],

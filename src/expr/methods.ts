@@ -1,6 +1,7 @@
 import { nfc } from "../base/unicode.js";
 import { fail } from "./failure.js";
 import { SIZE } from "./functions.js";
+import { slice } from "./lists.js";
 import { type Builtins, type Overload, overload } from "./overload.js";
 import { findAll, matches } from "./regex.js";
 import { changeAsciiCase, replace, search, split, substring, trim } from "./text.js";
@@ -29,6 +30,7 @@ export const METHODS: Builtins = new Map(
       overload(["string", "number", "number"], "string", substring),
     ],
     split: [overload(["string", "string"], "list", split), overload(["string", "string", "number"], "list", split)],
+    slice: [overload(["list", "number", "number"], "list", slice)],
     join: [overload(["list"], "string", (list) => join(list, "")), overload(["list", "string"], "string", join)],
 
     hasValue: [overload(["optional"], "bool", ({ value }) => value !== undefined)],
