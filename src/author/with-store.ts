@@ -10,7 +10,7 @@ export async function withStore<T>(
     store: location,
     secretKey,
     secrets = [],
-  }: Pick<Settings, "store"> & { secrets?: readonly string[]; secretKey?: string | undefined },
+  }: Pick<Settings, "store"> & { secrets?: readonly string[]; secretKey?: Settings["secretKey"] },
   use: (store: Store) => Promise<T>,
 ): Promise<T> {
   if (location.kind === "sqlite" && !existsSync(location.path)) {

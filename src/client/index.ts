@@ -4,6 +4,7 @@ import type {
   Approval,
   AuditPage,
   Call,
+  Connection,
   CheckedVerdict,
   Decision,
   Failure,
@@ -179,14 +180,30 @@ export class ReadbackClient {
     return this.#request(["audit"], { query });
   }
 
-  async #request<T>(path: string[], { query = {}, body }: { query?: object; body?: object } = {}): Promise<T> {
+  /** The upstreams that take this caller's own credential. */
+  listConnections(): Promise<{ items: Connection[] }> {
+    return this.#request(["connections"]);
+  }
+
+  connect(upstream: string, token: string): Promise<Connection> {
+    return this.#request(["connections", upstream], { method: "PUT", body: { token } });
+  }
+
+  disconnect(upstream: string): Promise<Connection> {
+    return this.#request(["connections", upstream], { method: "DELETE" });
+  }
+
+  async #request<T>(
+    path: string[],
+    { query = {}, body, method = body ? "POST" : "GET" }: { query?: object; body?: object; method?: string } = {},
+  ): Promise<T> {
     const { key, timeoutMs = 120_000, fetch: send = fetch } = this.#options;
     const url = new URL(`${this.#base}/v1/${path.map(encodeURIComponent).join("/")}`);
     for (const [name, value] of Object.entries(query))
       if (value !== undefined) url.searchParams.set(name, String(value));
     const authorization = `Bearer ${typeof key === "function" ? await key() : key}`;
     const response = await send(url, {
-      method: body ? "POST" : "GET",
+      method,
       headers: { authorization, ...(body && { "content-type": "application/json" }) },
       ...(body && { body: JSON.stringify(body) }),
       redirect: "manual",

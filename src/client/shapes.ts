@@ -269,6 +269,19 @@ export const Run = z.object({
 
 export const OpenedRun = z.object({ id: z.string(), token: z.string().describe("The agent's credential for /mcp.") });
 
+export const ConnectionToken = z.strictObject({
+  token: z.string().describe("The caller's own token for the upstream."),
+});
+
+export const Connection = z.object({
+  upstream: z.string(),
+  user: z.string(),
+  method: z.enum(["oauth", "token", "exchange"]),
+  connected: z.boolean(),
+  connected_at: time.optional(),
+  url: link,
+});
+
 export const Failure = z.object({
   error: z.object({
     code: z.enum(["invalid", "unauthenticated", "forbidden", "not_found", "conflict", "too_large", "internal"]),
@@ -302,6 +315,7 @@ export type NewMessage = z.infer<typeof NewMessage>;
 export type Message = z.infer<typeof Message>;
 export type Run = z.infer<typeof Run>;
 export type OpenedRun = z.infer<typeof OpenedRun>;
+export type Connection = z.infer<typeof Connection>;
 export type Failure = z.infer<typeof Failure>;
 
 /** `next` is the `cursor` of the following page. */

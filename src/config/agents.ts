@@ -11,6 +11,12 @@ export function listedAgents({ identities }: Settings): Identity[] {
     .map(({ id, roles }) => ({ id, roles }));
 }
 
+/** Who `readback stdio` and `readback connect` act as by default. */
+export function desktopAgent(settings: Settings): Identity {
+  const [only, other] = listedAgents(settings);
+  return only && !other ? only : LOCAL_AGENT;
+}
+
 export function agentsOf(settings: Settings): Identity[] {
   const listed = listedAgents(settings);
   return listed.length > 0 ? listed : [LOCAL_AGENT];

@@ -4,10 +4,12 @@ import { channelSettings } from "./channel-settings.js";
 import { Document } from "./document.js";
 import { absolute, databaseAt, findFile } from "./paths.js";
 import type { SourceFile } from "./rulebook.js";
+import { readSecretKey } from "./secret-key.js";
 import { maskValues, secretsOf } from "./secrets.js";
 import { type IdentitySettings, type Settings } from "./settings.js";
 import { LISTEN_PATTERN, type SettingsFile, settingsSchema } from "./settings-schema.js";
 import { upstreamSettings } from "./upstream-settings.js";
+import { checkSecretKey } from "./user-auth.js";
 import { type Environment, fillVariables } from "./variables.js";
 
 export function isLoopback(host: string): boolean {
@@ -18,6 +20,10 @@ export function readSettings(source: SourceFile, env: Environment): Settings {
   const document = new Document(source, maskValues);
   const filled = fillVariables(document, env);
   const file = document.parse(settingsSchema);
+  if (file) {
+    checkSecretKey(document, file.upstreams, file.secret_key ?? file.secret_key_file);
+    file.secret_key = readSecretKey(document, file);
+  }
   return document.finish(file && { ...settingsOf(document, file), secrets: secretsOf(file, filled) });
 }
 
@@ -54,6 +60,7 @@ function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "sec
       retainMs: audit.retain,
     },
     secretKey: file.secret_key,
+    secretKeyFile: file.secret_key_file && absolute(document, file.secret_key_file),
     allowedOrigins: file.allowed_origins.map((url) => new URL(url).origin),
     bounds: {
       messageBytes: message_bytes,

@@ -54,7 +54,8 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
     ]),
   ];
   const secrets = [
-    file.secret_key,
+    ...[file.secret_key].flat(),
+    ...upstreams.map(({ user_auth }) => (user_auth?.oauth ?? user_auth?.exchange)?.client_secret),
     file.oidc?.client_secret,
     ...Object.values(file.identities).map(({ key }) => key),
     ...upstreams.map(({ oauth }) => oauth?.client_secret),

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { count, duration, filledList, group, list, listSection, mapSection, name } from "./fields.js";
 import { positiveDuration, size, text } from "./fields.js";
+import { secretKeySchema } from "./secret-key.js";
 import { EVENT_TYPES } from "./settings.js";
+import { userAuthSchema } from "./user-auth.js";
 
 export const LISTEN_PATTERN = /^(?:(?:\[([0-9A-Fa-f:.]+)\]|([\w.-]+)):)?(\d{1,5})$/;
 
@@ -32,6 +34,7 @@ const upstream = z.strictObject({
     .strictObject({ token_url: url, client_id: text, client_secret: text, scope: text.optional() })
     .optional()
     .describe("OAuth client credentials for `url`."),
+  user_auth: userAuthSchema.optional().describe("Calls to `url` or `http` carry their own user's credential."),
   sql: text.optional().describe("For lookups only: a postgres:// URL, or the path of a SQLite file."),
   max_rows: count.optional().describe("A query that gives more rows fails. Default: 1000."),
   http: url.optional().describe("The base URL of a REST API. Without `openapi`, it serves only lookups."),
@@ -156,11 +159,10 @@ export const settingsSchema = z
       checkpoint_every: positiveDuration.prefault("5m").describe("How often the log's head is signed."),
       retain: positiveDuration.optional().describe("How long records are kept. Default: for ever."),
     }).describe("The audit log."),
-    secret_key: z
-      .string()
-      .min(32, "must have at least 32 characters; `openssl rand -hex 32` makes one")
+    secret_key: secretKeySchema
       .optional()
-      .describe("Encrypts the arguments that an adapter names in `secret_args`."),
+      .describe("Encrypts users' tokens and `secret_args`. To rotate it, give [new, old]."),
+    secret_key_file: text.optional().describe("A file with `secret_key` in it, one key to a line."),
     allowed_origins: listSection(url).describe("Origins whose pages may call the proxy, beside its own."),
     bounds: group({
       message_bytes: size.prefault("32MB").describe("The size of one message."),

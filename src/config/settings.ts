@@ -1,5 +1,6 @@
 import type { Template } from "../expr/types.js";
 import type { Identity } from "../model/receipt.js";
+import type { UserAuth } from "./user-auth.js";
 
 /** readback.yaml, with variables filled in, paths made absolute and defaults applied. */
 export interface Settings {
@@ -21,8 +22,9 @@ export interface Settings {
   runs: { expireMs: number; idleMs: number };
   channels: ReadonlyMap<string, ChannelSettings>;
   audit: { keyFile: string | undefined; checkpointEveryMs: number; retainMs: number | undefined };
-  /** Encrypts the arguments that an adapter names in `secret_args`. */
-  secretKey: string | undefined;
+  /** Encrypts users' tokens and `secret_args`. Of several, the first is the current one. */
+  secretKey: string | readonly string[] | undefined;
+  secretKeyFile: string | undefined;
   /** Origins whose pages may call the proxy, beside its own. */
   allowedOrigins: string[];
   bounds: Bounds;
@@ -67,6 +69,7 @@ export interface StdioUpstream extends McpBase {
 
 export interface RemoteUpstream extends McpBase {
   kind: "remote";
+  userAuth?: UserAuth | undefined;
   url: string;
   headers: Record<string, string>;
   /** `auto` tries Streamable HTTP, then the older HTTP+SSE. */
@@ -82,6 +85,7 @@ export interface SqlUpstream extends UpstreamBase {
 
 export interface HttpUpstream extends UpstreamBase {
   kind: "http";
+  userAuth?: UserAuth | undefined;
   baseUrl: string;
   headers: Record<string, string>;
   maxBytes: number;

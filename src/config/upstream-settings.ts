@@ -2,6 +2,7 @@ import type { Document } from "./document.js";
 import { absolute, databaseAt, findFile } from "./paths.js";
 import type { UpstreamSettings } from "./settings.js";
 import type { SettingsFile } from "./settings-schema.js";
+import { userAuthOf } from "./user-auth.js";
 
 type Entry = SettingsFile["upstreams"][string];
 
@@ -10,9 +11,9 @@ const DEFAULT_MAX_ROWS = 1000;
 const MCP_KEYS = ["prefix", "sampling", "transport", "type"];
 const KEYS_OF_KIND = new Map([
   ["command", ["args", "env", "cwd", ...MCP_KEYS]],
-  ["url", ["headers", "oauth", ...MCP_KEYS]],
+  ["url", ["headers", "user_auth", "oauth", ...MCP_KEYS]],
   ["sql", ["max_rows"]],
-  ["http", ["headers", "max_bytes", "openapi", "prefix"]],
+  ["http", ["headers", "user_auth", "max_bytes", "openapi", "prefix"]],
 ]);
 
 export function upstreamSettings(document: Document, name: string, entry: Entry, maxBytes: number): UpstreamSettings {
@@ -23,12 +24,20 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
   const mcp = { ...base, prefix: entry.prefix ?? "", sampling: entry.sampling ?? false };
   const { command = "", url, sql, http, oauth } = entry;
   const headers = entry.headers ?? {};
+  const userAuth = userAuthOf(document, name, entry);
   if (sql !== undefined) {
     const database = databaseAt(document, [...path, "sql"], sql);
     return { ...base, kind: "sql", database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };
   }
   if (http !== undefined) {
-    const api = { ...base, kind: "http" as const, baseUrl: http, headers, maxBytes: entry.max_bytes ?? maxBytes };
+    const api = {
+      ...base,
+      kind: "http" as const,
+      userAuth,
+      baseUrl: http,
+      headers,
+      maxBytes: entry.max_bytes ?? maxBytes,
+    };
     if (entry.openapi === undefined) return api;
     if (/^https?:/i.test(entry.openapi))
       document.report([...path, "openapi"], "the OpenAPI file is never fetched", "download it, and give its path");
@@ -49,6 +58,7 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
   return {
     ...mcp,
     kind: "remote",
+    userAuth,
     url,
     headers,
     transport: transport === "auto" || transport === "sse" ? transport : "http",

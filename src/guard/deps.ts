@@ -1,6 +1,6 @@
 import type { KeyedQueue } from "../base/keyed-queue.js";
 import type { Log } from "../base/log.js";
-import type { Upstreams } from "../upstream/upstreams.js";
+import type { UserUpstreams } from "../upstream/users/user-upstreams.js";
 import type { FactDeps } from "./facts/loader.js";
 import type { LockUpdater } from "./facts/lock-updater.js";
 import type { ToolRegistry } from "./facts/registry.js";
@@ -12,7 +12,7 @@ import type { CallWaiters } from "./lifecycle/waiters.js";
 /** Everything that the life of a call touches outside itself. */
 export interface GuardDeps extends LifecycleDeps, FactDeps {
   log: Log;
-  upstreams: Upstreams;
+  upstreams: UserUpstreams;
   registry: ToolRegistry;
   leases: Leases;
   /** Lines up the writes that want one lock, so that they get it in order and only the first asks the store. */

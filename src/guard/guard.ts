@@ -16,12 +16,14 @@ import type { Announcer } from "../notifications/announcer.js";
 import type { Outbox } from "../notifications/outbox.js";
 import type { Access } from "../policy/access.js";
 import type { Catalog } from "../policy/catalog.js";
+import { reencrypt } from "../store/key-rotation.js";
 import type { Store } from "../store/store.js";
 import { hasTools } from "../upstream/provider.js";
-import type { Upstreams } from "../upstream/upstreams.js";
+import type { UserUpstreams } from "../upstream/users/user-upstreams.js";
 import { castVote } from "./approvals/vote.js";
 import { Worker } from "./background/worker.js";
 import { CallHandler } from "./call/handler.js";
+import { connectTools, openOwnSessions } from "./call/own-tools.js";
 import type { GuardDeps } from "./deps.js";
 import { syncDrift } from "./incidents/drift.js";
 import { resolveIncident } from "./incidents/resolve.js";
@@ -51,7 +53,7 @@ export class Guard {
   readonly store: Store;
   readonly clock: Clock;
   readonly announcer: Announcer;
-  readonly upstreams: Upstreams;
+  readonly upstreams: UserUpstreams;
   readonly hook: Hook;
   private readonly deps: GuardDeps;
   private readonly handler: CallHandler;
@@ -60,7 +62,7 @@ export class Guard {
   private readonly maintenance: Maintenance;
   private readonly unknownTools: UnknownToolLog;
   private readonly stopping = new AbortController();
-  private readonly toolListeners = new Set<() => void>();
+  private readonly toolListeners = new Set<(user?: string) => void>();
   private readonly callListeners = new Set<(call: Call, tookMs: number) => void>();
   private readonly unknownToolListeners = new Set<(hidden: string | undefined) => void>();
   private stopped: Promise<void> | undefined;
@@ -85,6 +87,8 @@ export class Guard {
     this.worker = new Worker(this.deps, this.finisher);
     this.maintenance = new Maintenance(this.deps);
     this.unknownTools = new UnknownToolLog(this.deps);
+    parts.upstreams.onToolsChanged((user) => this.toolListeners.forEach((listener) => listener(user)));
+    parts.registry.ownCatalogs.onBuilt = (catalog) => void this.report(catalog);
   }
 
   get rulebook(): Rulebook {
@@ -106,6 +110,7 @@ export class Guard {
         void this.toolsChanged();
       });
     }
+    await reencrypt(this.store, this.deps.log);
     await this.reload(this.rulebook);
     this.maintenance.start();
     this.outbox.start();
@@ -131,7 +136,13 @@ export class Guard {
 
   listTools(caller: Caller): ToolDefinition[] {
     const access = this.access(caller);
-    return access.allowsCheck ? [...access.list(), CHECK_DEFINITION] : access.list();
+    const connecting = connectTools(this.deps, caller).filter(({ name }) => !access.tool(name));
+    return [...access.list(), ...connecting, ...(access.allowsCheck ? [CHECK_DEFINITION] : [])];
+  }
+
+  /** Opens the user's own sessions with MCP servers, so that what those list to them is known. */
+  openSessions(caller: Caller): Promise<void> {
+    return openOwnSessions(this.deps, caller);
   }
 
   /** Throws only UnknownTool. */
@@ -158,7 +169,8 @@ export class Guard {
     return () => this.callListeners.delete(listener);
   }
 
-  onSurfaceChange(listener: () => void): () => void {
+  /** With a `user`, only what that user sees has changed. */
+  onSurfaceChange(listener: (user?: string) => void): () => void {
     this.toolListeners.add(listener);
     return () => this.toolListeners.delete(listener);
   }
@@ -226,14 +238,18 @@ export class Guard {
     for (const listener of this.unknownToolListeners) listener(tool);
   }
 
-  private async toolsChanged(): Promise<void> {
+  private toolsChanged(): Promise<void> {
+    for (const listener of this.toolListeners) listener();
+    return this.report(this.catalog);
+  }
+
+  private async report(catalog: Catalog): Promise<void> {
     const { log } = this.deps;
-    for (const { message, hint } of this.catalog.problems) log.warn({ hint }, message);
-    for (const upstream of this.catalog.withheld) {
+    for (const { message, hint } of catalog.problems) log.warn({ hint }, message);
+    for (const upstream of catalog.withheld) {
       log.error({ upstream }, `all tools of ${upstream} are withheld, because a policy restricts an unknown tool`);
     }
-    for (const listener of this.toolListeners) listener();
-    await syncDrift(this.deps).catch((error: unknown) =>
+    await syncDrift(this.deps, catalog).catch((error: unknown) =>
       log.error({ error: messageOf(error) }, "could not store an incident about drift"),
     );
   }
@@ -249,6 +265,7 @@ export class Guard {
     await this.maintenance.stop();
     await this.outbox.stop();
     await Promise.all([...this.upstreams.values()].map(({ connection }) => connection.close()));
+    await this.upstreams.close();
     await this.store.close();
   }
 }

@@ -12,6 +12,7 @@ import { HttpRefusal } from "./http-refusal.js";
 import { approvalRoutes } from "./routes/approvals.js";
 import { auditRoutes } from "./routes/audit.js";
 import { callRoutes } from "./routes/calls.js";
+import { connectionRoutes } from "./routes/connections.js";
 import { conversationRoutes } from "./routes/conversation.js";
 import { failureOf, STATUS_OF } from "./routes/failure.js";
 import { incidentRoutes } from "./routes/incidents.js";
@@ -29,6 +30,7 @@ const ROUTES = [
   ...callRoutes,
   ...undoRoutes,
   ...incidentRoutes,
+  ...connectionRoutes,
   ...auditRoutes,
 ];
 

@@ -16,6 +16,7 @@ const RUN_TOKEN_PREFIX = "rbr_";
 interface Guarded {
   settings: Settings;
   clock: Clock;
+  upstreams?: { present(user: string, jwt: string): void };
   callerForToken(token: string): Promise<Caller | undefined>;
 }
 
@@ -63,7 +64,9 @@ export class Auth {
     if (authorization === undefined && this.#admitsLocal) return LOCAL;
     const credential = bearer(authorization);
     if (!credential?.startsWith(RUN_TOKEN_PREFIX)) {
-      const { id, roles } = await this.require(authorization, ["agent"], source);
+      const { id, roles, namespace } = await this.require(authorization, ["agent"], source);
+      // Only a JWT has a namespace. An API key is never offered for exchange.
+      if (credential && namespace !== undefined) this.guard.upstreams?.present(id, credential);
       return { agent: { id, roles } };
     }
     const caller = await this.guard.callerForToken(credential);

@@ -10,7 +10,7 @@ import type { Vault } from "./vault.js";
 
 export type Reader = Queryable & { vault: Vault };
 
-export type Fingerprints = [string, string] | [string, string, string];
+export type Fingerprints = [string, string, ...string[]];
 
 type Row = Tables["calls"];
 
@@ -107,17 +107,22 @@ export async function latestCall(
   return row && parseLatest(reader, row);
 }
 
-const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }) =>
+const latestOf = (db: Db, fingerprints: readonly string[]) =>
   db
     .selectFrom("calls")
     .select(["seq", ...STORED])
-    .where("fingerprint", "in", [a, b, c])
+    .where("fingerprint", "in", fingerprints)
     .orderBy("seq", "desc")
-    .limit(unplanned(1)),
+    .limit(unplanned(1));
+const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }) =>
+  latestOf(db, [a, b, c]),
 );
 
-export async function latestWithFingerprint(reader: Reader, [a, b, c = b]: Fingerprints): Promise<Call | undefined> {
-  const [row] = (await latestByFingerprint(reader, { a, b, c })).rows;
+export async function latestWithFingerprint(reader: Reader, all: Fingerprints): Promise<Call | undefined> {
+  const [a, b, c = b] = all;
+  // There are more than three only once `secret_key` has been rotated.
+  const [row] =
+    all.length > 3 ? await latestOf(reader.db, all).execute() : (await latestByFingerprint(reader, { a, b, c })).rows;
   return row && parseLatest(reader, row);
 }
 

@@ -25,6 +25,8 @@ const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending">]: (keyof Tab
   audit: ["seq"],
   checkpoints: ["seq"],
   sessions: ["id"],
+  connections: ["id"],
+  sealed_values: ["id"],
   tallies: ["metric", "key", "hour"],
 };
 

@@ -1,10 +1,12 @@
 import { allowConcurrentWrites } from "./format-2-log.js";
+import { addUserTables } from "./format-2-users.js";
 import { createMessagesTable } from "./messages.js";
 import type { Dialect, Db } from "./schema.js";
 
 /** The migration from format 1. */
 export async function toFormat2(db: Db, dialect: Dialect): Promise<void> {
   await allowConcurrentWrites(db, dialect);
+  await addUserTables(db);
   await db.schema
     .createTable("lost_answers")
     .addColumn("key", "text", (column) => column.notNull())

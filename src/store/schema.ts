@@ -62,6 +62,10 @@ export interface Tables {
   /** On PostgreSQL: the audit entries and counts of one transaction, until they are chained. */
   audit_pending: { seq: Generated<number>; doc: string };
   checkpoints: { seq: number; at: number; hash: string; public_key: string; signature: string };
+  /** One user's credential for one upstream. `version` changes with its tokens, and whoever renews them has the lease. */
+  connections: { id: string; sealed: string; version: string; leased_until: number };
+  /** The proxy's own secrets: its OAuth registrations, and the digest keys of earlier secret keys. */
+  sealed_values: { id: string; sealed: string };
   /** The console's sign-ins. */
   sessions: { id: string; expires_at: number; doc: string };
   /** Counts by the hour, so that an overview never reads the calls. */

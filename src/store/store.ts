@@ -3,11 +3,11 @@ import { messageOf, UserError } from "../base/problem.js";
 import type { StoreLocation } from "../config/settings.js";
 import type { Engine, EngineOptions, Work, WriteOptions } from "./engine.js";
 import type { Db, Dialect } from "./schema.js";
-import { Vault } from "./vault.js";
+import { type SecretKey, Vault } from "./vault.js";
 
 export async function openStore(
   location: StoreLocation,
-  { clock, secretKey, secrets = [] }: { clock: Clock; secretKey?: string | undefined; secrets?: readonly string[] },
+  { clock, secretKey, secrets = [] }: { clock: Clock; secretKey?: SecretKey | undefined; secrets?: readonly string[] },
 ): Promise<Store> {
   const vault = new Vault(secretKey);
   let engine: Engine | undefined;

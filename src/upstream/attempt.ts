@@ -5,6 +5,12 @@ export type Failure = Exclude<Attempt, { end: "answered" }>;
 
 export const neverLeft = (detail: string): Failure => ({ end: "never_left", detail });
 export const lost = (detail: string): Failure => ({ end: "lost", detail });
+export const NO_USER: Failure = {
+  end: "never_left",
+  detail: "it takes a user's own credential, and there is none",
+  unusable: true,
+  noCredential: true,
+};
 export const answered = (): Attempt => ({ end: "answered", result: {} });
 
 /** What the upstream, or the link to it, said. */

@@ -45,6 +45,7 @@ export function builtInClass(attempt: Attempt, kind: Connection["kind"] = "mcp")
     case "timed_out":
       return "timeout";
     case "never_left":
+      if (attempt.noCredential) return "unauthorized";
       return attempt.unusable ? "invalid_arguments" : "unavailable";
     case "lost":
       return attempt.unusable ? "internal" : "unavailable";

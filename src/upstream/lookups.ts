@@ -73,6 +73,8 @@ export class Lookups {
     if (depth > MAX_DEPTH) return { error: `lookups call each other more than ${MAX_DEPTH} deep` };
     if (budget.lookupsLeft-- <= 0) return { error: `more than ${bounds.lookups} lookups were needed (bounds.lookups)` };
     const read = (): Promise<Fact> => this.readAll({ upstream, adapter, lookup }, call.args, budget, depth);
+    // A user's own session opens on first use, and a request is built from the schemas that it lists.
+    if (upstream.owner !== undefined && upstream.connection.kind === "mcp") await upstream.connection.start();
     if (!lookup.cacheMs) return read();
 
     const cache = this.cacheOf(budget.rulebook);

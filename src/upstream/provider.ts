@@ -6,9 +6,20 @@ import type { Evidence } from "../model/evidence.js";
 export type Attempt =
   | { end: "answered"; result: JsonObject }
   | { end: "rpc_error"; error: RpcError }
-  | { end: "http_error"; status: number; body: string; retryAfterMs?: number }
+  /** `renewable`: a token was refused, and the next request will carry a new one. */
+  | { end: "http_error"; status: number; body: string; retryAfterMs?: number; renewable?: true }
   /** `unusable`: the reply was too large or malformed, or the request could not be built. Another try would end the same. */
-  | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true };
+  | { end: "never_left" | "lost" | "timed_out"; detail: string; unusable?: true; noCredential?: true };
+
+/** A source of tokens for HTTP requests. */
+export interface Credential {
+  /** Renews the token first if it is due. Never rejects. */
+  current(): Promise<string | Exclude<Attempt, { end: "answered" }>>;
+  /** The upstream answered 401 to this token. */
+  refused(token: string): void;
+  /** Default: `Authorization: Bearer`. */
+  headersFor?(token: string): Record<string, string>;
+}
 
 /** Whose request it is: the agent's own, a lookup for a rule or a read-back, or a read that judges a run. */
 export type Purpose = "call" | "lookup" | "run_verdict";
@@ -19,6 +30,8 @@ export interface RequestOptions {
   purpose: Purpose;
   signal?: AbortSignal | undefined;
   peer?: Peer | undefined;
+  /** For an HTTP API with `user_auth`: the user's. */
+  credential?: Credential | undefined;
 }
 
 export type Health = { up: true } | { up: false; reason: string };

@@ -159,6 +159,7 @@ export class Upstream {
 function canRetry(terms: SendOptions, attempt: Attempt, kind: ErrorClass): boolean | SendOptions["nothingLanded"] {
   if ("unusable" in attempt) return false;
   if (attempt.end === "never_left") return true;
+  if (terms.safeToResend && "renewable" in attempt) return true;
   if (terms.safeToResend) return kind === "rate_limited" || mayHaveApplied(kind);
   return kind === "rate_limited" && attempt.end === "http_error" && attempt.status === 429 && terms.nothingLanded;
 }

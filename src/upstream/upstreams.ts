@@ -1,10 +1,10 @@
 import type { Identity } from "../model/receipt.js";
 import type { Upstream } from "./upstream.js";
 
-/** The upstreams, as each caller reaches them. While all callers share one connection to each, a Map is enough. */
+/** The upstreams, as each user reaches them. */
 export interface Upstreams {
-  /** The upstream for this caller's calls and lookups. With no caller, the one that all callers share. */
-  get(name: string, caller?: Identity): Upstream | undefined;
+  /** The upstream for this user's calls and lookups. With no user, the shared one, if there is one. */
+  get(name: string, user?: Identity): Upstream | undefined;
   /** The shared ones, in the order of readback.yaml. */
   values(): Iterable<Upstream>;
 }

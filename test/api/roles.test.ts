@@ -13,6 +13,7 @@ import { helpdesk } from "./helpdesk.js";
 import { issuer } from "./issuer.js";
 
 const READERS = ["approver", "auditor"];
+const IDENTIFIED = ["agent", "orchestrator", "approver", "auditor", "finance"];
 const AGENTS = ["agent", "run"];
 
 /** Written out by hand, so that it is a second opinion. A route that is missing here fails the first test. */
@@ -32,6 +33,9 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
   "GET /v1/incidents": READERS,
   "GET /v1/incidents/:id": READERS,
   "POST /v1/incidents/:id/resolve": ["approver"],
+  "GET /v1/connections": IDENTIFIED,
+  "PUT /v1/connections/:id": IDENTIFIED,
+  "DELETE /v1/connections/:id": IDENTIFIED,
   "POST /slack/interactions": "no bearer",
   "GET /healthz": "anyone",
   "GET /readyz": "anyone",

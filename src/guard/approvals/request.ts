@@ -28,7 +28,7 @@ export interface HoldRequest {
 export async function whyNotHeld({ settings }: GuardDeps, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
   const { maxPending } = settings.approvals;
   await tx.lock(`pending:${call.agent.id}`);
-  if ((await countPending(tx.db, call.agent.id)) < maxPending) return undefined;
+  if ((await countPending(tx.db, call.agent.id, call.user?.id)) < maxPending) return undefined;
   return denial(
     "approvals.max_pending",
     `${maxPending} of your calls are already waiting for a person. Wait until some are decided.`,
@@ -54,7 +54,7 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
       now: shown.value(each.now),
       becomes: shown.value(each.becomes),
     })),
-    seen: digestOf(tx, request),
+    seen: digestsOf(tx, request)[0] ?? "",
     target: request.target,
     votes: request.votes,
     status: "pending",
@@ -66,14 +66,15 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
 /** Whether an approval still stands on today's facts, and if so whether it covers all that today's policy holds for. */
 export function checkApproval(tx: Tx, approval: Approval, request: HoldRequest): EarlyResult | "covered" | "lacking" {
   if (tx.now > approval.expiresAt + GRACE_MS) return { outcome: "rejected", reason: "expired" };
-  if (digestOf(tx, request) !== approval.seen) return { outcome: "rejected", reason: "stale" };
+  if (!digestsOf(tx, request).includes(approval.seen)) return { outcome: "rejected", reason: "stale" };
   if ((approval.target ?? request.target) !== request.target)
     return { outcome: "rejected", reason: "stale", why: "The tool's definition or its server has changed." };
   const listed = ({ rule }: Requirement): boolean => approval.requirements.some((asked) => asked.rule === rule);
   return request.requirements.every((each) => listed(each) && isMet(each, approval.votes)) ? "covered" : "lacking";
 }
 
-function digestOf(tx: Tx, { call, previews }: HoldRequest): string {
+/** Under the current `secret_key`, and then under earlier ones. */
+function digestsOf(tx: Tx, { call, previews }: HoldRequest): string[] {
   const seen = canonical(previews.map(({ record, now }) => [record, now]));
-  return call.secrets ? tx.vault.digest(seen) : sha256(seen);
+  return call.secrets ? tx.vault.digests(seen) : [sha256(seen)];
 }

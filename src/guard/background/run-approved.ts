@@ -1,6 +1,8 @@
 import { canonical } from "../../base/json.js";
 import type { ApprovedCall, Call, EarlyResult } from "../../model/call.js";
+import { userOf } from "../../model/user.js";
 import { getApproval, getRun } from "../../store/queries.js";
+import { notConnected } from "../call/connection.js";
 import { createContext } from "../call/context.js";
 import { Deadline } from "../call/deadline.js";
 import { runApprovedCall } from "../call/pipeline.js";
@@ -23,8 +25,19 @@ export async function runApproved(deps: GuardDeps, approved: ApprovedCall): Prom
   if (approval?.status !== "approved" || !run)
     return end({ outcome: "failed", why: "Its approval is not in the store." });
   if (approved.undecryptable) return end({ outcome: "failed", why: "It was stored under another secret_key." });
-  if (!registry.catalog.byId.has(approved.tool)) {
-    const down = deps.upstreams.get(approved.tool.split(".")[0] ?? "")?.health().up === false;
+  const [upstream = ""] = approved.tool.split(".");
+  const user = userOf(approved);
+  const isOffered = (await registry.toolOf(approved)) !== undefined;
+  const lacking = deps.upstreams.problemOf(upstream, user.id);
+  if (lacking) {
+    // A token to exchange comes with the user's next request. A credential that is gone does not come back by itself.
+    const mayPass = lacking.problem === "unavailable" || lacking.problem === "signed_out";
+    return (
+      (mayPass && (await postpone(deps, approved, approval))) || end(notConnected(deps, upstream, user.id, lacking))
+    );
+  }
+  if (!isOffered) {
+    const down = deps.upstreams.get(upstream, user)?.health().up === false;
     const why = down ? "Its upstream is unavailable." : "Its upstream no longer offers this tool.";
     return (
       (down && (await postpone(deps, approved, approval))) || end({ outcome: "failed", class: "unavailable", why })

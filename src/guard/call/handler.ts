@@ -8,12 +8,13 @@ import type { GuardDeps } from "../deps.js";
 import { transition, withDetails } from "../lifecycle/transition.js";
 import type { Answered, Caller, CallRequest } from "../request.js";
 import { SENT_BEFORE } from "../response/messages.js";
-import { resultFor, resultOptions, unguardedResult } from "../response/result.js";
+import { resultFor, resultOptions, textBlock, unguardedResult } from "../response/result.js";
 import { CHECK_DEFINITION, checkResult, checkRun } from "../runs/check-tool.js";
 import type { ImplicitRuns } from "../runs/implicit.js";
 import { type CallContext, createContext } from "./context.js";
 import { Deadline } from "./deadline.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
+import { prepareOwnTool, type ToollessAnswer } from "./own-tools.js";
 import { runCall } from "./pipeline.js";
 import { Progress } from "./progress.js";
 import { newCall, validate } from "./validate.js";
@@ -34,6 +35,8 @@ export class CallHandler {
     const { deps, mode } = this;
     const { caller, meta, signal, peer } = request;
     if (request.name === CHECK_DEFINITION.name && deps.registry.access(caller).allowsCheck) return this.check(caller);
+    const toolless = deps.upstreams.perUser.length > 0 && (await prepareOwnTool(deps, request));
+    if (toolless) return this.answerWithoutTool(request, toolless);
 
     const { rulebook } = deps.registry;
     const { access, tool, details, stop } = validate(deps, request, mode === "observe");
@@ -86,6 +89,18 @@ export class CallHandler {
     // Without the store there is no telling whether this is a repeat.
     const caution = effect === "read" ? "" : ` ${SENT_BEFORE}`;
     return progress.answerSoFar({ outcome: "failed", why: `Internal proxy error: ${messageOf(error)}.${caution}` });
+  }
+
+  /** With no definition there is no telling which arguments are secret, so none is stored. */
+  private async answerWithoutTool({ caller, name }: CallRequest, { tool, result }: ToollessAnswer): Promise<Answered> {
+    const { deps } = this;
+    const run = caller.run?.id ?? (await this.implicit.idFor(caller.agent));
+    const received = withDetails(newCall(deps, caller, tool, name), { run });
+    const { call } = transition(received, { type: "logged", result }, deps.store.now());
+    deps.batch.add(call);
+    const audience = { access: deps.registry.access(caller), rulebook: deps.registry.rulebook };
+    const answer = resultFor(call, resultOptions(deps, audience, false));
+    return { call, result: answer.isError ? answer : { ...answer, content: [textBlock(result.why ?? "")] } };
   }
 
   /** The proxy's own tool, with which an agent asks whether its run would pass. */

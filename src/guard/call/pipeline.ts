@@ -14,6 +14,7 @@ import { asRepeat } from "../lifecycle/duplicates.js";
 import { provisional } from "../lifecycle/transition.js";
 import { type Claim, claimOrRepeat } from "./claim.js";
 import { commitIntent } from "./commit-intent.js";
+import { requireConnection, requireConnectionToRead } from "./connection.js";
 import { type CallContext, checksOf } from "./context.js";
 import { evaluatePolicy, evaluateRead, isPlainRead } from "./evaluate-policy.js";
 import { computeKeys } from "./keys.js";
@@ -21,6 +22,7 @@ import { lookForLateEffect } from "./late-effect.js";
 import { acquireLocks } from "./lock.js";
 import { logUnclaimedCall } from "./log-unclaimed.js";
 import { watchingForHangUp } from "./lost-answer.js";
+import { refusePossibleRepeat } from "./lost-key.js";
 import { endsByOutage, postpone } from "./postpone.js";
 import { readBack } from "./read-back.js";
 import { checkRunScope, readBefore } from "./read-before.js";
@@ -35,9 +37,10 @@ import { waitForApproval } from "./wait.js";
 //   → send → read back → outcome → answer (response/) → recheck later (background/)
 
 /** What kind of call it is. */
-const CLASSIFY: readonly Step[] = [selectEntry, evaluateRead];
+const CLASSIFY: readonly Step[] = [selectEntry, requireConnectionToRead, evaluateRead];
 /** Under its locks: all that the verdict and an approver need. */
 const PREPARE: readonly Step[] = [
+  requireConnection,
   evaluatePolicy,
   readBefore,
   lookForLateEffect,
@@ -52,7 +55,7 @@ export async function runCall(context: CallContext, validated: Draft<NewCall>): 
   if (!classified.stop && isPlainRead(context, classified))
     return logUnclaimedCall(context, await send(context, classified.call));
 
-  const { call, stop } = await runSteps(context, classified, [computeKeys]);
+  const { call, stop } = await runSteps(context, classified, [computeKeys, refusePossibleRepeat]);
   if (stop) return logUnclaimedCall(context, call, stop);
   const claim = await claimOrRepeat(context, call);
   if ("answer" in claim) return claim.answer;

@@ -27,7 +27,17 @@ export function matchingFingerprints(deps: KeyDeps, call: Call): Fingerprints {
   const fingerprints: Fingerprints = [call.fingerprint ?? "", fingerprintOf(deps, call, call.args, secret)];
   if (deps.settings.secretKey === undefined) return fingerprints;
   // The adapter's `secret_args` may have changed since.
-  return [...fingerprints, fingerprintOf(deps, call, sentArguments(call, []), !secret)];
+  const toggled = fingerprintOf(deps, call, sentArguments(call, []), !secret);
+  return [...fingerprints, toggled, ...underEarlierKeys(deps, call)];
+}
+
+/** Which texts named its records is not known here, so this has the spellings for none of them and for all. */
+function underEarlierKeys({ store }: KeyDeps, call: Call): string[] {
+  const sent = sentArguments(call, []);
+  const spellings = new Set([call.args, sent, normalizeForRepeat(sent, () => true)].map((args) => canonical(args)));
+  return [...spellings]
+    .flatMap((text) => store.vault.digests(text).slice(1))
+    .map((digest) => digestFor(call, actorKey(call), call.tool, digest));
 }
 
 /** Without the arguments that the adapter fixes, which an edit may change. */

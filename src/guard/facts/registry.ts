@@ -3,38 +3,59 @@ import type { ToolDefinition } from "../../base/mcp.js";
 import { buildRulebook } from "../../config/load.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
+import type { Call } from "../../model/call.js";
+import { type Actor, userOf } from "../../model/user.js";
 import { type Access, accessFor } from "../../policy/access.js";
-import { buildCatalog, type Catalog } from "../../policy/catalog.js";
+import { buildCatalog, type Catalog, type CatalogTool } from "../../policy/catalog.js";
 import { findRulebook, keepRulebook } from "../../store/rulebooks.js";
 import type { Store } from "../../store/store.js";
 import { hasTools } from "../../upstream/provider.js";
-import type { Upstreams } from "../../upstream/upstreams.js";
+import type { UserUpstreams } from "../../upstream/users/user-upstreams.js";
 import type { Caller } from "../request.js";
+import { OwnCatalogs } from "./own-catalogs.js";
 
 /** The files in force and the tools that they govern. The two change together, between one call's start and the next. */
 export class ToolRegistry {
+  /** An MCP server with `user_auth` is in it with its pinned tools, if it has any. */
   catalog: Catalog;
+  readonly ownCatalogs = new OwnCatalogs();
   private readonly earlier = new LRUCache<string, Rulebook>({ max: 8 });
 
   constructor(
     public rulebook: Rulebook,
     private readonly settings: Settings,
-    private readonly upstreams: Upstreams,
+    private readonly upstreams: UserUpstreams,
     private readonly store: Store,
   ) {
     this.catalog = this.catalogUnder(rulebook);
   }
 
-  access({ agent, run }: Caller): Access {
-    return accessFor(this.rulebook, this.catalog, agent, run?.terms.allow);
+  access(caller: Caller): Access {
+    return accessFor(this.rulebook, this.catalogFor(caller), caller.agent, caller.run?.terms.allow);
   }
 
-  catalogUnder(rulebook: Rulebook): Catalog {
+  /** With the tools that this user's own sessions have listed. */
+  catalogFor(actor: Actor): Catalog {
+    const { upstreams, rulebook } = this;
+    if (upstreams.perUser.length === 0) return this.catalog;
+    const user = userOf(actor).id;
+    const lists = upstreams.perUser.map(({ name }) => upstreams.toolsOf(name, user));
+    return lists.some(Boolean) ? this.ownCatalogs.get(lists, () => this.catalogUnder(rulebook, user)) : this.catalog;
+  }
+
+  /** A stored call's tool, for which its user's session may have to be opened. */
+  async toolOf(call: Call): Promise<CatalogTool | undefined> {
+    await this.upstreams.ready(call.tool.slice(0, call.tool.indexOf(".")), userOf(call).id);
+    return this.catalogFor(call).byId.get(call.tool);
+  }
+
+  catalogUnder(rulebook: Rulebook, user?: string): Catalog {
     const listed: { name: string; prefix: string; tools: readonly ToolDefinition[] }[] = [];
-    for (const { name, connection } of this.upstreams.values()) {
-      const settings = this.settings.upstreams.get(name);
-      if (!hasTools(connection) || !settings) continue;
-      listed.push({ name, prefix: "prefix" in settings ? settings.prefix : "", tools: connection.tools() });
+    for (const [name, settings] of this.settings.upstreams) {
+      const connection = this.upstreams.get(name)?.connection;
+      const own = user === undefined ? undefined : this.upstreams.toolsOf(name, user);
+      const tools = connection ? hasTools(connection) && connection.tools() : (own ?? rulebook.pins.get(name) ?? []);
+      if (tools) listed.push({ name, prefix: "prefix" in settings ? settings.prefix : "", tools });
     }
     return buildCatalog(rulebook, listed);
   }
@@ -55,6 +76,7 @@ export class ToolRegistry {
   }
 
   refresh(): void {
+    this.ownCatalogs.clear();
     this.catalog = this.catalogUnder(this.rulebook);
   }
 

@@ -50,7 +50,7 @@ export async function factsForStoredCall(
     call: {
       tool: call.tool,
       args: call.args,
-      argsSchema: registry.catalog.byId.get(call.tool)?.definition.inputSchema,
+      argsSchema: (await registry.toolOf(call))?.definition.inputSchema,
     },
     history: { before: call.id, atMs: call.createdAt },
     purpose,

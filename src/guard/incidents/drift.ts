@@ -1,11 +1,23 @@
+import { canonical, sha256 } from "../../base/json.js";
+import type { Incident } from "../../model/incident.js";
+import { pinnedPart } from "../../policy/drift.js";
 import { incidentsAbout } from "../../store/incidents.js";
 import type { GuardDeps } from "../deps.js";
 import { closeIncident, openIncident } from "../lifecycle/incidents.js";
 
+/** An upstream that is out has not shown that its tools are as pinned again, and one user's list says nothing of another's. */
+function hasBeenSeen({ upstreams, registry }: GuardDeps, { tool = "", about }: Incident): boolean {
+  const [name = ""] = tool.split(".");
+  const shared = upstreams.get(name);
+  if (shared || !upstreams.isPerUser(name)) return shared?.connection.health().up ?? true;
+  const pins = registry.rulebook.pins.get(name);
+  return pins?.some((pin) => about === `drift:${name}.${pin.name}:${sha256(canonical(pinnedPart(pin)))}`) ?? true;
+}
+
 /** Opens one incident for each definition that differs from its pin, and clears those that no longer do. */
-export async function syncDrift(deps: GuardDeps): Promise<void> {
-  const { store, registry, upstreams } = deps;
-  const drifted = registry.catalog.drifted.map((each) => ({ ...each, about: `drift:${each.tool}:${each.digest}` }));
+export async function syncDrift(deps: GuardDeps, catalog = deps.registry.catalog): Promise<void> {
+  const { store } = deps;
+  const drifted = catalog.drifted.map((each) => ({ ...each, about: `drift:${each.tool}:${each.digest}` }));
   const stillOpen = (await incidentsAbout(store.db, "drift:%")).some(({ status }) => status === "open");
   if (drifted.length === 0 && !stillOpen) return;
   await store.write(async (tx) => {
@@ -17,8 +29,7 @@ export async function syncDrift(deps: GuardDeps): Promise<void> {
       await openIncident(deps, tx, { kind: "drift", about, tool, summary, findings });
     }
     for (const incident of known) {
-      // An upstream that is out has not shown that its tools are as pinned again.
-      const seen = upstreams.get(incident.tool?.split(".")[0] ?? "")?.connection.health().up ?? true;
+      const seen = hasBeenSeen(deps, incident);
       if (incident.status !== "open" || !seen || drifted.some(({ about }) => about === incident.about)) continue;
       await closeIncident(deps, tx, incident, {
         resolution: "cleared",

@@ -85,6 +85,9 @@ export function failureText(
         why && call.reason === "refused" ? `Their reason: ${why}` : (why ?? ""),
       ];
     case "failed": {
+      // The user has no credential, and `why` says how to get one.
+      if (call.class === "unauthorized" && call.attempts.length === 0 && why)
+        return ["Failed. Nothing was sent and nothing was changed.", why];
       const fate = reads
         ? "Failed. Nothing was read."
         : call.claims.tried

@@ -6,6 +6,7 @@ import { Conversations, isContinuation } from "./conversations.js";
 import type { Services } from "./handler.js";
 import { LEGACY_METHODS, MODERN_METHODS } from "./methods.js";
 import { NotificationRouter } from "./notification-router.js";
+import { needsOwnRelays, withOwnRelays } from "./own-relays.js";
 import { type Exchange, wantsLog } from "./peer.js";
 import { Prompts } from "./prompts.js";
 import { RateLimiter } from "./rate-limiter.js";
@@ -104,7 +105,9 @@ export class Endpoint {
       if (!handler)
         throw new RpcFailure(METHOD_NOT_FOUND, `Method not found: ${method}`, { status: profile ? 404 : 200 });
       this.#admit(exchange, weight);
-      const result = await handler(exchange, this.#services);
+      const shared = this.#services;
+      const services = needsOwnRelays(shared, method) ? await withOwnRelays(shared, link.caller, this.log) : shared;
+      const result = await handler(exchange, services);
       return signal.aborted ? undefined : resultReply(id, profile ? modernResult(method, result) : result);
     } catch (error) {
       if (!(error instanceof RpcFailure))

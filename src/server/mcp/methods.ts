@@ -53,12 +53,14 @@ const callTool: Handler = async (exchange, { guard, notifier, conversations }) =
   if (typeof name !== "string") throw new RpcFailure(INVALID_PARAMS, "params.name must be a tool's name.");
   if (!isObject(args)) throw new RpcFailure(INVALID_PARAMS, "params.arguments must be an object.");
   const access = guard.access(caller);
-  const tool = access.tool(name);
-  if (tool) notifier.noteUse(tool.upstream, caller);
+  const listed = access.tool(name);
+  if (listed) notifier.noteUse(listed.upstream, caller);
   const meta = { ...link.trace, ...forwardedMeta(request.params) };
   try {
     return await conversations.run(exchange, {
       redact(params) {
+        // A server with `user_auth` may have listed it only since the call began.
+        const tool = listed ?? guard.access(caller).tool(name);
         if (!tool) return params;
         const fields = access.redactions(tool.id);
         // Progress and logs may quote the arguments with no name on them.
@@ -142,11 +144,11 @@ const EVERY_REVISION: [string, Handler][] = [
   ["tools/call", callTool],
   [
     "tools/list",
-    ({ link, modern }, { guard }) => ({
-      tools: guard
-        .listTools(link.caller)
-        .map((tool) => toolFor(modern, listable(maskInDefinition(tool, guard.settings.secrets)))),
-    }),
+    async ({ link, modern }, { guard }) => {
+      await guard.openSessions(link.caller);
+      const tools = guard.listTools(link.caller);
+      return { tools: tools.map((tool) => toolFor(modern, listable(maskInDefinition(tool, guard.settings.secrets)))) };
+    },
   ],
   [
     "resources/list",

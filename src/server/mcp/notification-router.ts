@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
 import type { Guard } from "../../guard/guard.js";
 import type { Caller } from "../../guard/request.js";
+import { userOf } from "../../model/user.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import { redactNotice } from "./redaction.js";
 import type { Relay } from "./relay.js";
@@ -32,7 +33,7 @@ export class NotificationRouter {
     relays: readonly Relay[],
   ) {
     this.#stops = [
-      guard.onSurfaceChange(() => this.#surfaceChanged()),
+      guard.onSurfaceChange((user) => this.#surfaceChanged(user)),
       ...relays.map(({ name, connection }) => connection.listen((method, params) => this.#heard(name, method, params))),
     ];
   }
@@ -53,6 +54,8 @@ export class NotificationRouter {
   async subscribe(listener: Listener, relay: Relay, uri: string): Promise<void> {
     const own = this.#listeners.get(listener);
     if (!own || own.has(uri)) return;
+    if (this.guard.upstreams.isPerUser(relay.name))
+      throw new RpcFailure(REFUSED, "Subscriptions to an upstream with user_auth are not supported.");
     if (own.size >= MAX_SUBSCRIPTIONS)
       throw new RpcFailure(REFUSED, `A client may have ${MAX_SUBSCRIPTIONS} subscriptions.`);
     const key = `${relay.name}.${uri}`;
@@ -97,8 +100,9 @@ export class NotificationRouter {
     for (const listener of this.#listeners.keys()) listener.dismiss?.();
   }
 
-  #surfaceChanged(): void {
+  #surfaceChanged(user: string | undefined): void {
     for (const listener of this.#listeners.keys()) {
+      if (user !== undefined && userOf(listener.caller).id !== user) continue;
       const { policies } = this.guard.access(listener.caller);
       listener.hear(LIST_CHANGES.toolsListChanged, {});
       if (policies.some(({ prompts }) => prompts.length > 0)) listener.hear(LIST_CHANGES.promptsListChanged, {});

@@ -4,6 +4,7 @@ import type { Log } from "../../base/log.js";
 import type { Peer, RpcError } from "../../base/mcp.js";
 import { messageOf } from "../../base/problem.js";
 import type { Guard } from "../../guard/guard.js";
+import type { Identity } from "../../model/receipt.js";
 import { redactText, redactValue } from "../../redaction/redact.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import type { McpConnection } from "../../upstream/connection.js";
@@ -86,10 +87,11 @@ export class Relay {
 
 export type Listed<Key extends string> = JsonObject & Record<Key, string>;
 
-export function relaysOf({ upstreams, settings }: Guard, log: Log): Relay[] {
-  return [...upstreams.values()].flatMap(({ name, connection }) => {
-    const entry = settings.upstreams.get(name);
-    if (connection.kind !== "mcp" || !entry || !("prefix" in entry)) return [];
+/** The shared ones, and with a `user` also that user's own. */
+export function relaysOf({ upstreams, settings }: Guard, log: Log, user?: Identity): Relay[] {
+  return [...settings.upstreams].flatMap(([name, entry]) => {
+    const connection = upstreams.get(name, user)?.connection;
+    if (connection?.kind !== "mcp" || !("prefix" in entry)) return [];
     return [new Relay(connection, entry.prefix, Math.min(entry.timeoutMs, settings.deadlineMs), settings.secrets, log)];
   });
 }

@@ -77,7 +77,8 @@ export function openApiDocument(routes: readonly Route[], base: string): object 
 
 function failuresOf({ path, method, query, conflict }: Route): Record<number, string | false | undefined> {
   return {
-    [STATUS_OF.invalid]: (method === "POST" || query) && "The request is not valid; `problems` says where.",
+    [STATUS_OF.invalid]:
+      (method === "POST" || method === "PUT" || query) && "The request is not valid; `problems` says where.",
     429: "The key is wrong, and this address has sent too many wrong keys.",
     [STATUS_OF.unauthenticated]: "The credential is missing or not valid.",
     [STATUS_OF.forbidden]: "This identity may not do that.",

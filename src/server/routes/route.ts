@@ -19,7 +19,7 @@ export interface RouteRequest<Query = unknown, Body = unknown> {
 /** All there is to know about a route. The server, its role checks and /openapi.json are made from these. */
 export interface Route<Query = unknown, Body = unknown, Reply = unknown> {
   name: string;
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
   summary: string;
   /** Any one of these will do. With none, anyone who has a credential gets as far as the handler. */

@@ -10,7 +10,7 @@ import {
 import { messageOf } from "../../base/problem.js";
 import { maskSecrets } from "../../redaction/secrets.js";
 import { type Failure, lost, neverLeft } from "../attempt.js";
-import type { ClientCredentials } from "./oauth.js";
+import type { Credential } from "../provider.js";
 import { httpError } from "./response.js";
 
 const MAX_REDIRECTS = 5;
@@ -18,6 +18,7 @@ const MAX_REDIRECTS = 5;
 export interface EndpointRequest extends HttpRequest {
   /** Lets a 307 or 308 within the origin be followed, and hears where it leads. Never set it for what may write. */
   onRedirect?: ((url: URL) => void) | undefined;
+  credential?: Credential | undefined;
 }
 
 /** An upstream's address with its credentials. */
@@ -29,7 +30,7 @@ export class Endpoint {
     readonly url: URL,
     headers: HttpHeaders,
     private readonly clock: Clock,
-    private readonly oauth?: ClientCredentials,
+    private readonly credential?: Credential,
     private readonly onToken?: (token: string) => void,
   ) {
     this.headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
@@ -37,10 +38,12 @@ export class Endpoint {
 
   /** A response comes back only if its status is 2xx. Never rejects. */
   async send(request: EndpointRequest, handle: RequestHandle, redirects = 0): Promise<HttpResponse | Failure> {
-    const token = this.oauth && (await this.oauth.current());
+    const credential = request.credential ?? this.credential;
+    const token = credential && (await credential.current());
     if (typeof token === "object") return token;
     if (token) this.onToken?.(token);
-    const headers = { ...this.headers, ...request.headers, ...(token && { authorization: `Bearer ${token}` }) };
+    const proof = token && (credential?.headersFor?.(token) ?? { authorization: `Bearer ${token}` });
+    const headers = { ...this.headers, ...request.headers, ...proof };
     const response = await this.client.send({ ...request, headers }, handle).catch((error: NodeJS.ErrnoException) => {
       const cause = messageOf(error) || (error.code ?? "no reason given");
       return handle.left
@@ -55,7 +58,7 @@ export class Endpoint {
       return this.send({ ...request, url }, handle, redirects + 1);
     }
     if (token === undefined) return error;
-    if (error.status === 401) this.oauth?.refused(token);
+    if (error.status === 401) credential?.refused(token);
     return { ...error, body: maskSecrets(error.body, [token]) };
   }
 

@@ -44,7 +44,7 @@ export function remoteDialer(settings: RemoteUpstream, deps: ConnectionDeps): Di
   const { transport } = settings;
   const url = new URL(settings.url);
   const oauth = settings.oauth && new ClientCredentials(settings.oauth, url.origin + url.pathname, clock);
-  const endpoint = new Endpoint(url, settings.headers, clock, oauth, deps.onToken);
+  const endpoint = new Endpoint(url, settings.headers, clock, deps.credential ?? oauth, deps.onToken);
   const timeoutMs = Math.max(settings.timeoutMs, REMOTE_HANDSHAKE_MS);
   const streamable: OpenTransport = (receiver) => new StreamableHttp(endpoint, deps, receiver);
   const sse: OpenTransport = (receiver) => openHttpSse(endpoint, deps, receiver);

@@ -1,10 +1,10 @@
 import { formatDuration } from "../../base/duration.js";
 import { type HttpRequest, type HttpResponse, RequestHandle } from "../../base/http.js";
 import type { HttpUpstream } from "../../config/settings.js";
-import { type Failure, neverLeft } from "../attempt.js";
+import { type Failure, neverLeft, NO_USER } from "../attempt.js";
 import type { Attempt, Health, RecordSource, RequestOptions } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
-import { Endpoint } from "../http/endpoint.js";
+import { Endpoint, type EndpointRequest } from "../http/endpoint.js";
 import { readBody } from "../http/response.js";
 import { jsonOrText } from "../result.js";
 import { within } from "../within.js";
@@ -43,14 +43,20 @@ export class HttpSource implements RecordSource {
   /** Sends the request at most once. The configured headers outrank its own. */
   protected async exchange(
     { target, headers: own, ...request }: Omit<HttpRequest, "url"> & { target: string },
-    { timeoutMs, signal }: RequestOptions,
+    { timeoutMs, signal, credential }: RequestOptions,
   ): Promise<HttpAnswer | Failure> {
+    if (this.settings.userAuth && !credential) return NO_USER;
     const url = below(this.endpoint.url, target);
     if (!url) return { end: "never_left", detail: "the path would leave the upstream's base path", unusable: true };
     const configured = Object.keys(this.settings.headers).map((name) => name.toLowerCase());
     const headers = Object.fromEntries(Object.entries(own).filter(([name]) => !configured.includes(name)));
     const handle = new RequestHandle();
-    const answer = await within(this.deps.clock, timeoutMs, this.send({ ...request, url, headers }, handle), signal);
+    const answer = await within(
+      this.deps.clock,
+      timeoutMs,
+      this.send({ ...request, url, headers, credential }, handle),
+      signal,
+    );
     if (answer) return answer;
     handle.abort();
     const limit = formatDuration(timeoutMs);
@@ -59,7 +65,7 @@ export class HttpSource implements RecordSource {
       : neverLeft(`could not connect within ${limit}`);
   }
 
-  private async send(request: HttpRequest, handle: RequestHandle): Promise<HttpAnswer | Failure> {
+  private async send(request: EndpointRequest, handle: RequestHandle): Promise<HttpAnswer | Failure> {
     const response = await this.endpoint.send(request, handle);
     if ("end" in response) return response;
     const body = await readBody(response, this.settings.maxBytes, "max_bytes");
