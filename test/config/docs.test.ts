@@ -45,7 +45,7 @@ describe("the reference", () => {
 
   it("has every key of an adapter, and examples that compile", () => {
     const text = page("adapters.md");
-    const ofChecks = /^(for_each|read|expect|adds|key|gone|require|may_change)$/;
+    const ofChecks = /^(for_each|read|expect|adds|key|gone|require|may_change|unordered)$/;
     const missing = keysIn(adapterSchema).filter(
       ([key]) => !ofChecks.test(key) && !new RegExp(`\`${key}\`|\\b${key}:`).test(text),
     );
