@@ -14,6 +14,7 @@ if (!HOOK_SECRET) {
 
 /** @param {import("readback-mcp").WebhookEvent} event */
 function describe(event) {
+  if (event.type === "run.finished") return [`${event.type} ${event.data.id}: passed ${event.data.verdict?.passed}`];
   const head = `${event.type} ${event.data.id} (${event.data.status}): ${event.data.summary}`;
   if (event.type !== "approval.requested") return [head];
   const { id, agent, tool, args, requirements } = event.data;

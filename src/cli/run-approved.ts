@@ -29,7 +29,10 @@ export async function seeThatItRuns({ settings, store }: Inbox, id: string): Pro
     const guard = await openGuard(whole, loadRulebook(whole), { log: silentLog });
     try {
       await guard.start();
-      const call = await waitUntil(({ state }) => state === "answered" || state === "held", whole.deadlineMs);
+      const call = await waitUntil(
+        ({ state }) => state === "answered" || state === "held" || state === "deferred",
+        whole.deadlineMs,
+      );
       if (call) return `No proxy was up, so the call was run here: it is ${call.outcome}. See ${id}.`;
       return "Its upstream is unavailable. The call runs when a proxy next reaches it, unless the approval has expired.";
     } finally {

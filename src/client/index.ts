@@ -41,10 +41,20 @@ export interface RunTerms {
   allow?: string[];
   may_change?: { read: string; fields?: string[] }[];
   end_state?: { id?: string; when?: Expression; for_each?: Expression; require: Expression; message?: string }[];
+  on_failure?: "undo";
   isolated?: boolean;
   /** A duration, such as `2h`. */
   expire?: string;
 }
+
+export interface FinishOptions {
+  /** With `wait`, pending holds are left for people to decide, and the verdict comes once they have. */
+  holds?: "withdraw" | "wait";
+  /** Stops the waiting. The run still gets its verdict. */
+  signal?: AbortSignal;
+}
+
+const ASK_EVERY_MS = 1000;
 
 export interface ClientOptions {
   /** Where the proxy listens, without `/mcp`. */
@@ -111,8 +121,13 @@ export class ReadbackClient {
     return runTurn(this, id, prompt, agent, options);
   }
 
-  finishRun(id: string): Promise<Verdict> {
-    return this.#request(["runs", id, "finish"], { body: {} });
+  async finishRun(id: string, { holds, signal }: FinishOptions = {}): Promise<Verdict> {
+    for (;;) {
+      const answer = await this.#request<Verdict | Run>(["runs", id, "finish"], { body: { holds } });
+      if ("passed" in answer) return answer;
+      await new Promise((resolve) => setTimeout(resolve, ASK_EVERY_MS));
+      signal?.throwIfAborted();
+    }
   }
 
   listRuns(query: RunFilter = {}): Promise<Page<Run>> {

@@ -21,10 +21,11 @@ export const Decision = z.strictObject({ decision, reason: reason.describe("A re
 export const Resolution = z.strictObject({ resolution, reason });
 
 export const Finding = z.object({
-  kind: z.enum([...MISMATCHES, "end_state", "unknown", "held", "withdrawn"]),
+  kind: z.enum([...MISMATCHES, "end_state", "unknown", "held", "withdrawn", "deferred"]),
   message: z.string().optional(),
   rule: z.string().optional(),
   error: z.string().optional().describe("Why the rule could not be evaluated."),
+  unreadable: z.literal(true).optional().describe("It says only that something could not be read."),
   call: z.string().optional(),
   record: z.string().optional().describe("The lookup that was read."),
   path: z.string().optional().describe("The field, dotted; empty for the whole record."),
@@ -153,7 +154,7 @@ export const Call = z.object({
       id: z.string(),
       // oxlint-disable-next-line unicorn/no-thenable -- the word that policies use
       mode: z.literal("shadow").optional().describe("It was recorded and not enforced."),
-      then: z.enum(["deny", "hold", "confirm", "auto_approve", "warn"]),
+      then: z.enum(["deny", "hold", "confirm", "defer", "auto_approve", "warn"]),
       message: z.string().optional(),
       error: z.string().optional(),
       approvers: z.array(z.string()).optional(),
@@ -230,6 +231,7 @@ export const UndoPreview = z.object({
 
 export const Verdict = z.object({
   passed: z.boolean(),
+  undo: RunUndo.optional(),
   findings: z.array(Finding.extend({ message: z.string() })),
   calls: z.int().describe("How many calls the run made."),
   records_read: z
@@ -324,4 +326,8 @@ export type Page<T> = { items: T[]; next?: string };
 /** The body of a webhook. */
 export type WebhookEvent =
   | { type: "approval.requested" | "approval.decided"; timestamp: string; data: Approval }
-  | { type: "incident.opened" | "incident.resolved"; timestamp: string; data: Incident };
+  | { type: "incident.opened" | "incident.resolved"; timestamp: string; data: Incident }
+  | { type: "run.finished"; timestamp: string; data: Omit<Run, "terms"> };
+
+/** What people are told of, in Slack and by email too. */
+export type PeopleEvent = Exclude<WebhookEvent, { type: "run.finished" }>;

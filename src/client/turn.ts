@@ -6,6 +6,8 @@ export type TurnAgent = (input: string, kind: "prompt" | "feedback") => Promise<
 export interface TurnOptions {
   /** False leaves the run open for another turn. */
   finish?: boolean;
+  /** With `wait`, finishing waits for people to decide the run's holds. */
+  holds?: "withdraw" | "wait";
 }
 
 export interface Turn {
@@ -18,7 +20,7 @@ export interface Turn {
 interface Runs {
   postMessages(id: string, messages: NewMessage[]): Promise<unknown>;
   checkRun(id: string, reply?: string): Promise<CheckedVerdict>;
-  finishRun(id: string): Promise<Verdict>;
+  finishRun(id: string, options?: Pick<TurnOptions, "holds">): Promise<Verdict>;
 }
 
 export async function runTurn(
@@ -26,7 +28,7 @@ export async function runTurn(
   id: string,
   prompt: string,
   agent: TurnAgent,
-  { finish = true }: TurnOptions,
+  { finish = true, holds }: TurnOptions,
 ): Promise<Turn> {
   const turn = await checkedTurn(runs, id, prompt, agent).catch(async (error: unknown) => {
     // An agent that throws may have changed records too. If finishing fails as well, the run expires.
@@ -35,7 +37,7 @@ export async function runTurn(
   });
   if (turn.passed || !finish) await runs.postMessages(id, [{ role: "assistant", text: turn.reply }]);
   if (!finish) return turn;
-  const verdict = await runs.finishRun(id);
+  const verdict = await runs.finishRun(id, { holds });
   return turn.passed && verdict.passed ? { ...turn, verdict } : failed(verdict);
 }
 

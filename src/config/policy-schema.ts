@@ -30,7 +30,7 @@ const consequence = {
 const rule = z.strictObject({
   ...consequence,
   then: z
-    .enum(["deny", "hold", "confirm", "auto_approve", "warn"])
+    .enum(["deny", "hold", "confirm", "defer", "auto_approve", "warn"])
     .describe("deny beats hold, and hold beats auto_approve. confirm asks the call's own user."),
 });
 

@@ -25,6 +25,7 @@ export const runTermsSchema = z.strictObject({
     .optional()
     .describe("If given, a write to anything else is denied."),
   end_state: listSection(endStateSchema).describe("Checked against the live system when the run finishes."),
+  on_failure: z.literal("undo").optional().describe("If the run fails, its writes are undone, newest first."),
   isolated: z.boolean().default(false).describe("For tests that reset the backend: shares nothing with other runs."),
   expire: positiveDuration.optional().describe("How long its token works. Default: `runs.expire`."),
 });

@@ -126,7 +126,13 @@ export interface OidcSettings {
   idClaim: string;
 }
 
-export const EVENT_TYPES = ["approval.requested", "approval.decided", "incident.opened", "incident.resolved"] as const;
+export const EVENT_TYPES = [
+  "approval.requested",
+  "approval.decided",
+  "incident.opened",
+  "incident.resolved",
+  "run.finished",
+] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 
 interface ChannelBase {

@@ -21,6 +21,7 @@ import type { Store } from "../store/store.js";
 import { hasTools } from "../upstream/provider.js";
 import type { UserUpstreams } from "../upstream/users/user-upstreams.js";
 import { castVote } from "./approvals/vote.js";
+import { runDeferred } from "./background/run-deferred.js";
 import { Worker } from "./background/worker.js";
 import { CallHandler } from "./call/handler.js";
 import { connectTools, openOwnSessions } from "./call/own-tools.js";
@@ -38,7 +39,7 @@ import { postMessages } from "./runs/messages.js";
 import { callerForToken, openRun } from "./runs/open.js";
 import { previewCallUndo, previewRunUndo } from "./undo/preview.js";
 import { undoCall } from "./undo/undo-call.js";
-import { undoRun } from "./undo/undo-run.js";
+import { undoRun, undoWrites } from "./undo/undo-run.js";
 
 export interface CallOptions {
   /** Wraps each call, to trace it. */
@@ -83,7 +84,11 @@ export class Guard {
     const implicit = new ImplicitRuns(this.deps);
     this.hook = new Hook(this.deps, implicit);
     this.handler = new CallHandler(this.deps, implicit, options.unguarded ? "observe" : parts.settings.mode);
-    this.finisher = new RunFinisher(this.deps, implicit, (run) => this.handler.busyWith(run));
+    this.finisher = new RunFinisher(this.deps, implicit, {
+      busyWith: (run) => this.handler.busyWith(run),
+      sendDeferred: (id) => runDeferred(this.deps, id),
+      undo: options.unguarded ? undefined : (run) => undoWrites(this.deps, run),
+    });
     this.worker = new Worker(this.deps, this.finisher);
     this.maintenance = new Maintenance(this.deps);
     this.unknownTools = new UnknownToolLog(this.deps);
@@ -193,6 +198,11 @@ export class Guard {
 
   finishRun(id: string): Promise<RunVerdict> {
     return this.finisher.finish(id);
+  }
+
+  /** Undefined while people have yet to decide the run's holds. */
+  finishRunAfterHolds(id: string): Promise<RunVerdict | undefined> {
+    return this.finisher.finishAfterHolds(id);
   }
 
   async decide(id: string, by: Voter, decision: Vote["decision"], reason?: string): Promise<Approval> {

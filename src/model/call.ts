@@ -132,6 +132,8 @@ type Status = {
   resultPending?: true;
   /** The agent has polled its hold, so the first request's end no longer withdraws it. */
   polled?: true;
+  /** When it began to wait for its run's verdict. It keeps this once it has been sent or dropped. */
+  deferredAt?: number;
   repeatOf?: string;
 };
 
@@ -168,6 +170,8 @@ export type HeldCall = Running<Unsent & { state: "held"; approval: string; owner
 export type ApprovedCall = Running<
   Unsent & { state: "approved"; approval: string; owner: string | null; dueAt: number }
 >;
+/** Checked and stored. It is sent only if its run passes. */
+export type DeferredCall = Running<Unsent & { state: "deferred"; deferredAt: number; owner: null; dueAt: null }>;
 /** Its intent is on disk. Only from here on can a write have been sent. */
 export type JournaledCall = Running<SendResult & { state: "journaled"; owner: string; dueAt: number; sentAt: number }>;
 export type AnsweredCall = Readonly<
@@ -175,7 +179,7 @@ export type AnsweredCall = Readonly<
 >;
 
 /** States are named for what has already happened. Only guard/lifecycle makes one call out of another. */
-export type Call = NewCall | ClaimedCall | HeldCall | ApprovedCall | JournaledCall | AnsweredCall;
+export type Call = NewCall | ClaimedCall | HeldCall | ApprovedCall | DeferredCall | JournaledCall | AnsweredCall;
 export type CallState = Call["state"];
 export type CallIn<State extends CallState> = Extract<Call, { state: State }>;
 

@@ -6,6 +6,7 @@ export const OUTCOMES = [
   "unverified",
   "denied",
   "held",
+  "deferred",
   "rejected",
   "failed",
   "mismatch",
@@ -28,7 +29,7 @@ export const ERROR_CLASSES = [
 export type ErrorClass = (typeof ERROR_CLASSES)[number];
 
 export type Effect = "read" | "write" | "irreversible";
-export type Action = "deny" | "hold" | "confirm" | "auto_approve" | "warn";
+export type Action = "deny" | "hold" | "confirm" | "defer" | "auto_approve" | "warn";
 export type RejectionReason = "refused" | "expired" | "stale" | "withdrawn";
 export type Resolution = "applied" | "not_applied" | "accepted";
 

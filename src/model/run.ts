@@ -1,11 +1,14 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { Finding, Identity, Outcome } from "./receipt.js";
+import type { RunUndo } from "./undo.js";
 
 export type RunFinding = {
-  kind: Finding["kind"] | "end_state" | "unknown" | "held" | "withdrawn";
+  kind: Finding["kind"] | "end_state" | "unknown" | "held" | "withdrawn" | "deferred";
   message: string;
   rule?: string;
   error?: string;
+  /** It says only that something could not be read, so the work itself may be right. */
+  unreadable?: true;
   call?: string;
   record?: string;
   path?: string;
@@ -30,6 +33,8 @@ export type RunVerdict = {
   changes: RunChange[];
   /** How many writes were read again, and lookups made for end states. Absent in a verdict of an older release. */
   records_read?: number;
+  /** What `on_failure: undo` did. */
+  undo?: RunUndo;
   /** What became of the writes, for the customer. Absent in a verdict of an older release. */
   statement?: string;
 };
@@ -46,6 +51,14 @@ export type Run = {
   terms: JsonObject;
   state: "open" | "closed" | "finished";
   verdict?: RunVerdict;
+  /** Closed, and its holds are left for people to decide. `waitedAt` stays once they have. */
+  waiting?: true | undefined;
+  waitedAt?: number;
+  /** It was closed because its time ran out, and not by its orchestrator. */
+  expired?: true | undefined;
+  /** While it is being finished: the verdict on which its deferred calls are sent, and the one on which it is undone. */
+  checked?: RunVerdict | undefined;
+  failed?: RunVerdict | undefined;
   createdAt: number;
   finishedAt?: number;
   /** An implicit run: when it ends unless another call comes. */

@@ -1,5 +1,5 @@
 import { cut, visible } from "../base/visible.js";
-import type { WebhookEvent } from "../client/shapes.js";
+import type { PeopleEvent } from "../client/shapes.js";
 import { isLoopback } from "../config/read-settings.js";
 import type { EmailChannel } from "../config/settings.js";
 import { type Channel, DeliveryFailure } from "./channel.js";
@@ -24,6 +24,7 @@ export function emailChannel({ smtp, from, to }: EmailChannel): Channel {
   for (const [name, value] of Object.entries(defaults))
     if (!url.searchParams.has(name)) url.searchParams.set(name, String(value));
   return async ({ id, event, earlier }) => {
+    if (event.type === "run.finished") return undefined;
     const { createTransport } = await import("nodemailer");
     const messageId = `<${id}@readback>`;
     const thread = earlier === undefined ? {} : { inReplyTo: earlier, references: earlier };
@@ -37,7 +38,7 @@ export function emailChannel({ smtp, from, to }: EmailChannel): Channel {
   };
 }
 
-function textOf(event: WebhookEvent): { subject: string; text: string } {
+function textOf(event: PeopleEvent): { subject: string; text: string } {
   const { data } = event;
   const [noun, sections] = "votes" in data ? ["Hold", approvalSections(data)] : ["Incident", incidentSections(data)];
   return {

@@ -13,7 +13,7 @@ import { digestOf } from "./outage-digest.js";
 import { dropOlderThan, enqueue, enqueueLater } from "./queue.js";
 import { isSubscribed } from "./routing.js";
 import { slackChannel } from "./slack.js";
-import { approvalView, baseUrl, incidentView } from "./views.js";
+import { approvalView, baseUrl, incidentView, runSummaryView } from "./views.js";
 import { webhookChannel } from "./webhook.js";
 
 /** Limits how long the rows of a removed channel are kept, since no worker will deliver them. */
@@ -73,6 +73,8 @@ function channelFor(settings: ChannelSettings, clock: Clock): Channel {
 }
 
 function eventOf(announcement: Announcement, timestamp: string, base: string): WebhookEvent {
+  if ("run" in announcement)
+    return { type: announcement.type, timestamp, data: runSummaryView(announcement.run, base) };
   return "approval" in announcement
     ? { type: announcement.type, timestamp, data: approvalView(announcement.approval, base) }
     : { type: announcement.type, timestamp, data: incidentView(announcement.incident, base) };

@@ -1,4 +1,4 @@
-import type { ChannelSettings, EventType, Settings } from "../config/settings.js";
+import { type ChannelSettings, EVENT_TYPES, type EventType, type Settings } from "../config/settings.js";
 import type { Announcement } from "./announcer.js";
 import { bindingRequirements } from "./binding.js";
 
@@ -7,7 +7,7 @@ const OPENED_BY: Partial<Record<EventType, EventType>> = {
   "incident.resolved": "incident.opened",
 };
 
-export const isClosing = (type: EventType): boolean => type in OPENED_BY;
+export const isClosing = (type: EventType): boolean => type in OPENED_BY || type === "run.finished";
 
 export function isSubscribed(
   channel: ChannelSettings,
@@ -17,6 +17,9 @@ export function isSubscribed(
   // A Slack message must lose its buttons or its alert once the hold or incident is closed.
   const updates = channel.kind === "slack" && channel.events.some((type) => type === OPENED_BY[event.type]);
   if (!updates && !channel.events.includes(event.type)) return false;
+  // It is for programs. A webhook that does not name it hears only of runs whose orchestrator has no verdict yet.
+  if ("run" in event)
+    return channel.kind === "webhook" && (channel.events !== EVENT_TYPES || event.run.waitedAt !== undefined);
 
   const { roles } = channel;
   if (roles === undefined || "incident" in event) return true;

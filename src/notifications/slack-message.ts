@@ -1,6 +1,6 @@
 import type { JsonObject } from "../base/json.js";
 import { cut, visible } from "../base/visible.js";
-import type { Approval, WebhookEvent } from "../client/shapes.js";
+import type { Approval, PeopleEvent } from "../client/shapes.js";
 import { approvalSections, incidentSections, type Section } from "./sections.js";
 
 // Slack takes 3,000 characters in a section, and has refused messages of about 13,000 in all. A hold has five sections.
@@ -84,17 +84,17 @@ function buttons(channel: string, { id, summary }: Approval, whole: boolean): Js
   return { type: "actions", block_id: channel, elements };
 }
 
-function headingOf(event: WebhookEvent): string {
+function headingOf(event: PeopleEvent): string {
   if (isAboutHold(event)) return HEADINGS[event.data.status];
   return event.data.status === "open" ? "Incident" : "Incident resolved";
 }
 
-function isAboutHold(event: WebhookEvent): event is Extract<WebhookEvent, { data: Approval }> {
+function isAboutHold(event: PeopleEvent): event is Extract<PeopleEvent, { data: Approval }> {
   return event.type.startsWith("approval.");
 }
 
 /** Only a heading and a link. It has no buttons, since it shows nothing to decide from. */
-export function bareMessage(event: WebhookEvent): SlackMessage {
+export function bareMessage(event: PeopleEvent): SlackMessage {
   const text = headingOf(event);
   const link = markup(`<${escapeMarkup(event.data.url)}|Open ${event.data.id} in Readback>`);
   const blocks: JsonObject[] = [
@@ -105,7 +105,7 @@ export function bareMessage(event: WebhookEvent): SlackMessage {
 }
 
 /** Markup is used only for our own words: all that comes from a call is plain text. */
-export function fullMessage(event: WebhookEvent, channel: string): SlackMessage {
+export function fullMessage(event: PeopleEvent, channel: string): SlackMessage {
   const { text, blocks } = bareMessage(event);
   const sections = (isAboutHold(event) ? approvalSections(event.data) : incidentSections(event.data)).map(fit);
   for (const section of sections) {

@@ -34,6 +34,7 @@ function recoverFrom<T>(errors: string[], instead: () => Promise<T>): (error: un
 /** One message for a hold or an incident, rewritten when it ends. */
 export function slackChannel(settings: SlackChannel): Channel {
   return async ({ event, earlier }, signal) => {
+    if (event.type === "run.finished") return undefined;
     const send = (message: SlackMessage): Promise<Reply> => {
       const posting = { ...message, channel: settings.channel, unfurl_links: false, unfurl_media: false };
       const postNew = (): Promise<Reply> => callSlack(settings, "chat.postMessage", posting, signal);

@@ -3,6 +3,7 @@ import type * as shapes from "../client/shapes.js";
 import type { Settings } from "../config/settings.js";
 import type { Approval } from "../model/approval.js";
 import type { Incident } from "../model/incident.js";
+import type { Run } from "../model/run.js";
 
 /** Where people and clients reach the proxy, with no slash at the end. */
 export function baseUrl({ publicUrl, listen }: Pick<Settings, "publicUrl" | "listen">): string {
@@ -56,5 +57,20 @@ export function incidentView(incident: Incident, base: string): shapes.Incident 
     resolved_by: incident.resolvedBy,
     reason: incident.reason,
     url: `${base}/incidents/${incident.id}`,
+  };
+}
+
+/** A run without its terms, which have to be redacted. */
+export function runSummaryView(run: Run, base: string): Omit<shapes.Run, "terms"> {
+  return {
+    id: run.id,
+    status: run.state,
+    agent: run.agent.id,
+    user: (run.user ?? run.agent).id,
+    opened_by: run.openedBy ?? undefined,
+    verdict: run.verdict,
+    created_at: instant(run.createdAt),
+    finished_at: instantIfAny(run.finishedAt),
+    url: `${base}/runs/${run.id}`,
   };
 }

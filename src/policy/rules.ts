@@ -69,7 +69,7 @@ function hitOf(
 function errored({ id, then, shadow }: Rule | Limit, error: string): RuleHit {
   return {
     id,
-    then: then === "hold" || then === "confirm" ? "deny" : then,
+    then: then === "hold" || then === "confirm" || then === "defer" ? "deny" : then,
     message: `"${id}" could not be evaluated: ${error}`,
     error,
     ...(shadow && { mode: "shadow" }),

@@ -17,7 +17,7 @@ import { conversationRoutes } from "./routes/conversation.js";
 import { failureOf, STATUS_OF } from "./routes/failure.js";
 import { incidentRoutes } from "./routes/incidents.js";
 import { openApiDocument } from "./routes/openapi.js";
-import type { Route } from "./routes/route.js";
+import { Accepted, type Route } from "./routes/route.js";
 import { runRoutes } from "./routes/runs.js";
 import { registerSlack } from "./routes/slack.js";
 import { undoRoutes } from "./routes/undo.js";
@@ -96,6 +96,7 @@ function mount(api: FastifyInstance, route: Route, { guard, auth }: Deps): void 
       const body = parseBody(request.body, guard.settings.bounds.depth);
       const by = request.getDecorator<Identity>("by");
       const value = await route.handle({ guard, base: baseUrl(guard.settings), by, id: params.id ?? "", query, body });
+      if (value instanceof Accepted) return reply.code(202).send(value.reply);
       return reply.code(route.status ?? 200).send(value);
     },
   });

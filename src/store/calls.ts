@@ -22,7 +22,7 @@ type Changing = "run" | "effect" | "state" | "outcome" | "fingerprint" | "owner"
 function changing(call: Call, vault: Vault): Pick<Row, Changing> {
   // A call that can have no repeat is removed from the index, so that it never hides an earlier one that can.
   const repeatable =
-    call.state !== "answered" ||
+    (call.state !== "answered" && call.state !== "deferred") ||
     call.resultPending ||
     call.unsettled ||
     call.repeatUntil !== undefined ||

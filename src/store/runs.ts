@@ -77,7 +77,8 @@ export async function openRunFor(tx: Tx, id: string): Promise<string | undefined
   return next && openRunFor(tx, next);
 }
 
-/** An undo outlives its run, so it waits where it is. */
+/** An undo outlives its run, so it waits where it is. So does any call of a run that waits for its holds. */
 export async function runToWaitIn(tx: Tx, { run, undoOf }: Call): Promise<string | undefined> {
-  return undoOf === undefined ? openRunFor(tx, run) : run;
+  if (undoOf !== undefined) return run;
+  return (await openRunFor(tx, run)) ?? ((await getRun(unlocked(tx.db), run))?.waiting && run);
 }

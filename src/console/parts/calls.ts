@@ -37,7 +37,10 @@ function headline(call: Call): string {
       return "It was refused, and nothing was sent.";
     case "held":
       return "It waits for a person. Nothing has been sent.";
+    case "deferred":
+      return "It waits for its run to pass. Nothing has been sent.";
     case "rejected":
+      if (call.deferredAt !== undefined && call.reason === "withdrawn") return "It was dropped. Nothing was sent.";
       return `${REJECTIONS[call.reason ?? "withdrawn"]} Nothing was sent.`;
     case "failed":
       if (call.resolution === "not_applied") return "A person found that it did not take effect.";

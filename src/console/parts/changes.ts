@@ -122,6 +122,7 @@ const FINDINGS: Record<Finding["kind"], string> = {
   missing_effect: "lacks the expected change",
   end_state: "is not met",
   unknown: "may or may not have happened",
+  deferred: "a deferred call did not succeed",
   held: "was still held",
   withdrawn: "was withdrawn",
 };

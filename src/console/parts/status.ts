@@ -18,6 +18,7 @@ export const OUTCOME: Record<Outcome, Status> = {
   unverified: status("unverified", "info", "dash"),
   denied: status("denied", "stop", "ban"),
   held: status("held", "wait", "clock"),
+  deferred: status("deferred", "wait", "clock"),
   rejected: status("rejected", "stop", "cross"),
   failed: status("failed", "wait", "cross"),
   mismatch: status("mismatch", "bad", "alert"),
@@ -52,11 +53,12 @@ export const RULE: Record<Action, Status> = {
   deny: status("deny", "stop", "ban"),
   hold: status("hold", "wait", "clock"),
   confirm: status("confirm", "wait", "clock"),
+  defer: status("defer", "wait", "clock"),
   auto_approve: status("auto-approve", "good", "check"),
   warn: status("warn", "info", "alert"),
 };
 
-export const isRunning = ({ state }: Call): boolean => state !== "answered" && state !== "held";
+export const isRunning = ({ state }: Call): boolean => state !== "answered" && state !== "held" && state !== "deferred";
 
 /** A running call's stored outcome is only what would be true if nothing more happened. */
 export function statusOf(call: Call): Status {

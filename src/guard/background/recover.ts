@@ -3,11 +3,15 @@ import type { Verification } from "../../verify/verify-write.js";
 import { readBack } from "../call/read-back.js";
 import type { GuardDeps } from "../deps.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
+import { commit } from "../lifecycle/commit.js";
 import { commitOutcome } from "../lifecycle/commit-outcome.js";
 import { transition } from "../lifecycle/transition.js";
 
 /** Settles a call whose process died. What may have been sent is never sent again: it is read. */
 export async function recover(deps: GuardDeps, orphan: ClaimedCall | JournaledCall): Promise<Call> {
+  // It has not left, so whoever finishes its run can still send it.
+  if (orphan.state === "claimed" && orphan.deferredAt !== undefined)
+    return deps.store.write((tx) => commit(deps, tx, orphan, { type: "deferred", shares: [] }));
   if (orphan.state === "claimed" || orphan.effect === "read") return commitOutcome(deps, orphan, { type: "abandoned" });
 
   const { call } = transition(orphan, { type: "send_in_doubt" }, deps.store.now());

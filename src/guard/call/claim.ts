@@ -95,7 +95,7 @@ async function claim(
 }
 
 /** Calls that could be taken for each other share one of these. */
-function twinLocks({ callerKey }: Call, fingerprints: Fingerprints): string[] {
+export function twinLocks({ callerKey }: Call, fingerprints: Fingerprints): string[] {
   return [...fingerprints, ...(callerKey === undefined ? [] : [callerKey])].map((key) => `twin:${key}`);
 }
 

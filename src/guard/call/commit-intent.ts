@@ -1,4 +1,11 @@
-import type { ApprovedCall, ClaimedCall, EarlyResult, HeldCall, JournaledCall } from "../../model/call.js";
+import type {
+  ApprovedCall,
+  ClaimedCall,
+  DeferredCall,
+  EarlyResult,
+  HeldCall,
+  JournaledCall,
+} from "../../model/call.js";
 import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
 import { runToWaitIn } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
@@ -12,16 +19,17 @@ import { CANCELLED } from "../lifecycle/early-results.js";
 import { sharesOf, usageOf } from "../lifecycle/shares.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
+import { isToBeDeferred, whyNotDeferred } from "./defer.js";
 import { denyAfterLostAnswer } from "./lost-answer.js";
 import type { Draft } from "./step.js";
 import { askersVote } from "./undo.js";
 
 type Prepared = Draft<ClaimedCall | ApprovedCall>;
-type Decided = HeldCall | JournaledCall | EarlyResult;
+export type Decided = HeldCall | DeferredCall | JournaledCall | EarlyResult;
 
 /**
  * The last step before anything is sent, in one transaction: the limits are read and the verdict is given, and then
- * the call is denied, or held, or its shares and its approval are spent and its intent is written.
+ * the call is denied, held or deferred, or its shares and its approval are spent and its intent is written.
  */
 export function commitIntent(context: CallContext, draft: Prepared): Promise<Decided> {
   return context.deps.store.write((tx) => decide(context, tx, draft));
@@ -42,6 +50,9 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   const evaluated = { rules, usage: assessment.charges.length > 0 ? usage : undefined };
   const call = withDetails(draft.call, evaluated);
 
+  const defers = isToBeDeferred(context, call);
+  const instead = defers && mode === "enforce" && (await whyNotDeferred(context, tx, call));
+  if (instead) return instead;
   if (action === "deny" && mode === "enforce") return { outcome: "denied", ...evaluated };
   if (signal?.aborted || deadline.missed) return CANCELLED;
   const reworded = await denyAfterLostAnswer(context, tx, call);
@@ -66,6 +77,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   if (needsApproval && mode === "enforce") return hold(context, tx, request());
 
   const shares = sharesOf(call, assessment.charges);
+  if (defers && mode === "enforce") return commit(deps, tx, call, { type: "deferred", shares });
   return commit(deps, tx, call, { type: "intent", shares, wouldStop: action === "deny" || needsApproval });
 }
 

@@ -38,7 +38,7 @@ export function answerDelivered(context: CallContext, call: Call): void {
 
 /** Denies, once, a write that follows one of its kind whose answer never arrived. */
 export async function denyAfterLostAnswer(context: CallContext, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
-  if (!canDouble(call) || context.approval) return undefined;
+  if (!canDouble(call) || context.approval || call.deferredAt !== undefined) return undefined;
   const quotes: string[] = [];
   for (const id of await takeLostAnswers(tx, lostAnswerKeys(call), rulebookKey(call))) {
     const earlier = await findCall(tx, id);

@@ -1,19 +1,11 @@
 import { messageOf } from "../../base/problem.js";
-import type {
-  ApprovedCall,
-  Call,
-  ClaimedCall,
-  EarlyResult,
-  HeldCall,
-  JournaledCall,
-  NewCall,
-} from "../../model/call.js";
+import type { ApprovedCall, Call, ClaimedCall, EarlyResult, JournaledCall, NewCall } from "../../model/call.js";
 import { findCall } from "../../store/calls.js";
 import { commitOutcome, type OutcomeEvent, unstoredOutcome } from "../lifecycle/commit-outcome.js";
 import { asRepeat } from "../lifecycle/duplicates.js";
 import { provisional } from "../lifecycle/transition.js";
 import { type Claim, claimOrRepeat } from "./claim.js";
-import { commitIntent } from "./commit-intent.js";
+import { commitIntent, type Decided } from "./commit-intent.js";
 import { requireConnection, requireConnectionToRead } from "./connection.js";
 import { type CallContext, checksOf } from "./context.js";
 import { evaluatePolicy, evaluateRead, isPlainRead } from "./evaluate-policy.js";
@@ -33,7 +25,7 @@ import { compareWithWrite } from "./undo.js";
 import { selectEntry } from "./validate.js";
 import { waitForApproval } from "./wait.js";
 
-// validate (handler.ts) → classify → claim, or repeat → lock → prepare → hold, or intent
+// validate (handler.ts) → classify → claim, or repeat → lock → prepare → hold, defer, or intent
 //   → send → read back → outcome → answer (response/) → recheck later (background/)
 
 /** What kind of call it is. */
@@ -66,8 +58,11 @@ export async function runCall(context: CallContext, validated: Draft<NewCall>): 
   });
 }
 
-/** Takes an approved call through the same steps. It has its claim already. */
-export async function runApprovedCall(context: CallContext, validated: Draft<ApprovedCall>): Promise<Call> {
+/** Takes an approved or a deferred call through the same steps. It has its claim already. */
+export async function runApprovedCall(
+  context: CallContext,
+  validated: Draft<ApprovedCall | ClaimedCall>,
+): Promise<Call> {
   const { call, stop } = await runSteps(context, validated, [selectEntry, computeKeys]);
   if (stop) return finish(context, call, { type: "stopped", result: stop });
   return runClaimed(context, { call, turn: context.deps.lockQueue.join(call.locks[0]), locked: false });
@@ -85,10 +80,9 @@ async function runClaimed(unlocked: CallContext, claim: Claim): Promise<Call> {
       { call: claim.call, stop: blocked },
       PREPARE,
     ).catch((error: unknown) => ({ call: claim.call, stop: notStored(error) }));
-    const call: HeldCall | JournaledCall | EarlyResult =
-      draft.stop ?? (await commitIntent(context, draft).catch(notStored));
+    const call: Decided = draft.stop ?? (await commitIntent(context, draft).catch(notStored));
     if (!("state" in call)) return await finish(context, draft.call, { type: "stopped", result: call });
-    if (call.state === "held") return call;
+    if (call.state !== "journaled") return call;
     const done = await runJournaled(context, call);
     if (done.claims.tried) admission.observe(context.tool.upstream, done.tool, clock.now() - lockedAt);
     return done;

@@ -33,7 +33,7 @@ export async function answerDuplicate(
 ): Promise<Call | undefined> {
   const first = await waitForResult(context, call, earlier);
   if (context.signal?.aborted) return logUnclaimedCall(context, call, CANCELLED);
-  if (first.dropped) {
+  if (first.dropped || (first.state === "deferred" && first.run !== call.run)) {
     context.progress.reach({ at: "unsent", call });
     return undefined;
   }
@@ -79,7 +79,7 @@ async function poll(context: CallContext, call: Call, first: Call): Promise<Call
     const idle = held || (stored.state === "approved" && stored.owner === null && stored.dueAt > store.now());
     const untilMs = Math.min(deadline.paused ? Infinity : deadline.untilMs, idle ? personUntil : Infinity);
     const leftMs = held && question ? Infinity : untilMs - clock.now();
-    if (stored.state === "answered" || leftMs <= 0 || signal?.aborted) return stored;
+    if (stored.state === "answered" || stored.state === "deferred" || leftMs <= 0 || signal?.aborted) return stored;
     if (stopping.aborted && (held || stored.state === "approved")) return stored;
     if (held && peer?.wantsProgress && clock.now() >= progressAt) {
       peer.notify("notifications/progress", {

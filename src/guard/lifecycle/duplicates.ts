@@ -12,6 +12,8 @@ export function relationTo(
   nowMs: number,
 ): Relation {
   if (earlier === undefined || earlier.dropped) return "new";
+  // It may never be sent, so it answers for no call of another run.
+  if (earlier.state === "deferred" && earlier.run !== call.run) return "new";
   const live = earlier.state !== "answered" || earlier.unsettled === true;
   const keyed = call.callerKey !== undefined && (live || nowMs < earlier.createdAt + CALLER_KEY_MS);
   if (!fingerprints.includes(earlier.fingerprint ?? "")) return keyed ? "clash" : "new";

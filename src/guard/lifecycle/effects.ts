@@ -20,7 +20,7 @@ export type StoreEffect =
   /** Tells the write that this call has taken it back. */
   | { type: "mark_undone" }
   | { type: "note_lost_answer" }
-  | { type: "audit"; entry: "call.held" | "call.journaled" | "call.answered" | "call.changed" };
+  | { type: "audit"; entry: "call.held" | "call.deferred" | "call.journaled" | "call.answered" | "call.changed" };
 
 export interface Transition<To extends Call = Call> {
   call: To;

@@ -2,6 +2,7 @@ import { extended } from "../../base/extended.js";
 import type { Call, CallDetails, CallIn, CallState } from "../../model/call.js";
 import type { Transition } from "./effects.js";
 import * as answer from "./transitions/answer.js";
+import { deferred, discarded, released } from "./transitions/defer.js";
 import * as followUp from "./transitions/follow-up.js";
 import { landedLate, rechecked } from "./transitions/recheck.js";
 import * as running from "./transitions/running.js";
@@ -27,6 +28,8 @@ export const RULES = {
   approved: rule(["held"], running.approved),
   moved: rule(["held", "approved"], running.moved),
   postponed: rule(["approved", "journaled"], running.postponed),
+  deferred: rule(["claimed", "approved"], deferred),
+  released: rule(["deferred"], released),
   intent: rule(["claimed", "approved"], running.intent),
   questions_answered: rule(["journaled"], running.questionsAnswered),
   sent: rule(["new", "journaled"], running.sent),
@@ -35,6 +38,7 @@ export const RULES = {
 
   logged: rule(["new"], answer.logged),
   rejected: rule(["held"], answer.rejected),
+  discarded: rule(["deferred"], discarded),
   stopped: rule(["claimed", "approved", "journaled"], answer.stopped),
   abandoned: rule(["claimed", "journaled"], answer.abandoned),
   read_returned: rule(["journaled"], answer.readReturned),

@@ -127,6 +127,13 @@ export function successNotes(call: Call, receipt: Receipt, why: string | undefin
   const warnings = enforced(receipt.rules).flatMap(({ then, message, error }) =>
     then === "warn" && message && !error ? [`Warning: ${message}`] : [],
   );
+  if (call.outcome === "deferred") {
+    return [
+      "Deferred. This has not happened yet, so do not report it as done. It will be sent by itself once the whole task has been checked, and dropped if that check fails. Do not send it again; go on with the task.",
+      ...receipt.rules.flatMap(({ then, message }) => (then === "defer" && message ? [message] : [])),
+      ...warnings,
+    ];
+  }
   if (call.resolution === "applied") return ["A person has confirmed that this took effect.", ...warnings];
   if (call.outcome === "unverified") {
     return [

@@ -44,7 +44,7 @@ export function resultFor(call: Call, options: ResultOptions): ToolResult {
     text && maskSecrets(redactCall(call).text(text), options.credentials);
   const repeat = call.repeatOf === undefined ? undefined : repeatNote(call, options.nowMs);
   const words = call.upstreamError && `The system said: ${say(call.upstreamError)}`;
-  if (isSuccess(call.outcome)) {
+  if (isSuccess(call.outcome) || call.outcome === "deferred") {
     const notes = [...successNotes(call, receipt, say(call.why)), say(uncheckedNote(call)), words];
     return success(
       call,

@@ -39,5 +39,7 @@ export async function unmetEndState(
   const table = facts.table();
   // An end state belongs to no tool, so whatever is redacted from any is redacted from it.
   const redactor = redactorOfFacts(table, access.everyRedaction, access, rulebook);
-  return { findings: redactRecord(unmet, redactor, []), lookups: Object.keys(table).length };
+  const readFailed = Object.values(table).some((fact) => "error" in fact);
+  const findings = unmet.map((each): RunFinding => (readFailed && each.error ? { ...each, unreadable: true } : each));
+  return { findings: redactRecord(findings, redactor, []), lookups: Object.keys(table).length };
 }

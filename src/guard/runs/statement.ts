@@ -17,9 +17,11 @@ const OPENINGS = {
   unknown: "Not confirmed, and it may or may not have happened",
   unverified: "Sent, but not confirmed",
   held: "Waiting for a person's approval",
+  deferred: "Not done yet, and due once the task has been checked",
   running: "Still in progress",
   rejected: "Not done, because it was not approved",
   failed: "Not done",
+  undone: "Done, and then taken back",
   applied: "Done, as a person has confirmed",
   verified: "Done and verified",
 };
@@ -37,7 +39,9 @@ export class Statement {
 
   /** Call it in the run's order. `unreadable`: the write's record could not be read again just now. */
   note(call: Call, unreadable: boolean): void {
-    if (call.fixedByLaterWrite) return;
+    if (call.fixedByLaterWrite && call.undoneBy === undefined) return;
+    // The write that it takes back says how things stand, unless the undo itself is in doubt.
+    if (call.undoOf !== undefined && call.outcome !== "mismatch" && call.outcome !== "unknown") return;
     const standing = standingOf(call, unreadable);
     const request = canonical([call.tool, call.args]);
     // An attempt that did nothing is of no interest once the same thing has been asked for again.
@@ -88,7 +92,10 @@ export class Statement {
 
 function standingOf(call: Call, unreadable: boolean): Standing {
   if (call.state === "held") return "held";
+  if (call.state === "deferred") return "deferred";
   if (call.state !== "answered") return "running";
+  if (call.undoneBy !== undefined) return "undone";
+  if (call.deferredAt !== undefined && call.outcome === "rejected") return "failed";
   if (call.resolution === "applied") return "applied";
   if (call.resolution === "not_applied") return "failed";
   switch (call.outcome) {

@@ -1,6 +1,7 @@
 import { canonical } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { RunTerms } from "../../config/rulebook.js";
+import type { Approval } from "../../model/approval.js";
 import type { Call } from "../../model/call.js";
 import type { NewMessage } from "../../model/message.js";
 import type { Run, RunChange, RunFinding, RunVerdict } from "../../model/run.js";
@@ -46,6 +47,7 @@ export async function computeRunVerdict(
       kind: "end_state",
       message: "The run's terms no longer fit the adapters.",
       error: messageOf(error),
+      unreadable: true,
     });
   }
 
@@ -86,6 +88,15 @@ export async function computeRunVerdict(
   };
 }
 
+/** The statement of a run whose writes have moved on since its verdict was reached. Nothing is read again. */
+export async function statementOf(deps: GuardDeps, run: Run): Promise<string> {
+  const { registry } = deps;
+  const statement = new Statement({ access: registry.access({ agent: run.agent }), rulebook: registry.rulebook });
+  for await (const batch of writesOf(deps, run.id))
+    for (const call of batch) statement.note(call, call.rechecks.at(-1)?.result === "unreadable");
+  return statement.text();
+}
+
 /** The run's writes, a few at a time. A repeat of another run's write rests on that write, which stands in for it. */
 async function* writesOf({ store }: GuardDeps, run: string): AsyncGenerator<Call[]> {
   const borrowed = new Set<string>();
@@ -109,15 +120,21 @@ export function findingsOf(run: Run, call: Call, justRead: boolean, show: Show):
     call: call.id,
     message: `${call.tool} ${text}`,
   });
+  if (call.state === "deferred") return call.run === run.id ? [] : [about("deferred", "is deferred in another run.")];
+  if (call.run !== run.id && call.deferredAt !== undefined && call.sentAt === undefined)
+    return [about("deferred", "was deferred in another run, and not sent.")];
+  // An undo that was never sent is no work of the agent's, and changed nothing.
+  if (call.undoOf !== undefined && call.sentAt === undefined) return [];
   if (call.state === "held") return [about("held", "is still waiting for a person.")];
   if (call.state !== "answered") return [about("unknown", "is still running.")];
   if (call.run !== run.id && call.reason === "withdrawn" && call.resultPending)
     return [about("withdrawn", "was held in another run, which withdrew it undecided.")];
   if (call.resolution !== undefined || call.fixedByLaterWrite) return [];
-  if (call.outcome === "unknown") return [about("unknown", "may or may not have happened.")];
   const error = justRead ? call.rechecks.at(-1)?.error : undefined;
+  if (call.outcome === "unknown")
+    return [{ ...about("unknown", "may or may not have happened."), ...(error !== undefined && { unreadable: true }) }];
   if (error !== undefined && call.outcome !== "mismatch")
-    return [{ ...about("unknown", "could not be read again."), error: redactCall(call).text(error) }];
+    return [{ ...about("unknown", "could not be read again."), error: redactCall(call).text(error), unreadable: true }];
   // What a guessed check could not tell from tidying is no fault.
   if (call.outcome === "unverified" && call.claims.persists !== false) return [];
   const opening = call.outcome === "mismatch" ? "is not confirmed" : "did not last";
@@ -128,13 +145,14 @@ export function findingsOf(run: Run, call: Call, justRead: boolean, show: Show):
 }
 
 /** `was` is the call before the reads for its run's verdict. */
-function changesOf(call: Call, was: Call): RunChange[] {
+export function changesOf(call: Call, was: Call): RunChange[] {
   if (call.sentAt === undefined || call.outcome === "failed") return [];
   const { id, tool, outcome } = call;
   const shown = redactCall(call);
   const seen = call.evidence.flatMap((evidence, index) => {
     const { record, before = null, after } = evidence;
     if (record === undefined || after === undefined) return [];
+    if (evidence.restores !== undefined && call.evidence.findIndex((each) => each.record === record) < index) return [];
     // Read again without its lock, the record also shows what later writes did to other fields.
     const first = was.unsettled ? undefined : was.evidence[index];
     const set = expectedFields(evidence);
@@ -156,9 +174,18 @@ async function withdrawnHolds({ store }: GuardDeps, run: Run): Promise<RunFindin
     items
       .slice(0, index)
       .some(({ tool, args }) => tool === items[index]?.tool && canonical(args) === canonical(items[index].args));
-  return items.flatMap(({ status, call, summary }, index) =>
-    status === "withdrawn" && !askedAgain(index)
-      ? [{ kind: "withdrawn" as const, call, message: `A hold was withdrawn undecided: ${summary}` }]
+  // A run that waits for a decision has not had one if the hold expires.
+  const undecided = ({ status, decidedAt = 0 }: Approval): boolean =>
+    status === "withdrawn" || (status === "expired" && decidedAt >= (run.waitedAt ?? Infinity));
+  return items.flatMap((hold, index) =>
+    undecided(hold) && !askedAgain(index)
+      ? [
+          {
+            kind: "withdrawn" as const,
+            call: hold.call,
+            message: `A hold ${hold.status === "expired" ? "expired" : "was withdrawn"} undecided: ${hold.summary}`,
+          },
+        ]
       : [],
   );
 }

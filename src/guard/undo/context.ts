@@ -33,7 +33,7 @@ export interface PreparedUndo {
 
 export async function prepareUndo(deps: GuardDeps, plan: UndoPlan): Promise<PreparedUndo | Refused> {
   const write = plan.write.call;
-  const tool = deps.registry.catalog.byId.get(plan.tool);
+  const tool = await deps.registry.toolOf({ ...write, tool: plan.tool });
   if (!tool) return { why: `Its "undo" uses ${plan.tool}, which is not available.` };
   // `expose.fix` binds the agent. What the adapter's own `undo` says of such an argument stands.
   const { fixed } = hiddenArguments(tool);

@@ -22,10 +22,8 @@ export function whyNotUndoable(call: Call): Refused | undefined {
   if (call.undoOf !== undefined) return { why: "It is an undo itself. Make the original call again instead." };
   if (call.undoneBy !== undefined) return { why: `It has been undone already, by ${call.undoneBy}.` };
   if (call.repeatOf !== undefined) return { why: `It is a repeat of ${call.repeatOf}, which made the change.` };
-  if (call.state !== "answered")
-    return (call.outcome as string) === "deferred"
-      ? nothingToUndo("it is deferred, and has not been sent")
-      : { why: call.state === "held" ? "It is still held." : "It is still running." };
+  if (call.state === "deferred") return nothingToUndo("it is deferred, and has not been sent");
+  if (call.state !== "answered") return { why: call.state === "held" ? "It is still held." : "It is still running." };
   if (call.sentAt === undefined || call.outcome === "failed") return nothingToUndo(`its outcome is ${call.outcome}`);
   if (isInDoubt(call)) return { why: "It is still in doubt: it may or may not have happened, or may yet." };
   if (call.undecryptable) return { why: "It was stored under another secret_key." };

@@ -10,6 +10,7 @@ import { getRun } from "../../store/queries.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import type { GuardDeps } from "../deps.js";
 import { settled } from "../lifecycle/settled.js";
+import { dropDeferred } from "../runs/deferred.js";
 import { leavesRoomForAnother, type Refused, requireOtherApprover } from "./refusals.js";
 import { tryUndo } from "./undo-call.js";
 
@@ -17,6 +18,7 @@ import { tryUndo } from "./undo-call.js";
 export async function undoRun(deps: GuardDeps, id: string, by: Voter): Promise<RunUndo> {
   const run = await storedRun(deps, id);
   requireOtherApprover(by, run);
+  if (!run.verdict) await dropDeferred(deps, run.id, `${by.id} has undone its run.`);
   return undoWrites(deps, run, by);
 }
 

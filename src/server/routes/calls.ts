@@ -3,9 +3,9 @@ import { CallFilter } from "../../client/filters.js";
 import { Call } from "../../client/shapes.js";
 import { storedReceipt } from "../../guard/response/receipt.js";
 import type * as records from "../../model/call.js";
-import { READERS } from "../../model/receipt.js";
 import { instantIfAny } from "../../notifications/views.js";
 import { listCalls, getCall } from "../../store/records.js";
+import { opened, READERS_AND_ORCHESTRATORS, requireOwnRun } from "./own-records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {
@@ -14,7 +14,7 @@ function callView(call: records.Call, base: string): Call {
     agent: call.agent.id,
     args: call.args,
     effect: call.effect,
-    running: call.state !== "answered" && call.state !== "held",
+    running: call.state !== "answered" && call.state !== "held" && call.state !== "deferred",
     unsettled: call.unsettled ?? false,
     why: call.why,
     evidence: call.evidence.map(({ record, before, after, expected, changed }) => ({
@@ -47,6 +47,8 @@ export const calls: Collection<records.Call, Call, CallFilter> = {
   list: listCalls,
   show: getCall,
   view: callView,
+  isOwn: (source, by, call) => opened(source, by, call.run),
+  checkOwnFilter: (source, by, { run }) => requireOwnRun(source, by, run),
 };
 
-export const callRoutes = readingRoutes(calls, READERS);
+export const callRoutes = readingRoutes(calls, READERS_AND_ORCHESTRATORS);

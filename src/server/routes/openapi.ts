@@ -39,13 +39,17 @@ export function openApiDocument(routes: readonly Route[], base: string): object 
       requestBody: body && { required: !body.safeParse({}).success, content: content(body, `${route.name}Request`) },
       responses: Object.fromEntries([
         [route.status ?? 200, { description: "Done.", content: content(route.reply, `${route.name}Reply`) }],
+        ...(route.accepted
+          ? [[202, { description: route.accepted.when, content: content(route.accepted.reply, "") }]]
+          : []),
         ...failures.map(([status, description]) => [status, { description, content: content(shapes.Failure, "") }]),
       ]),
     };
   }
 
   const webhooks = EVENT_TYPES.map((type) => {
-    const data = type.startsWith("approval.") ? shapes.Approval : shapes.Incident;
+    const about = type.startsWith("approval.") ? shapes.Approval : shapes.Incident;
+    const data = type === "run.finished" ? shapes.Run.omit({ terms: true }) : about;
     const event = z.object({ type: z.literal(type), timestamp: z.iso.datetime(), data });
     const name = type.replace(/\.(.)/, (_, first: string) => first.toUpperCase());
     const responses = { "2XX": { description: "Taken. Until then it is sent again." } };

@@ -2,7 +2,9 @@ import { z } from "zod";
 import { Refusal } from "../../base/refusal.js";
 import type { Paging } from "../../client/filters.js";
 import type { Page } from "../../client/shapes.js";
+import type { Identity } from "../../model/receipt.js";
 import type { RecordSource, Paging as StorePaging } from "../../store/records.js";
+import { readsAll } from "./own-records.js";
 import { type Route, route } from "./route.js";
 
 /** One kind of record, and how it gets from the store into its public shape. */
@@ -13,6 +15,9 @@ export interface Collection<Stored, Shown, Filter, Source = RecordSource> {
   list(source: Source, filter: NoInfer<Filter> & StorePaging): Promise<Page<Stored>>;
   show(source: Source, id: string): Promise<Stored | undefined>;
   view(record: Stored, base: string): Shown;
+  /** For what an orchestrator may read: whether the record is its own, and a check of the lists that it asks for. */
+  isOwn?(source: Source, by: Identity, record: Shown): Promise<boolean>;
+  checkOwnFilter?(source: Source, by: Identity, filter: NoInfer<Filter>): Promise<void>;
 }
 
 export async function listOf<Stored, Shown, Filter extends Paging, Source>(
@@ -51,7 +56,14 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
       roles,
       query: filter,
       reply: z.object({ items: z.array(shape), next }),
-      handle: ({ guard, base, query }) => listOf(collection, { source: guard, base }, query),
+      async handle({ guard, base, query, by }) {
+        if (!collection.isOwn || readsAll(by)) return listOf(collection, { source: guard, base }, query);
+        await collection.checkOwnFilter?.(guard, by, query);
+        const page = await listOf(collection, { source: guard, base }, query);
+        const items = [];
+        for (const item of page.items) if (await collection.isOwn(guard, by, item)) items.push(item);
+        return { ...page, items };
+      },
     }),
     route({
       name: `get${name}`,
@@ -60,7 +72,11 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
       summary: `Show one ${noun} as it stands now`,
       roles,
       reply: shape,
-      handle: ({ guard, base, id }) => oneOf(collection, { source: guard, base }, id),
+      async handle({ guard, base, id, by }) {
+        const record = await oneOf(collection, { source: guard, base }, id);
+        if (!collection.isOwn || readsAll(by) || (await collection.isOwn(guard, by, record))) return record;
+        throw new Refusal("not_found", `There is no such ${noun}.`);
+      },
     }),
   ];
 }

@@ -16,6 +16,11 @@ export interface RouteRequest<Query = unknown, Body = unknown> {
   body: Body;
 }
 
+/** A reply with the status 202: the request stands, and its result is not there yet. */
+export class Accepted {
+  constructor(readonly reply: unknown) {}
+}
+
 /** All there is to know about a route. The server, its role checks and /openapi.json are made from these. */
 export interface Route<Query = unknown, Body = unknown, Reply = unknown> {
   name: string;
@@ -30,9 +35,10 @@ export interface Route<Query = unknown, Body = unknown, Reply = unknown> {
   uncheckedBody?: z.ZodType;
   reply: z.ZodType<Reply>;
   status?: 201;
+  accepted?: { reply: z.ZodType; when: string };
   /** When it answers 409. */
   conflict?: string;
-  handle(request: RouteRequest<Query, Body>): Promise<NoInfer<Reply>>;
+  handle(request: RouteRequest<Query, Body>): Promise<NoInfer<Reply> | Accepted>;
 }
 
 /** Ties a handler's types to its schemas, and puts their checks in front of it. */

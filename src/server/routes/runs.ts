@@ -1,28 +1,16 @@
 import { z } from "zod";
-import { instant } from "../../base/clock.js";
 import { RunFilter } from "../../client/filters.js";
 import { OpenedRun, Run, Verdict } from "../../client/shapes.js";
 import { runTermsSchema } from "../../config/run-terms.js";
-import { READERS } from "../../model/receipt.js";
 import type * as records from "../../model/run.js";
-import { instantIfAny } from "../../notifications/views.js";
+import { runSummaryView } from "../../notifications/views.js";
 import { listRuns, getRun } from "../../store/records.js";
-import { type Collection, readingRoutes } from "./reading.js";
-import { route } from "./route.js";
+import { READERS_AND_ORCHESTRATORS } from "./own-records.js";
+import { type Collection, oneOf, readingRoutes } from "./reading.js";
+import { Accepted, route } from "./route.js";
 
 function runView(run: records.Run, base: string): Run {
-  return {
-    id: run.id,
-    status: run.state,
-    agent: run.agent.id,
-    user: (run.user ?? run.agent).id,
-    opened_by: run.openedBy ?? undefined,
-    terms: run.terms,
-    verdict: run.verdict,
-    created_at: instant(run.createdAt),
-    finished_at: instantIfAny(run.finishedAt),
-    url: `${base}/runs/${run.id}`,
-  };
+  return { ...runSummaryView(run, base), terms: run.terms };
 }
 
 const runs: Collection<records.Run, Run, RunFilter> = {
@@ -32,6 +20,7 @@ const runs: Collection<records.Run, Run, RunFilter> = {
   list: (source, filter) => listRuns(source, { ...filter, state: filter.status }),
   show: getRun,
   view: runView,
+  isOwn: (_source, by, run) => Promise.resolve(run.opened_by === by.id),
 };
 
 export const runRoutes = [
@@ -52,9 +41,15 @@ export const runRoutes = [
     path: "/v1/runs/:id/finish",
     summary: "Finish a run and verify it against the live system; asked again, it gives the same verdict",
     roles: ["orchestrator"],
-    body: z.strictObject({}),
+    body: z.strictObject({
+      holds: z.enum(["withdraw", "wait"]).default("withdraw").describe("What becomes of holds that are still pending."),
+    }),
     reply: Verdict,
-    handle: ({ guard, id }) => guard.finishRun(id),
+    accepted: { reply: Run, when: "The run waits for its holds. Ask again, or wait for the event run.finished." },
+    async handle({ guard, id, body, base }) {
+      if (body.holds === "withdraw") return guard.finishRun(id);
+      return (await guard.finishRunAfterHolds(id)) ?? new Accepted(await oneOf(runs, { source: guard, base }, id));
+    },
   }),
-  ...readingRoutes(runs, READERS),
+  ...readingRoutes(runs, READERS_AND_ORCHESTRATORS),
 ];
