@@ -24,7 +24,7 @@ export function readSettings(source: SourceFile, env: Environment): Settings {
     checkSecretKey(document, file.upstreams, file.secret_key ?? file.secret_key_file);
     file.secret_key = readSecretKey(document, file);
   }
-  return document.finish(file && { ...settingsOf(document, file), secrets: secretsOf(file, filled) });
+  return document.finish(file && { ...settingsOf(document, file), secrets: secretsOf(file, filled, env) });
 }
 
 function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "secrets"> {
@@ -41,7 +41,7 @@ function settingsOf(document: Document, file: SettingsFile): Omit<Settings, "sec
     policyPaths: file.policies.map((path, index) => findFile(document, ["policies", index], "policies", path)),
     upstreams: mapOf(file.upstreams, (name, entry) => upstreamSettings(document, name, entry, message_bytes)),
     identities: identitiesOf(document, file),
-    jwt: jwt && { ...claimsOf(jwt), audience: jwt.audience, jwksUrl: jwt.jwks_url },
+    jwt: jwt && { ...claimsOf(jwt), audience: jwt.audience, jwksUrl: jwt.jwks_url, scopes: jwt.scopes },
     oidc: oidc && { ...claimsOf(oidc), clientId: oidc.client_id, clientSecret: oidc.client_secret, scope: oidc.scope },
     console: consoleOf(document, file),
     approvals: {

@@ -1,5 +1,5 @@
 import type { SettingsFile } from "./settings-schema.js";
-import type { Filled } from "./variables.js";
+import type { Environment, Filled } from "./variables.js";
 
 /** Masking anything shorter in texts would garble them, and would give the secret away by the gaps. */
 const MIN_SECRET_LENGTH = 6;
@@ -31,7 +31,7 @@ export function credentialsInUrl(text: string): string[] {
 }
 
 /** Longest first, so that masking one never leaves a part of another behind. */
-export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string[] {
+export function secretsOf(file: SettingsFile, filled: readonly Filled[], env: Environment): string[] {
   const upstreams = Object.values(file.upstreams);
   const channels = Object.values(file.channels);
   const named = [
@@ -44,6 +44,7 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[]): string
   ].filter(([name, value]) => looksLikeCredential(name, value));
   const urls = [
     file.store,
+    ...[env.HTTP_PROXY, env.HTTPS_PROXY, env.http_proxy, env.https_proxy],
     ...channels.map(({ webhook, email }) => webhook ?? email?.smtp),
     ...upstreams.flatMap(({ url, sql, http, args, env }) => [
       url,

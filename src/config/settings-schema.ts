@@ -31,7 +31,16 @@ const upstream = z.strictObject({
   transport: transport.optional().describe("Default: auto, which tries Streamable HTTP and then HTTP+SSE."),
   type: transport.optional().describe("The same as `transport`, as mcp.json spells it."),
   oauth: z
-    .strictObject({ token_url: url, client_id: text, client_secret: text, scope: text.optional() })
+    .strictObject({
+      token_url: url,
+      client_id: text,
+      client_secret: text,
+      scope: text.optional(),
+      resource: z
+        .union([z.literal(false), text])
+        .optional()
+        .describe("The `resource` parameter. Default: `url`. Entra ID needs false."),
+    })
     .optional()
     .describe("OAuth client credentials for `url`."),
   user_auth: userAuthSchema.optional().describe("Calls to `url` or `http` carry their own user's credential."),
@@ -122,7 +131,15 @@ export const settingsSchema = z
       .describe("The systems behind the proxy, by name."),
     identities: mapSection(text, identity).describe("Who may connect, by name."),
     jwt: z
-      .strictObject({ issuer: text, audience: text, jwks_url: url, ...claims })
+      .strictObject({
+        issuer: text,
+        audience: text,
+        jwks_url: url,
+        scopes: filledList(z.string().regex(/^[!#-[\]-~]+$/, "must be one scope, with no space or quote"))
+          .optional()
+          .describe("The scopes that clients are told to ask for."),
+        ...claims,
+      })
       .optional()
       .describe("Accepts bearer tokens that this issuer signed."),
     oidc: z

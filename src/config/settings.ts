@@ -74,7 +74,15 @@ export interface RemoteUpstream extends McpBase {
   headers: Record<string, string>;
   /** `auto` tries Streamable HTTP, then the older HTTP+SSE. */
   transport: "auto" | "http" | "sse";
-  oauth: { tokenUrl: string; clientId: string; clientSecret: string; scope: string | undefined } | undefined;
+  oauth:
+    | {
+        tokenUrl: string;
+        clientId: string;
+        clientSecret: string;
+        scope: string | undefined;
+        resource?: string | false | undefined;
+      }
+    | undefined;
 }
 
 export interface SqlUpstream extends UpstreamBase {
@@ -113,6 +121,7 @@ export interface JwtSettings {
   issuer: string;
   audience: string;
   jwksUrl: string;
+  scopes?: string[] | undefined;
   rolesClaim: string;
   idClaim: string;
 }

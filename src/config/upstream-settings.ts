@@ -67,6 +67,7 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
       clientId: oauth.client_id,
       clientSecret: oauth.client_secret,
       scope: oauth.scope,
+      resource: oauth.resource,
     },
   };
 }

@@ -67,6 +67,7 @@ export async function registerApi(app: FastifyInstance, deps: Deps): Promise<voi
         resource: `${base()}/mcp`,
         resource_name: "Readback",
         authorization_servers: [jwt.issuer],
+        scopes_supported: jwt.scopes,
         bearer_methods_supported: ["header"],
       });
       for (const suffix of ["", "/mcp"]) api.get(RESOURCE_METADATA_PATH + suffix, metadata);
@@ -86,10 +87,11 @@ function mount(api: FastifyInstance, route: Route, { guard, auth }: Deps): void 
     // Before the body is read, so that a stranger cannot make us hold one.
     async onRequest(request, reply) {
       reply.header("cache-control", "no-store");
-      request.setDecorator(
-        "by",
-        await auth.require(request.headers.authorization, route.roles, { endpoint: "api", address: request.ip }),
-      );
+      const source = { endpoint: "api", address: request.ip } as const;
+      const by = await auth.require(request.headers.authorization, route.alsoFor ? [] : route.roles, source);
+      if (route.alsoFor && !(await route.alsoFor(guard, by, request.params.id ?? "")))
+        auth.requireRole(by, route.roles);
+      request.setDecorator("by", by);
     },
     async handler(request, reply) {
       const { params, query } = request;

@@ -51,12 +51,24 @@ export class Auth {
     const found = await this.#credentials.check(credential);
     if ("refused" in found) {
       const why = credential.startsWith(RUN_TOKEN_PREFIX) ? "A run's token works only on /mcp." : found.refused;
+      // A 401 would send the client off to sign in again, which cannot help.
+      if (found.unavailable) throw new HttpRefusal(503, why, { "retry-after": "5" });
       if (found.wrongKey) throw await this.#wrongKey(why, source);
       if (source) this.wrongKeys?.recordRefusedToken(source, why);
       throw this.#refusal(why, "invalid_token");
     }
-    if (roles.length === 0 || roles.some((role) => found.identity.roles.includes(role))) return found.identity;
-    throw this.#refusal(`This needs the role ${roles.join(" or ")}.`, "insufficient_scope");
+    this.requireRole(found.identity, roles);
+    return found.identity;
+  }
+
+  requireRole({ roles: own, namespace }: Voter, roles: readonly string[]): void {
+    if (roles.length === 0 || roles.some((role) => own.includes(role))) return;
+    const claim = namespace === undefined ? undefined : this.guard.settings.jwt?.rolesClaim;
+    const where =
+      claim === undefined
+        ? ""
+        : ` The token's "${claim}" claim lacks it, and so does its entry under "identities", if any.`;
+    throw this.#refusal(`This needs the role ${roles.join(" or ")}.${where}`, "insufficient_scope");
   }
 
   /** Who is calling /mcp. A bad credential never falls back to `local`, which may do more than a run's terms allow. */
@@ -84,6 +96,8 @@ export class Auth {
     const parameters = [
       'realm="readback"',
       ...(error ? [`error="${error}"`] : []),
+      ...(error === "insufficient_scope" ? [`error_description="${message.replace(/\..*/, "")}"`] : []),
+      ...(settings.jwt?.scopes ? [`scope="${settings.jwt.scopes.join(" ")}"`] : []),
       ...(settings.jwt ? [`resource_metadata="${baseUrl(settings)}${RESOURCE_METADATA_PATH}/mcp"`] : []),
     ];
     const headers = { "www-authenticate": `Bearer ${parameters.join(", ")}` };

@@ -3,8 +3,8 @@ import { isUsableName, NAME_RULE } from "../base/visible.js";
 import type { JwtSettings, OidcSettings, Settings } from "../config/settings.js";
 import type { Voter } from "../model/approval.js";
 
-/** Who a credential belongs to, or why it is not accepted. A `wrongKey` may be a guess. */
-export type Identified = { identity: Voter } | { refused: string; wrongKey?: boolean };
+/** Who a credential belongs to, or why it is not accepted. A `wrongKey` may be a guess, and `unavailable` is no fault of the token's. */
+export type Identified = { identity: Voter } | { refused: string; wrongKey?: boolean; unavailable?: boolean };
 
 const RESERVED = ["local", "agent", "orchestrator", "approver", "auditor"];
 

@@ -22,6 +22,7 @@ const ALGORITHMS = [
 ];
 const NOT_SIGNED = "The token is not signed by the issuer.";
 const NOT_ASYMMETRIC = "The token is not signed with an asymmetric algorithm.";
+const NO_KEYS = "The issuer's keys could not be fetched.";
 const SKEW_SECONDS = 5;
 const REMEMBER_MS = 60_000;
 const REMEMBERED_TOKENS = 10_000;
@@ -51,7 +52,11 @@ export function jwtCheck(jwt: JwtSettings, identities: Settings["identities"], c
       return found;
     } catch (error) {
       const refused = whyRefused(error);
-      return { refused, wrongKey: refused === NOT_SIGNED || refused === NOT_ASYMMETRIC };
+      return {
+        refused,
+        wrongKey: refused === NOT_SIGNED || refused === NOT_ASYMMETRIC,
+        unavailable: refused === NO_KEYS,
+      };
     }
   };
 }
@@ -63,5 +68,5 @@ function whyRefused(error: unknown): string {
   if (error instanceof errors.JOSEAlgNotAllowed) return NOT_ASYMMETRIC;
   const aboutToken =
     error instanceof errors.JOSEError && !/^ERR_(JOSE_GENERIC|JWKS_TIMEOUT|JWKS_INVALID)$/.test(error.code);
-  return aboutToken ? NOT_SIGNED : "The issuer's keys could not be fetched.";
+  return aboutToken ? NOT_SIGNED : NO_KEYS;
 }

@@ -1,5 +1,6 @@
 import type { Clock } from "../base/clock.js";
-import { messageOf, UserError } from "../base/problem.js";
+import { whyNotConnected } from "../base/postgres-errors.js";
+import { UserError } from "../base/problem.js";
 import type { StoreLocation } from "../config/settings.js";
 import type { Engine, EngineOptions, Work, WriteOptions } from "./engine.js";
 import type { Db, Dialect } from "./schema.js";
@@ -18,8 +19,7 @@ export async function openStore(
   } catch (error) {
     await engine?.close();
     const where = location.kind === "sqlite" ? location.path : "in PostgreSQL";
-    const cause = error instanceof AggregateError ? messageOf(error.errors[0]) : messageOf(error);
-    throw new UserError(`Cannot open the store ${where}: ${cause}.`);
+    throw new UserError(`Cannot open the store ${where}: ${whyNotConnected(error)}.`);
   }
 }
 

@@ -133,12 +133,24 @@ describe("a JWT", async () => {
     });
   });
 
+  it("is told which scopes to ask for, and which role it lacks", async () => {
+    const idp = await issuer();
+    const { auth } = authFor({ jwt: { ...idp.jwt, scopes: ["api://app/mcp"] } });
+    await expect(auth.caller(`Bearer ${await idp.sign({ groups: [] })}`)).rejects.toMatchObject({
+      message: expect.stringMatching(/role agent.*"groups" claim/),
+      headers: { "www-authenticate": expect.stringContaining('scope="api://app/mcp"') },
+    });
+  });
+
   it("is refused, with the reason, until the issuer's keys can be fetched", async () => {
     const down = await issuer();
     const { auth } = authFor({ jwt: down.jwt });
     const header = `Bearer ${await down.sign({ groups: ["agent"] })}`;
     down.server.fault = (response) => response.writeHead(503).end();
-    await expect(auth.caller(header)).rejects.toThrow("The issuer's keys could not be fetched.");
+    await expect(auth.caller(header)).rejects.toMatchObject({
+      status: 503,
+      message: "The issuer's keys could not be fetched.",
+    });
     down.server.fault = undefined;
     expect((await auth.caller(header)).agent.roles).toEqual(["agent"]);
   });

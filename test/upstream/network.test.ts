@@ -70,3 +70,22 @@ it.each([307, 421])("sends a library's request once when the answer is %i", asyn
   const response = await fetchOnce(issuer.url, { method: "POST", headers: {}, body: "code=1" });
   expect([response.status, received]).toEqual([status, 1]);
 });
+
+it("follows a lookup's redirect within the origin, and takes no page that it leads to for a record or an absence", async () => {
+  const elsewhere = await listen((_, response) => response.end("{}"));
+  const pages: Record<string, [number, string]> = {
+    "/slash/tickets/1/": [404, ""],
+    "/new": [200, '{"id":1}'],
+    "/login": [200, "<html>"],
+  };
+  const moves = { slash: "/slash/tickets/1/", moved: "/new", login: "/login", gone: "/nowhere", away: elsewhere.url };
+  const api = await listen(({ url = "" }, response) => {
+    const location = url.endsWith("/1") && moves[url.split("/")[1] as keyof typeof moves];
+    const [status, body] = pages[url] ?? [404, ""];
+    return location ? response.writeHead(302, { location }).end() : response.writeHead(status).end(body);
+  });
+  expect(await read(`${api.url}/moved`)).toEqual(record({ id: 1 }));
+  expect(await read(`${api.url}/slash`)).toMatchObject({ end: "http_error", status: 404 });
+  for (const base of ["login", "gone"]) expect(await read(`${api.url}/${base}`)).toMatchObject({ end: "lost" });
+  expect(await read(`${api.url}/away`)).toMatchObject({ end: "http_error", status: 302 });
+});

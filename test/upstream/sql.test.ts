@@ -14,6 +14,7 @@ const COUNTING = "with recursive n(i) as (select 1 union all select i + 1 from n
 const lookups = {
   "account(id)": { sql: "select id, note from accounts where id = $1;", select: "result[?0].orValue(null)" },
   "by_code(code, unused)": { sql: "select note from accounts where code = $1 or note = $1 -- either" },
+  "by_note(unused, note)": { sql: "select code from accounts where note = $2 and '$3' <> '--'; -- not $1" },
   "wipe()": { sql: "delete from accounts returning id" },
   "wipe_later()": { sql: "select 1) x; commit; delete from accounts; select * from (select 1" },
   "endless_rows()": { sql: `${COUNTING} select i from n` },
@@ -51,6 +52,10 @@ describe.each(noPostgres ? [sqlite] : [sqlite, postgres])("a lookup in %o", (cre
   it("binds values and never splices them", async () => {
     expect(await up.fetch("by_code", [17, "x"])).toEqual({ value: [{ note: "first" }] });
     expect(await up.fetch("by_code", ["' or '1' = '1", "x"])).toEqual({ value: [] });
+  });
+
+  it("may skip a parameter, and end in a comment", async () => {
+    expect(await up.fetch("by_note", [1, "second"])).toEqual({ value: [{ code: "18" }] });
   });
 
   it("cannot write", async () => {

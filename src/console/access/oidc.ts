@@ -1,4 +1,5 @@
 import * as client from "openid-client";
+import { clientSecretBasic } from "../../base/basic-auth.js";
 import { fetchOnce } from "../../base/http.js";
 import type { Log } from "../../base/log.js";
 import { messageOf } from "../../base/problem.js";
@@ -68,14 +69,18 @@ export class Provider {
       execute: local ? [client.allowInsecureRequests] : [],
     };
     const authenticate: client.ClientAuth = (server, ...rest) =>
-      authenticationFor(server, clientSecret)(server, ...rest);
+      authenticationFor(server, clientId, clientSecret)(server, ...rest);
     return (this.#configuration = await client.discovery(issuer, clientId, undefined, authenticate, options));
   }
 }
 
 /** Basic is the standard's default, and some providers take nothing else. */
-function authenticationFor(server: client.ServerMetadata, secret: string | undefined): client.ClientAuth {
+function authenticationFor(
+  server: client.ServerMetadata,
+  clientId: string,
+  secret: string | undefined,
+): client.ClientAuth {
   if (secret === undefined) return client.None();
   const takesBasic = server.token_endpoint_auth_methods_supported?.includes("client_secret_basic") ?? true;
-  return takesBasic ? client.ClientSecretBasic(secret) : client.ClientSecretPost(secret);
+  return takesBasic ? clientSecretBasic(clientId, secret) : client.ClientSecretPost(secret);
 }

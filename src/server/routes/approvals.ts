@@ -1,5 +1,6 @@
 import { ApprovalFilter } from "../../client/filters.js";
 import { Approval, Decision } from "../../client/shapes.js";
+import { isOwnConfirmation } from "../../guard/approvals/quorum.js";
 import type * as records from "../../model/approval.js";
 import { approvalView } from "../../notifications/views.js";
 import { maskRecord } from "../../redaction/record.js";
@@ -24,7 +25,11 @@ export const approvalRoutes = [
     path: "/v1/approvals/:id/decision",
     summary:
       "Approve or reject a hold; it stays pending until its quorum is met. For an approver, or the user whom it asks to confirm",
-    roles: [],
+    roles: ["approver"],
+    async alsoFor(guard, by, id) {
+      const approval = await getApproval(guard, id);
+      return approval !== undefined && isOwnConfirmation(approval, by);
+    },
     body: Decision,
     reply: Approval,
     conflict: "It is no longer pending, or this identity has voted already.",

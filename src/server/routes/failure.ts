@@ -25,6 +25,7 @@ function problemView({ message, hint, at }: Problem): NonNullable<Detail["proble
 /** What the caller is told of an error. One that we did not expect may quote anything, so it stays in the log. */
 export function failureOf(error: Error & { statusCode?: number | undefined }): Detail {
   const { message, statusCode = 500 } = error;
+  if (error instanceof HttpRefusal && error.status === 503) return { code: "internal", message };
   if (error instanceof HttpRefusal) return { code: error.status === 403 ? "forbidden" : "unauthenticated", message };
   if (error instanceof UndoRefusal) return { code: error.kind, message, findings: error.refused.findings };
   if (error instanceof Refusal) {

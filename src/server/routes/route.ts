@@ -29,6 +29,8 @@ export interface Route<Query = unknown, Body = unknown, Reply = unknown> {
   summary: string;
   /** Any one of these will do. With none, anyone who has a credential gets as far as the handler. */
   roles: readonly string[];
+  /** Admits someone who has none of the roles, for a record of their own. */
+  alsoFor?(guard: Guard, by: Identity, id: string): Promise<boolean>;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   /** The schema of a body that the handler checks itself. */

@@ -16,7 +16,7 @@ import { httpError } from "./response.js";
 const MAX_REDIRECTS = 5;
 
 export interface EndpointRequest extends HttpRequest {
-  /** Lets a 307 or 308 within the origin be followed, and hears where it leads. Never set it for what may write. */
+  /** Lets a redirect within the origin be followed, and hears where it leads. Never set it for what may write. */
   onRedirect?: ((url: URL) => void) | undefined;
   credential?: Credential | undefined;
 }
@@ -52,7 +52,7 @@ export class Endpoint {
     });
     if ("end" in response || isSuccess(response)) return response;
     const error = await httpError(response, this.clock.now());
-    const url = request.onRedirect && redirects < MAX_REDIRECTS && sameOriginRedirect(request.url, response);
+    const url = request.onRedirect && redirects < MAX_REDIRECTS && sameOriginRedirect(request, response);
     if (url) {
       request.onRedirect?.(url);
       return this.send({ ...request, url }, handle, redirects + 1);
@@ -68,9 +68,13 @@ export class Endpoint {
 }
 
 /** Credentials go to the configured origin only. */
-function sameOriginRedirect(from: URL, { status, headers: { location } }: HttpResponse): URL | undefined {
-  if ((status !== 307 && status !== 308) || typeof location !== "string" || !URL.canParse(location, from.href))
-    return undefined;
+function sameOriginRedirect(
+  { method, url: from }: HttpRequest,
+  { status, headers: { location } }: HttpResponse,
+): URL | undefined {
+  // Only a 307 or 308 keeps any other method.
+  const follows = method === "GET" ? [301, 302, 303, 307, 308] : [307, 308];
+  if (!follows.includes(status) || typeof location !== "string" || !URL.canParse(location, from.href)) return undefined;
   const url = new URL(location, from);
   return url.origin === from.origin ? url : undefined;
 }

@@ -1,4 +1,5 @@
 import type { ClientAuth } from "openid-client";
+import { clientSecretBasic } from "../../base/basic-auth.js";
 import type { Clock } from "../../base/clock.js";
 import { fetchOnce } from "../../base/http.js";
 import { isObject } from "../../base/json.js";
@@ -37,16 +38,14 @@ export class ClientCredentials {
   private async fetch(): Promise<string | Failure> {
     const { ClientSecretPost } = await import("openid-client");
     const { clientId, clientSecret } = this.oauth;
-    // The library's ClientSecretBasic also escapes "-" and "_", which issuers that decode nothing take for a wrong secret.
-    const basic = `Basic ${btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`)}`;
-    const first = await this.requestToken((_server, _client, _body, headers) => headers.set("authorization", basic));
+    const first = await this.requestToken(clientSecretBasic(clientId, clientSecret));
     const refused = typeof first === "object" && first.end === "http_error";
     return refused ? this.requestToken(ClientSecretPost(clientSecret)) : first;
   }
 
   private async requestToken(authenticate: ClientAuth): Promise<string | Failure> {
     const oauth = await import("openid-client");
-    const { tokenUrl, clientId, scope } = this.oauth;
+    const { tokenUrl, clientId, scope, resource = this.resource } = this.oauth;
     const server = { issuer: new URL(tokenUrl).origin, token_endpoint: tokenUrl };
     const config = new oauth.Configuration(server, clientId, undefined, authenticate);
     // The operator chose the URL's scheme.
@@ -61,7 +60,10 @@ export class ClientCredentials {
     };
     const askedAtMs = this.clock.now();
     try {
-      const grant = await oauth.clientCredentialsGrant(config, { resource: this.resource, ...(scope && { scope }) });
+      const grant = await oauth.clientCredentialsGrant(config, {
+        ...(resource && { resource }),
+        ...(scope && { scope }),
+      });
       if (!/^[\x21-\x7e]+$/.test(grant.access_token)) throw new Error("the access token is not printable ASCII");
       const lifeMs = (grant.expires_in ?? DEFAULT_LIFETIME_SECONDS) * 1000;
       this.token = { value: grant.access_token, renewAtMs: askedAtMs + lifeMs - Math.min(RENEW_EARLY_MS, lifeMs / 2) };

@@ -43,7 +43,7 @@ export class HttpSource implements RecordSource {
   /** Sends the request at most once. The configured headers outrank its own. */
   protected async exchange(
     { target, headers: own, ...request }: Omit<HttpRequest, "url"> & { target: string },
-    { timeoutMs, signal, credential }: RequestOptions,
+    { timeoutMs, signal, credential, purpose }: RequestOptions,
   ): Promise<HttpAnswer | Failure> {
     if (this.settings.userAuth && !credential) return NO_USER;
     const url = below(this.endpoint.url, target);
@@ -51,13 +51,15 @@ export class HttpSource implements RecordSource {
     const configured = Object.keys(this.settings.headers).map((name) => name.toLowerCase());
     const headers = Object.fromEntries(Object.entries(own).filter(([name]) => !configured.includes(name)));
     const handle = new RequestHandle();
+    let moved = url;
+    const onRedirect = request.method === "GET" && purpose !== "call" ? (to: URL) => void (moved = to) : undefined;
     const answer = await within(
       this.deps.clock,
       timeoutMs,
-      this.send({ ...request, url, headers, credential }, handle),
+      this.send({ ...request, url, headers, credential, onRedirect }, handle),
       signal,
     );
-    if (answer) return answer;
+    if (answer) return isElsewhere(url, moved) ? onlyIfRecord(answer) : answer;
     handle.abort();
     const limit = formatDuration(timeoutMs);
     return handle.left
@@ -73,6 +75,21 @@ export class HttpSource implements RecordSource {
     const { status, headers } = response;
     return { status, headers, body, hasNextPage: /\brel="?next\b/i.test(String(headers.link)) };
   }
+}
+
+function isElsewhere(asked: URL, answered: URL): boolean {
+  return asked.pathname.replace(/\/$/, "") !== answered.pathname.replace(/\/$/, "");
+}
+
+/** A redirect may lead to a sign-in page, or to a page that is missing. Neither says anything about the record. */
+function onlyIfRecord(answer: HttpAnswer | Failure): HttpAnswer | Failure {
+  const isPage =
+    "end" in answer
+      ? answer.end === "http_error" && [404, 410].includes(answer.status)
+      : typeof jsonOrText(answer.body) === "string";
+  return isPage
+    ? { end: "lost", detail: "it was redirected to something that is not a record", unusable: true }
+    : answer;
 }
 
 /** Some servers decode `%2F` before they resolve `..`, and some take `..;` or a backslash, so all of those are refused. */

@@ -1,10 +1,12 @@
 import pg from "pg";
 import type { Json } from "../../base/json.js";
 import { parseExact } from "../../base/json-text.js";
+import { whyNotConnected } from "../../base/postgres-errors.js";
 import { messageOf } from "../../base/problem.js";
 import { type Failure, lost, neverLeft } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import type { Driver, Query } from "./sql.js";
+import { asSubquery } from "./subquery.js";
 
 const CONNECTIONS = 8;
 const CONNECT_TIMEOUT_MS = 10_000;
@@ -20,9 +22,7 @@ export function postgresDriver(url: string, { bounds }: ConnectionDeps): Driver 
   pool.on("error", () => undefined).on("connect", (client) => client.on("error", () => undefined));
 
   async function run(query: Query, signal: AbortSignal): Promise<Json[] | Failure> {
-    const client = await pool
-      .connect()
-      .catch((error: NodeJS.ErrnoException) => `could not connect (${error.message || error.code})`);
+    const client = await pool.connect().catch((error: unknown) => `could not connect (${whyNotConnected(error)})`);
     if (typeof client === "string") return neverLeft(client);
     const hangUp = (): void => void client.end();
     signal.addEventListener("abort", hangUp);
@@ -51,10 +51,10 @@ async function select(client: pg.PoolClient, { text, values, limit, timeoutMs }:
   await client.query(
     `begin read only; set local statement_timeout = ${Math.ceil(timeoutMs)}; set local time zone 'UTC'`,
   );
-  const used = Math.max(0, ...[...text.matchAll(/\$(\d+)/g)].map(([, position]) => Number(position)));
+  const inner = asSubquery(text, values);
   const config = {
-    text: `select row_to_json(readback_row)::text as row from (\n${text.trimEnd().replace(/;$/, "")}\n) readback_row limit ${limit}`,
-    values: values.slice(0, used),
+    text: `select row_to_json(readback_row)::text as row from (\n${inner.text}\n) readback_row limit ${limit}`,
+    values: inner.values,
     // The extended protocol takes one statement only, so a query cannot end the transaction and go on.
     queryMode: "extended",
   };
