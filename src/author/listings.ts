@@ -4,6 +4,8 @@ import { servesTools, type Settings } from "../config/settings.js";
 import type { Listing } from "../policy/catalog.js";
 import type { Connection } from "../upstream/connection.js";
 import { hasTools } from "../upstream/provider.js";
+import { isPerUser } from "../upstream/users/grant.js";
+import { connectAdvice } from "./live.js";
 
 export interface Listings {
   /** Of the upstreams whose tools are known. One that only serves lookups has none. */
@@ -33,7 +35,11 @@ export function listingsOf(
       const message = `the tools of ${name} are not known, because it is not in readback.lock`;
       problems.push({ severity: "error", message, hint: "run `readback pin`, or leave out --offline" });
     }
-    if (health?.up === false) {
+    if (health?.up === false && isPerUser(upstream)) {
+      // There is no shared account to list its tools with, so the lock is their usual source.
+      const message = `the tools of ${name} are not known, so the files were not checked against them: ${health.reason}`;
+      if (!pinned) problems.push({ severity: "warning", message, hint: `${connectAdvice(name)}; then pin them` });
+    } else if (health?.up === false) {
       const message = `the upstream ${name} did not start: ${health.reason}`;
       if (pinned) problems.push({ severity: "warning", message, hint: "its tools were taken from readback.lock" });
       else problems.push({ severity: "error", message, hint: "fix it in readback.yaml" });

@@ -10,7 +10,11 @@ export type LiveTools = { tools: readonly ToolDefinition[] } | { reason: string 
 const POLL_MS = 100;
 
 /** Starts the named upstreams, reads their tools and stops them. No tool is called. */
-export function liveTools(settings: Settings, names: readonly string[]): Promise<Map<string, LiveTools>> {
+export function liveTools(
+  settings: Settings,
+  names: readonly string[],
+  user?: string,
+): Promise<Map<string, LiveTools>> {
   const startMs = systemClock.now();
   async function list(connection: Connection): Promise<[string, LiveTools]> {
     const untilMs = startMs + (settings.upstreams.get(connection.name)?.timeoutMs ?? 0);
@@ -23,6 +27,7 @@ export function liveTools(settings: Settings, names: readonly string[]): Promise
     settings,
     async (connections) => new Map(await Promise.all([...connections.values()].map(list))),
     ({ name }) => names.includes(name),
+    user,
   );
 }
 

@@ -12,6 +12,7 @@ import { configOption, jsonOption, report } from "./options.js";
 interface Options {
   config: string;
   offline?: boolean;
+  as?: string;
   strict?: boolean;
   json?: boolean;
   github?: boolean;
@@ -21,6 +22,7 @@ export function define(command: Command): void {
   command
     .addOption(configOption())
     .option("--offline", "start no upstream: take the tools from readback.lock")
+    .option("--as <user>", "list the tools of upstreams with user_auth through this user's connections")
     .option("--strict", "fail on warnings too")
     .addOption(jsonOption())
     .addOption(new Option("--github", "print GitHub annotations").conflicts("json"))
@@ -44,13 +46,14 @@ export function define(command: Command): void {
     });
 }
 
-async function checkFiles({ config, offline }: Options): Promise<CheckReport> {
+async function checkFiles({ config, offline, as }: Options): Promise<CheckReport> {
   const settings = offline ? loadSettingsOffline(config) : loadSettings(config);
   const rulebook = loadRulebook(settings);
   const listings = await withConnections(
     settings,
     (connections) => listingsOf(settings, rulebook, connections),
     (upstream) => !offline && "prefix" in upstream,
+    as,
   );
   return check(settings, rulebook, listings);
 }

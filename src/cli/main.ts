@@ -9,6 +9,7 @@ const COMMANDS = {
   stdio: "run the proxy for one client over standard input and output",
   hook: "stop Claude Code or Codex from ending a turn on a write that is not confirmed",
   init: "draft the files from an mcp.json or a server's command line",
+  connect: "connect your own account to an upstream",
   check: "validate the files against the tools' real schemas",
   test: "run the policy tests",
   explain: "show why a call gets its verdict",

@@ -1,5 +1,6 @@
 import { existsSync, renameSync, writeFileSync } from "node:fs";
 import type { Command } from "commander";
+import { connectAdvice } from "../author/live.js";
 import { liveTools } from "../author/live-tools.js";
 import { changeLines, type PinChange, pinChanges } from "../author/pin.js";
 import { didYouMean } from "../base/nearest.js";
@@ -9,15 +10,17 @@ import { loadSettings } from "../config/load.js";
 import { lockPath, lockText, type Pins, readLock } from "../config/lock.js";
 import { servesTools, type Settings } from "../config/settings.js";
 import { readSource, shownPath } from "../config/source.js";
+import { isPerUser } from "../upstream/users/grant.js";
 import { configOption, jsonOption, report } from "./options.js";
 
-type Options = { config: string; check?: boolean; json?: boolean };
+type Options = { config: string; check?: boolean; as?: string; json?: boolean };
 type Result = { file: string; written: boolean; tools: number; changes: PinChange[] };
 
 export function define(command: Command): void {
   command
     .argument("[upstream...]", "pin only these, and leave the others as they are")
     .option("--check", "write nothing, and exit 1 if a tool differs from its pin")
+    .option("--as <user>", "list the tools of upstreams with user_auth through this user's connections")
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (names: string[], options: Options) => {
@@ -25,7 +28,7 @@ export function define(command: Command): void {
       const file = lockPath(settings.file);
       const exists = existsSync(file);
       const pinned: Pins = exists ? readLock(readSource(file)) : new Map();
-      const live = new Map([...(names.length > 0 ? pinned : []), ...(await listed(settings, names))]);
+      const live = new Map([...(names.length > 0 ? pinned : []), ...(await listed(settings, names, options.as))]);
       const changes = pinChanges(pinned, live);
       const written = !options.check && (!exists || lockText(live) !== lockText(pinned));
       if (written) {
@@ -39,7 +42,7 @@ export function define(command: Command): void {
     });
 }
 
-async function listed(settings: Settings, names: string[]): Promise<Pins> {
+async function listed(settings: Settings, names: string[], user: string | undefined): Promise<Pins> {
   const servers = [...settings.upstreams.values()].filter(servesTools);
   const known = servers.map(({ name }) => name);
   const stranger = names.find((name) => !known.includes(name));
@@ -47,12 +50,13 @@ async function listed(settings: Settings, names: string[]): Promise<Pins> {
     const hint = didYouMean(stranger, known) ?? `there are: ${known.join(", ")}`;
     throw new UserError(`no upstream with tools is named "${stranger}"; ${hint}`);
   }
-  const listings = await liveTools(settings, names.length > 0 ? names : known);
+  const listings = await liveTools(settings, names.length > 0 ? names : known, user);
   return new Map(
     [...listings].map(([name, listing]) => {
       if ("tools" in listing) return [name, listing.tools];
+      const advice = isPerUser(settings.upstreams.get(name)) ? `\nTo list its tools, ${connectAdvice(name)}.` : "";
       throw new UserError(
-        `Nothing was pinned, because the upstream ${name} is unavailable: ${visible(listing.reason)}`,
+        `Nothing was pinned, because the upstream ${name} is unavailable: ${visible(listing.reason)}${advice}`,
       );
     }),
   );

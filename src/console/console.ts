@@ -8,12 +8,14 @@ import { READERS } from "../model/receipt.js";
 import { Authenticator } from "./access/authenticator.js";
 import { type ByKey, signInRoutes } from "./access/sign-in.js";
 import type { ByClaims } from "./access/single-sign-on.js";
+import { upstreamSignInRoutes } from "./access/upstream-sign-in.js";
 import { ASSETS } from "./assets.js";
 import { fieldsOf, ownPage, withQuery } from "./links.js";
 import { type Action, hasRole, isApprover, type Page, type View, type Visit } from "./page.js";
 import { agentPage } from "./pages/agent.js";
 import { argumentsPage, callPage } from "./pages/call.js";
 import { confirmationPage } from "./pages/confirmation.js";
+import { changeConnection, connectionPage, connectionsPage } from "./pages/connections.js";
 import { callsPage, runsPage } from "./pages/history.js";
 import { decide, holdPage } from "./pages/hold.js";
 import { approvalsPage, incidentsPage } from "./pages/inboxes.js";
@@ -44,6 +46,8 @@ const ROUTES: Route[] = [
   { path: "/incidents", roles: READERS, page: incidentsPage },
   { path: "/incidents/resolve", roles: ["approver"], page: resolveManyPage, action: resolveMany },
   { path: "/incidents/:id", roles: READERS, page: incidentPage, action: resolve },
+  { path: "/connections", roles: [], page: connectionsPage },
+  { path: "/connections/:id", roles: [], page: connectionPage, action: changeConnection },
   { path: "/calls", roles: READERS, page: callsPage },
   { path: "/calls/:id", roles: READERS, page: callPage },
   { path: "/calls/:id/arguments", roles: READERS, page: argumentsPage },
@@ -87,6 +91,7 @@ export async function consoleRoutes(app: FastifyInstance, parts: ConsoleParts): 
     );
   const auth = new Authenticator(guard, log);
   signInRoutes(app, auth, byKey);
+  upstreamSignInRoutes(app, auth);
   const { oidc } = guard.settings;
   if (oidc) (await import("./access/single-sign-on.js")).singleSignOnRoutes(app, auth, oidc, byClaims);
   for (const route of ROUTES) mount(app, auth, route);
@@ -101,6 +106,7 @@ function mount(app: FastifyInstance, auth: Authenticator, { path, roles, page, a
       const here = request.url.slice(1);
       const currentUser = await auth.currentUser(request);
       if (!currentUser) return redirect(reply, withQuery("sign-in", { next: ownPage(here) }));
+      if (path === "/" && !hasRole(currentUser.who, READERS)) return redirect(reply, "connections");
       const { db } = guard.store;
       const id = fieldsOf(request.params).id ?? "";
       const visit: Visit = { ...currentUser, guard, db, id, nowMs: guard.store.now(), query: fieldsOf(request.query) };

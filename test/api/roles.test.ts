@@ -47,6 +47,8 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
 
 /** The console goes by its cookie alone, and test/console/access.test.ts tries its roles. */
 const CONSOLE_PAGES = [
+  ...["", "/:id", "/:id/authorize", "/:id/callback"].map((path) => `GET /connections${path}`),
+  "POST /connections/:id",
   ...["/", "/agents/:id", "/calls", "/calls/:id", "/calls/:id/arguments", "/runs", "/runs/:id"].map(
     (path) => `GET ${path}`,
   ),

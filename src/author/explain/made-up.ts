@@ -41,12 +41,13 @@ export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpO
   const agent = agentNamed(settings, options.as);
   const argsDocument = documentOf("--args", options.args);
   const args = argsDocument.finish(argsDocument.parse(dataMap));
+  const given = documentOf("--given", options.given);
   return withConnections(
     settings,
     (connections) => {
       const evaluator = evaluatorFor(settings, rulebook, listingsOf(settings, rulebook, connections));
       expectTool(evaluator, tool);
-      const { user, subject, nowMs, facts, used } = givenBy(documentOf("--given", options.given), evaluator, settings);
+      const { user, subject, nowMs, facts, used } = givenBy(given, evaluator, settings);
       const run = { id: "run_explain", subject };
       const inquiry: Inquiry = {
         evaluator,
@@ -56,12 +57,18 @@ export function madeUpInquiry(settings: Settings, tool: string, options: MadeUpO
       return options.offline ? inquiry : withLiveFacts(inquiry, settings, connections);
     },
     () => !options.offline,
+    userIn(given) ?? agent.id,
   );
 }
 
 /** JSON or YAML written out, or the name of a file that holds it. */
 function documentOf(flag: string, value = "{}"): Document {
   return new Document(/^\s*[{[]|: /.test(value) ? { path: flag, text: value } : readSource(value));
+}
+
+function userIn(document: Document): string | undefined {
+  const { user } = document.finish(document.parse(givenSchema));
+  return typeof user === "object" ? user.id : user;
 }
 
 function givenBy(document: Document, evaluator: OfflineEvaluator, settings: Settings): Given {

@@ -40,7 +40,9 @@ export class Authenticator {
   }
 
   async signIn(reply: FastifyReply, who: Identity, next: string | undefined): Promise<FastifyReply> {
-    if (!hasRole(who, READERS))
+    // Anyone may have a connection to make, or a call of their own to confirm.
+    const hasOwnBusiness = this.guard.upstreams.perUser.length > 0 || next?.startsWith("approvals/");
+    if (!hasRole(who, READERS) && !hasOwnBusiness)
       return this.rejectSignIn(reply, 403, next, `${who.id} has neither the role approver nor the role auditor.`);
     await this.#forget(reply.request);
     this.#cookie.set(reply, await this.sessions.open(who));

@@ -14,12 +14,14 @@ const NOBODY = banner(
 function purposeOf(next: string): string {
   if (next.startsWith("approvals/")) return "Sign in to see the hold that you were sent.";
   if (next.startsWith("incidents/")) return "Sign in to see the incident that you were sent.";
+  if (next.startsWith("connections")) return "Sign in to connect your own account.";
   return "See what your agents really changed.";
 }
 
 export function signInView({ oidc, publicUrl, console, identities }: Settings, next: string, problem?: string): View {
   const possible =
-    oidc !== undefined || [...identities.values()].some((each) => each.keyHash && hasRole(each, READERS));
+    oidc !== undefined ||
+    [...identities.values()].some((each) => each.keyHash && (next !== "" || hasRole(each, READERS)));
   // The provider sends people back to public_url, so the cookie for the attempt must be set there.
   const provider = withQuery(`${publicUrl ?? "."}/sign-in/oidc`, { next });
   const keyForm = html`<form class="stack" method="post" action="sign-in">

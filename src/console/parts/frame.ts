@@ -1,7 +1,8 @@
+import { READERS } from "../../model/receipt.js";
 import { ASSETS } from "../assets.js";
 import { countWaiting, MAX_COUNTED } from "../figures.js";
 import { type Content, html } from "../html.js";
-import { isApprover, type View, type Visit } from "../page.js";
+import { hasRole, isApprover, type View, type Visit } from "../page.js";
 import { alert, banner, hidden } from "./blocks.js";
 import { type Icon, icon } from "./icons.js";
 import type { Tone } from "./status.js";
@@ -20,7 +21,8 @@ const SHADOW = banner(
 export async function withLayout(view: View, visit: Visit, here: string, refused: string | undefined): Promise<View> {
   const { db, who, csrf, guard } = visit;
   const holds = isApprover(who) ? await countWaiting(db, "approvals") : undefined;
-  const incidents = await countWaiting(db, "incidents");
+  const reads = hasRole(who, READERS);
+  const incidents = reads ? await countWaiting(db, "incidents") : 0;
   const [section] = here.replace(/^agents.*/, "").split(/[/?]/);
   const item = (path: string, name: string, sign: Icon, count?: Content): Content =>
     html`<a href="${path || "./"}" aria-current="${path === section ? "page" : "false"}"
@@ -31,10 +33,11 @@ export async function withLayout(view: View, visit: Visit, here: string, refused
     <header class="frame">
       ${brand}
       <nav id="sections" aria-label="Sections" data-live>
-        ${item("", "Overview", "overview")}
+        ${reads && item("", "Overview", "overview")}
         ${holds !== undefined && item("approvals", "Approvals", "approvals", counter(holds, "wait"))}
-        ${item("incidents", "Incidents", "alert", counter(incidents, "bad"))} ${item("calls", "Calls", "calls")}
-        ${item("runs", "Runs", "runs")}
+        ${reads && item("incidents", "Incidents", "alert", counter(incidents, "bad"))}
+        ${reads && item("calls", "Calls", "calls")} ${reads && item("runs", "Runs", "runs")}
+        ${guard.upstreams.perUser.length > 0 && item("connections", "Connect", "plug")}
       </nav>
       <form class="account" method="post" action="sign-out">
         ${hidden("csrf", csrf)}
