@@ -163,7 +163,7 @@ describe("a lookup over HTTP", () => {
     const { fetch, seen } = await api(({ url }, response) => {
       const status = Number(/\d{3}/.exec(url!)![0]);
       response
-        .writeHead(status, { location: "/api/v1/hosts/200", link: '</2>; rel="next"' })
+        .writeHead(status, { location: "http://127.0.0.1:1/api/v1/hosts/200", link: '</2>; rel="next"' })
         .end(status === 203 ? "x".repeat(1001) : "[]");
     });
     expect(await fetch("host", [404])).toEqual({ value: null });
