@@ -1,8 +1,10 @@
+import { nfc } from "../base/unicode.js";
+
 export const REDACTED = "[redacted]";
 
 /** The names along a dotted path, in lower case and without list positions: `Cards[0].number` is cards, number. */
 export function stepsOf(path: string): string[] {
-  return path
+  return nfc(path)
     .toLowerCase()
     .split(/\.|\[[^[\]]*\]/)
     .filter((step) => !/^\d*$/.test(step));
@@ -37,4 +39,9 @@ export function picksField(fields: readonly string[], expression: string): boole
 /** Stands in a list of fields for all that a lookup answers. No field has such a name. */
 export const wholeAnswerOf = (lookup: string): string => `${lookup}()`;
 
-const wordsIn = (expression: string): Set<string> => new Set(expression.toLowerCase().split(/[^\p{L}\p{N}_@$-]+/u));
+const wordsIn = (expression: string): Set<string> =>
+  new Set(
+    nfc(expression)
+      .toLowerCase()
+      .split(/[^\p{L}\p{N}_@$-]+/u),
+  );

@@ -72,6 +72,10 @@ describe("redaction", () => {
     ]);
   });
 
+  it("finds a field however its accent is spelt", () => {
+    expect(JSON.stringify(redactValue({ "nume\u0301ro": "4242" }, ["num\u00e9ro"]))).not.toContain("4242");
+  });
+
   it("copes with text that is nested too deeply to parse", () => {
     expect(redactText(`${"[".repeat(100_000)}{"ssn": 12}`, FIELDS, [])).toContain(`{"ssn": ${X}}`);
   });
