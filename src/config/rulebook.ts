@@ -3,7 +3,6 @@ import type { ToolDefinition } from "../base/mcp.js";
 import type { Position } from "../base/problem.js";
 import type { Expression, Names, Template } from "../expr/types.js";
 import type { Action, Effect, ErrorClass } from "../model/receipt.js";
-import type { UndoDeclaration } from "./undo.js";
 
 /** The adapters, policies and pins that calls are evaluated against. It is replaced whole on a reload. */
 export interface Rulebook {
@@ -81,6 +80,14 @@ export interface ToolEntry {
   /** Arguments, dotted, that are stored only encrypted and never shown. */
   secretArgs: readonly string[];
   expose: { name: string | undefined; description: string | undefined; fix: JsonObject } | undefined;
+  at: Position | undefined;
+}
+
+/** A call that takes a write back. */
+export interface UndoDeclaration {
+  when: Expression | undefined;
+  tool: string;
+  args: Template;
   at: Position | undefined;
 }
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import type { Position } from "../base/problem.js";
-import type { Expression, Template } from "../expr/types.js";
 import { CALL_VARS, type Compiler } from "./compiler.js";
 import { dataMap, expression, filledList, text } from "./fields.js";
+import type { UndoDeclaration } from "./rulebook.js";
 import type { Path } from "./schema-issues.js";
 
 export const UNDO_VARS = [...CALL_VARS, "result", "result_text", "before", "after", "added", "changes"];
@@ -17,14 +16,6 @@ export const undoSchema = filledList(
       .describe("Its arguments. `${…}` sees the write's `args`, `result`, `before`, `after`, `added` and `changes`."),
   }),
 );
-
-/** A call that takes a write back. */
-export interface UndoDeclaration {
-  when: Expression | undefined;
-  tool: string;
-  args: Template;
-  at: Position | undefined;
-}
 
 export function undoOf(compiler: Compiler, path: Path, file: z.output<typeof undoSchema> = []): UndoDeclaration[] {
   return file.map(({ when, tool, args = {} }, index) => ({

@@ -1,6 +1,5 @@
 import { isObject, type Json, type JsonObject } from "../../base/json.js";
-import type { ToolEntry } from "../../config/rulebook.js";
-import type { UndoDeclaration } from "../../config/undo.js";
+import type { ToolEntry, UndoDeclaration } from "../../config/rulebook.js";
 import { condition } from "../../expr/evaluate.js";
 import { render } from "../../expr/template.js";
 import type { Context, Evaluated, Names } from "../../expr/types.js";
