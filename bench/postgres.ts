@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { startCluster } from "../scripts/kill-test/cluster.js";
+import { linkTo } from "../test/support/link.js";
 import { type Contender, startReadback, stop } from "./contenders.js";
-import { linkTo } from "./link.js";
 import { type Call, load } from "./load.js";
 import { judge } from "./targets.js";
 

@@ -3,7 +3,7 @@ import { type Call, mayLandLate } from "../model/call.js";
 import { maskCallSecrets } from "../redaction/secrets.js";
 import { parseCall, serializeCall } from "./call-format.js";
 import { runLock } from "./runs.js";
-import type { Db, Tables } from "./schema.js";
+import type { Db, Dialect, Tables } from "./schema.js";
 import { insertAll, prepared, type Queryable, statement, unplanned } from "./statement.js";
 import { Tx, unlocked } from "./transaction.js";
 import type { Vault } from "./vault.js";
@@ -78,13 +78,16 @@ export function saveCall(tx: Tx, call: Call, owner?: string): Promise<boolean> {
   return tx.expect((owner === undefined ? update : updateOwned)(tx, row), "some");
 }
 
+/** To find the latest few, PostgreSQL would often read the whole table backwards, and not the index of the filter. */
+const bySeq = (dialect: Dialect) => (dialect === "postgres" ? sql`seq + 0` : sql`seq`);
+
 const latestBy = (column: "id" | "caller_key") =>
-  statement((db, { value }: { value: string }) =>
+  statement((db, { value }: { value: string }, dialect) =>
     db
       .selectFrom("calls")
       .select(["seq", ...STORED])
       .where(column, "=", value)
-      .orderBy("seq", "desc")
+      .orderBy(bySeq(dialect), "desc")
       .limit(unplanned(1)),
   );
 const LATEST_BY = { id: latestBy("id"), caller_key: latestBy("caller_key") };
@@ -112,9 +115,9 @@ const latestOf = (db: Db, fingerprints: readonly string[]) =>
     .selectFrom("calls")
     .select(["seq", ...STORED])
     .where("fingerprint", "in", fingerprints)
-    .orderBy("seq", "desc")
+    .orderBy(bySeq(dialect), "desc")
     .limit(unplanned(1));
-const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }) =>
+const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }, dialect) =>
   latestOf(db, [a, b, c]),
 );
 

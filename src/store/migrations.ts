@@ -44,7 +44,7 @@ function required(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder {
   return column.notNull();
 }
 
-async function firstTables(db: Db, engine: Dialect): Promise<void> {
+export async function firstTables(db: Db, engine: Dialect): Promise<void> {
   type Table = CreateTableBuilder<string, string>;
   const texts = (table: Table, names: string[]): Table =>
     names.reduce((t, name) => t.addColumn(name, "text", required), table);

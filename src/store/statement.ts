@@ -7,7 +7,7 @@ import { Tx } from "./transaction.js";
 /** The store, or a transaction on it. */
 export type Queryable = { db: Db; kind: Dialect };
 
-type Build<Values, Row> = (db: Db, values: Values) => Compilable<Row>;
+type Build<Values, Row> = (db: Db, values: Values, dialect: Dialect) => Compilable<Row>;
 
 /** Few enough that statements repeat, and so stay prepared. */
 const ROWS_PER_INSERT = 32;
@@ -26,7 +26,7 @@ export function prepared<Values extends Record<string, unknown>, Row>(
   const compiled: { [kind in Dialect | "locking"]?: CompiledQuery<Row> } = {};
   return (on, values) => {
     const kind = on.kind === "postgres" && on instanceof Tx ? "locking" : on.kind;
-    const query = (compiled[kind] ??= build(on.db, SLOTS as Values).compile());
+    const query = (compiled[kind] ??= build(on.db, SLOTS as Values, on.kind).compile());
     const parameters = query.parameters.map((each) => (each instanceof Slot ? values[each.name] : each));
     return { ...query, parameters };
   };

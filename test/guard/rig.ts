@@ -13,7 +13,7 @@ import { ADAPTER, startBackend } from "./backend.js";
 
 export const person = (id: keyof typeof IDENTITIES) => ({ id, roles: IDENTITIES[id].roles });
 
-type Options = { policy?: object; config?: object; adapter?: string };
+type Options = { policy?: object; config?: object; adapter?: string; accounts?: object };
 
 const running: { stop(): Promise<void> }[] = [];
 afterEach(() => Promise.all(running.splice(0).map((guard) => guard.stop())));
@@ -26,8 +26,9 @@ export function onEachStore(name: string, suite: (rig: (options?: Options) => Re
   );
 }
 
-async function start(store: string, { policy, config, adapter = ADAPTER }: Options = {}) {
+export async function start(store: string, { policy, config, adapter = ADAPTER, accounts }: Options = {}) {
   const desk = await startBackend();
+  Object.assign(desk.accounts, accounts);
   const dir = folder({
     "readback.yaml": {
       store,

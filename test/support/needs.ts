@@ -17,6 +17,11 @@ export const lacksShared = () => lacks(SHARED, "the recorded data in ../shared")
 export const POSTGRES_URL = process.env.READBACK_TEST_POSTGRES;
 export const lacksPostgres = () => lacks(POSTGRES_URL, "PostgreSQL (set READBACK_TEST_POSTGRES to its URL)");
 
+export const PGBOUNCER = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"]
+  .map((dir) => join(dir, "pgbouncer"))
+  .find((path) => existsSync(path));
+export const lacksPgbouncer = () => lacks(PGBOUNCER, "PgBouncer (on PATH)");
+
 export const CHROMIUM =
   process.env.READBACK_TEST_CHROMIUM ??
   (process.env.PATH ?? "")
