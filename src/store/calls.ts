@@ -110,7 +110,7 @@ export async function latestCall(
   return row && parseLatest(reader, row);
 }
 
-const latestOf = (db: Db, fingerprints: readonly string[]) =>
+const latestOf = (db: Db, dialect: Dialect, fingerprints: readonly string[]) =>
   db
     .selectFrom("calls")
     .select(["seq", ...STORED])
@@ -118,14 +118,16 @@ const latestOf = (db: Db, fingerprints: readonly string[]) =>
     .orderBy(bySeq(dialect), "desc")
     .limit(unplanned(1));
 const latestByFingerprint = statement((db, { a, b, c }: { a: string; b: string; c: string }, dialect) =>
-  latestOf(db, [a, b, c]),
+  latestOf(db, dialect, [a, b, c]),
 );
 
 export async function latestWithFingerprint(reader: Reader, all: Fingerprints): Promise<Call | undefined> {
   const [a, b, c = b] = all;
   // There are more than three only once `secret_key` has been rotated.
   const [row] =
-    all.length > 3 ? await latestOf(reader.db, all).execute() : (await latestByFingerprint(reader, { a, b, c })).rows;
+    all.length > 3
+      ? await latestOf(reader.db, reader.kind, all).execute()
+      : (await latestByFingerprint(reader, { a, b, c })).rows;
   return row && parseLatest(reader, row);
 }
 
