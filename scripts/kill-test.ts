@@ -25,7 +25,7 @@ import { PROGRAM, scratch } from "./local.js";
 const { values } = parseArgs({ options: { kills: { type: "string" }, postgres: { type: "boolean" } } });
 const kills = Number(values.kills ?? (values.postgres ? 60 : 200));
 if (!Number.isInteger(kills) || kills < 1) throw new Error("--kills takes a whole number, 1 or more.");
-const budget = { refunds: 40 * kills, charges: Math.ceil(kills / 2) };
+const budget = { refunds: 80 * kills, charges: kills, shared: true };
 const SETTLE_WITHIN_MS = 20_000;
 
 const dice = new Dice(clock.now());
@@ -43,7 +43,8 @@ const writeFaults = [
 bank.weather = { ...CALM, writeFaults, writeFaultRate: 0.05 };
 const server = await serveBank(bank);
 const cluster = values.postgres ? await startCluster() : undefined;
-const dir = writeTerms(scratch(), budget, { url: server.url, store: cluster?.url });
+const signing = { key_file: "audit.pem", checkpoint_every: "1s" };
+const dir = writeTerms(scratch(), budget, { url: server.url, store: cluster?.url, audit: signing });
 const replicas = Array.from({ length: cluster ? 3 : 1 }, () => new Replica(dir));
 const ending = new AbortController();
 setMaxListeners(0, ending.signal);
@@ -64,7 +65,8 @@ try {
   const { db } = (store = await openStore(loadSettings(join(dir, "readback.yaml")).store, { clock }));
   const unanswered = async (): Promise<{ id: string; state: string }[]> =>
     db.selectFrom("calls").select(["id", "state"]).where("state", "!=", "answered").execute();
-  const accounts = Array.from({ length: 1000 }, (_, index) => `account-${index}`);
+  // Half of the calls contend for ten records.
+  const accounts = Array.from({ length: 1000 }, (_, index) => `account-${index % 2 === 0 ? index % 20 : index}`);
   const proxy = proxyOver(replicas, dice, ending.signal);
   const stage = { clock, dice, bank, proxy, accounts, frozen: () => false, thinkMs: 100, dawdleMs: 1000 };
   const actors = new Actors(stage, ending.signal);
@@ -105,6 +107,8 @@ try {
   const history = new History(bank, actors.diary, await readBooks(db), budget);
   const breaches = check(history);
   const audit = spawnSync(process.execPath, [PROGRAM, "audit", "verify"], { cwd: dir, encoding: "utf8" });
+  const signedThrough = /(\d+)\. Signed through entry (\d+)\./.exec(audit.stdout);
+  const allSigned = audit.status === 0 && signedThrough !== null && signedThrough[1] === signedThrough[2];
   const died = replicas.reduce((sum, replica) => sum + replica.died, 0);
   const { calls, approvals } = history.books;
   const outcomes = [...groups(calls, ({ outcome }) => outcome)].map(([outcome, some]) => [outcome, some.length]);
@@ -127,7 +131,7 @@ try {
   };
   console.log(JSON.stringify(report, null, 2));
   const recovered = recovery.intents > 0 && recovery.settledAfterMs <= SETTLE_WITHIN_MS;
-  process.exitCode = breaches.length === 0 && audit.status === 0 && died === 0 && recovered ? 0 : 1;
+  process.exitCode = breaches.length === 0 && allSigned && died === 0 && recovered ? 0 : 1;
 } finally {
   ending.abort();
   await Promise.all(replicas.map((replica) => replica.kill()));

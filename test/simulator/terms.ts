@@ -17,6 +17,8 @@ export interface Budget {
   refunds: number;
   /** How many charges one agent may make before each needs an approval. */
   charges: number;
+  /** The two are for all agents together. */
+  shared?: boolean;
 }
 
 export const AGENTS: Identity[] = [
@@ -41,7 +43,8 @@ export function needs(tool: Tool, { amount }: Args): { quorum: number; role: str
   return { quorum: held ? 1 : 0, role: "approver" };
 }
 
-function policy({ refunds, charges }: Budget): string {
+function policy({ refunds, charges, shared }: Budget): string {
+  const by = shared ? "" : "by: agent.id, ";
   return `
 allow: [bank.*]
 rules:
@@ -49,18 +52,23 @@ rules:
   - { id: large, tools: [bank.refund], when: args.amount > 150, then: hold, approvers: [finance], quorum: 2 }
   - { id: blocked, tools: [bank.add_comment], when: bank.block(args.account) != null, then: deny }
 limits:
-  - { id: refunds, tools: [bank.refund], sum: args.amount, max: ${refunds}, per: 24h, by: agent.id, then: deny }
-  - { id: charges, tools: [bank.charge], max: ${charges}, per: 24h, by: agent.id, then: hold }
+  - { id: refunds, tools: [bank.refund], sum: args.amount, max: ${refunds}, per: 24h, ${by}then: deny }
+  - { id: charges, tools: [bank.charge], max: ${charges}, per: 24h, ${by}then: hold }
 `;
 }
 
 /** Writes readback.yaml and its policy into a new folder under `parent`, and returns that folder. */
-export function writeTerms(parent: string, budget: Budget, settings: { url: string; store?: string }): string {
+export function writeTerms(
+  parent: string,
+  budget: Budget,
+  settings: { url: string; store?: string; audit?: object },
+): string {
   const dir = mkdtempSync(join(parent, "readback-"));
   const identities = [...AGENTS, ...PEOPLE].map(({ id, roles }) => [id, { key: keyOf(id), roles }]);
   const config = {
     listen: "127.0.0.1:0",
     store: settings.store,
+    audit: settings.audit,
     deadline: "12s",
     policies: ["policy.yaml"],
     upstreams: { bank: { url: settings.url, timeout: "2s", adapter: join(import.meta.dirname, "adapter.yaml") } },

@@ -40,7 +40,7 @@ export function* lapsedRules(history: History): Generator<Breach> {
 export function* overspending(history: History): Generator<Breach> {
   const { budget } = history;
   const effective = history.sent.filter(({ writes }) => writes.some(landed));
-  for (const [agent, all] of groups(effective, ({ call }) => call.agent.id)) {
+  for (const [agent, all] of groups(effective, ({ call }) => (budget.shared ? "the agents" : call.agent.id))) {
     const limits = [
       {
         what: "refunded",
