@@ -36,6 +36,8 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
   "GET /v1/connections": IDENTIFIED,
   "PUT /v1/connections/:id": IDENTIFIED,
   "DELETE /v1/connections/:id": IDENTIFIED,
+  "POST /v1/incidents/resolve": ["approver"],
+  "GET /v1/audit": ["auditor"],
   "POST /slack/interactions": "no bearer",
   "GET /healthz": "anyone",
   "GET /readyz": "anyone",
@@ -47,6 +49,7 @@ const WHO_MAY: Record<string, string[] | "anyone" | "no bearer"> = {
 
 /** The console goes by its cookie alone, and test/console/access.test.ts tries its roles. */
 const CONSOLE_PAGES = [
+  ...["GET", "POST"].map((method) => `${method} /incidents/resolve`),
   ...["", "/:id", "/:id/authorize", "/:id/callback"].map((path) => `GET /connections${path}`),
   "POST /connections/:id",
   ...["/", "/agents/:id", "/calls", "/calls/:id", "/calls/:id/arguments", "/runs", "/runs/:id"].map(

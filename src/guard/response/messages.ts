@@ -174,7 +174,7 @@ export function repeatNote({ repeatOf, repeatUntil, unsettled, state, sentAt }: 
 
 function incidentNote({ incident, resolution }: Call, notifies: boolean): string {
   if (incident === undefined || resolution !== undefined) return "";
-  return notifies ? "A person has been told." : `An incident has been opened (${incident}). Tell the user.`;
+  return notifies ? "A person has been told." : `It is recorded as an incident (${incident}). Tell the user.`;
 }
 
 function denials({ rules }: Receipt): string[] {
