@@ -108,12 +108,17 @@ export const SAFEGUARDS: [name: string, file: string, text: string, without: str
   ["approvers' roles", "guard/approvals/quorum.ts", "return approvers === undefined ||", "return true ||"],
   ["nobody approves their own call", "guard/approvals/quorum.ts", "person.id === agent", "false"],
   ["a decision is final", "guard/approvals/vote.ts", 'status !== "pending"', "false"],
-  ["a stale approval is refused", "guard/approvals/request.ts", "!== approval.seen", "=== undefined"],
+  [
+    "a stale approval is refused",
+    "guard/approvals/request.ts",
+    "!digestsOf(tx, request).includes(approval.seen)",
+    "false",
+  ],
   [
     "shares of a limit are spent",
-    "guard/call/commit-intent.ts",
-    "({ key: storedKey(key), amount })",
-    "({ key: storedKey(key), amount: 0 })",
+    "guard/lifecycle/shares.ts",
+    "({ key: shareKey(call, key), amount })",
+    "({ key: shareKey(call, key), amount: 0 })",
   ],
   [
     "unknown calls count toward limits",
