@@ -58,6 +58,11 @@ tools:
     verify:
       - read: file(args.path)
         expect: { content: "${args.content}" }
+    undo: &old_text
+      # The server cannot delete a new file, and cannot write back bytes that were not UTF-8.
+      when: before != null && !before.content.contains("\uFFFD")
+      tool: write_file
+      args: { path: "${args.path}", content: "${before.content}" }
 
   edit_file:
     - when: args.dryRun
@@ -66,6 +71,7 @@ tools:
       summary: Edit ${args.path}
       lock: absolute(args.path)
       unchecked: [dryRun]
+      undo: *old_text
       verify:
         - when: file(args.path) != null && edited(file(args.path).content) != null
           read: file(args.path)
@@ -92,6 +98,7 @@ tools:
     effect: irreversible   # the server marks it destructive, and some of its versions overwrite the destination
     summary: Move ${args.source} to ${args.destination}
     lock: "[absolute(args.source), absolute(args.destination)]"
+    undo: { tool: move_file, args: { source: "${args.destination}", destination: "${args.source}" } }
     verify:
       - read: entry(args.source)
         require: before != null && after == null

@@ -44,6 +44,11 @@ tools:
         read: entity(item.name)
         expect: { entityType: "${item.entityType}" }
         require: item.observations.all(o, o in after.observations)
+    undo:
+      # Deleting an entity also deletes its relations, which somebody else may have added.
+      when: changes.all(c, c.before == null) && size(relations_of(changes.map(c, c.item.name))) == 0
+      tool: delete_entities
+      args: { entityNames: "${changes.map(c, c.item.name)}" }
 
   add_observations:
     effect: write
@@ -52,6 +57,12 @@ tools:
       - for_each: args.observations
         read: entity(item.entityName)
         require: item.contents.all(o, o in after.observations)
+    undo:
+      tool: delete_observations
+      args:
+        deletions: >-
+          ${changes.map(c, { "entityName": c.item.entityName,
+            "observations": c.after.observations.filter(o, !(o in c.before.observations)) })}
 
   create_relations:
     effect: write
@@ -60,6 +71,7 @@ tools:
       - for_each: args.relations
         read: relation(item.from, item.to, item.relationType)
         expect: { relationType: "${item.relationType}" }
+    undo: { tool: delete_relations, args: { relations: "${changes.map(c, c.item)}" } }
 
   delete_entities:
     effect: irreversible
@@ -83,6 +95,7 @@ tools:
   delete_relations:
     effect: irreversible
     summary: Delete ${size(args.relations)} relations
+    undo: { tool: create_relations, args: { relations: "${changes.map(c, c.item)}" } }
     verify:
       - for_each: args.relations
         read: relation(item.from, item.to, item.relationType)

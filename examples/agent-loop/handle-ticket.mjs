@@ -17,12 +17,14 @@ export async function handleLateParcel(readback, ticket, agent) {
     allow: ["desk.*"],
     may_change: [{ read: "desk.ticket(run.subject.ticket_id)", fields: ["status"] }],
     end_state: [{ require: 'desk.ticket(run.subject.ticket_id).status == "hold"' }],
+    on_failure: "undo",
   });
 
   const prompt = `Ticket ${ticket.id}: ${ticket.message}`;
   // An agent that throws may have changed records too, so its run is finished like any other.
   const reply = await agent({ url: readback.mcpUrl, token: run.token, prompt }).catch(() => undefined);
-  const verdict = await readback.finishRun(run.id);
+  // The agent was told that a held call runs once it is approved, so the verdict waits for that decision.
+  const verdict = await readback.finishRun(run.id, { holds: "wait" });
 
   // A failed run has opened an incident, so a person does hear of it.
   if (!verdict.passed) return { done: false, reply: "A colleague will look into this and write to you.", verdict };

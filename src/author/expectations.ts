@@ -21,6 +21,8 @@ export function unmetExpectations(expected: Expected, observed: Observed): strin
   const quorum = Math.max(0, ...requirements.map((each) => each.quorum));
   if (expected.quorum && expected.quorum !== quorum)
     unmet.push(`expected a quorum of ${expected.quorum}, got ${quorum}`);
+  if (expected.undo && canonical(expected.undo) !== canonical(observed.undo ?? null))
+    unmet.push(`expected the undo ${JSON.stringify(expected.undo)}, got ${JSON.stringify(observed.undo ?? null)}`);
   if (expected.findings && !pairUp(expected.findings, findings)) {
     unmet.push(`expected the findings ${JSON.stringify(expected.findings)}, got`, ...findings.map(findingLine));
   }

@@ -1,9 +1,12 @@
+import type { JsonObject } from "../base/json.js";
 import type { Requirement } from "../model/approval.js";
 import type { Finding, RuleHit } from "../model/receipt.js";
+import { admitUndoArguments } from "../policy/arguments.js";
 import { endStateFindings } from "../policy/end-state.js";
 import type { Sighting } from "./coverage.js";
 import { type OfflineResult, type OfflineEvaluator, rulingsOf, type Situation } from "./evaluate-offline.js";
 import type { TestCase } from "./test-file.js";
+import { planGivenUndo } from "./undo-offline.js";
 import { classifyGivenReply, verifyGivenWrite } from "./verify-offline.js";
 
 /** A case's result, in the terms of `expect`. */
@@ -14,6 +17,7 @@ export interface Observed {
   messages?: string[];
   requirements?: Requirement[];
   findings?: Finding[];
+  undo?: { call: string; args: JsonObject };
   lacking?: Iterable<string>;
   sightings?: Sighting[];
 }
@@ -36,6 +40,20 @@ export function observe(evaluator: OfflineEvaluator, { kind, given }: TestCase):
   if (kind === "effect" || described.effect === "read") return { word: described.effect, lacking };
 
   const written = verifyGivenWrite(tool, described.entry, described.context, { reply, after: [...facts, ...after] });
+  if (kind === "undo") {
+    const planned = planGivenUndo(tool, described.entry, written, described.context, [
+      ...facts,
+      ...after,
+      ...given.since,
+    ]);
+    if ("why" in planned) return { word: "not_undoable", messages: [planned.why], ...planned };
+    const target = evaluator.tool(planned.sends.call);
+    const admitted = target
+      ? admitUndoArguments(target, planned.sends.args)
+      : { problems: [`There is no tool ${planned.sends.call}.`] };
+    if ("problems" in admitted) return { word: "not_undoable", messages: admitted.problems };
+    return { word: "undoable", undo: planned.sends, lacking: planned.lacking };
+  }
   const messages = [written.error ?? [], ...written.findings.map(({ message }) => message ?? [])].flat();
   return { word: written.outcome, findings: written.findings, messages, lacking: written.lacking };
 }

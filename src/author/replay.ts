@@ -92,7 +92,7 @@ export class Replay {
     const stopped = ["denied", "held", "rejected"].includes(call.outcome);
     const counted = !stopped && call.outcome !== "failed" && call.resolution !== "not_applied";
     // A call that would be held is taken to get the answer that it really got.
-    const counts = action === "allow" ? counted || stopped : action === "hold" && counted;
+    const counts = action === "allow" ? counted || stopped : (action === "hold" || action === "defer") && counted;
     if (counts) for (const charge of charges) this.ledger.spend(call.isolationKey, charge, call.createdAt);
     if (counts === counted) return;
     for (const key of [...Object.keys(call.usage ?? {}), ...charges.map((charge) => charge.key)]) {
@@ -116,10 +116,12 @@ export class Replay {
 
 /** The policies' own verdict, which in shadow mode is not what happened. Denials by a lock or a run's terms are not theirs. */
 function recorded(call: Call, terms: ToolPolicy | undefined): Stance | undefined {
+  // An undo is no call of the agent's, and is under neither its `allow` nor its limits.
+  if (call.undoOf !== undefined) return undefined;
   const ids = terms && [...terms.rules.map(({ rule }) => rule.id), ...terms.limits.map(({ limit }) => limit.id)];
   const rules = call.rules.filter(({ id }) => ids?.includes(id) ?? id !== IRREVERSIBLE.rule);
   const { action } = computeVerdict({ hits: rules, charges: [] }, call.effect, {});
-  const wentOn = call.approval !== undefined || call.sentAt !== undefined || call.attempts.length > 0;
+  const wentOn = (call.approval ?? call.deferredAt ?? call.sentAt) !== undefined || call.attempts.length > 0;
   return action === "deny" || wentOn ? { action, rules } : undefined;
 }
 

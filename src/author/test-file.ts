@@ -30,6 +30,7 @@ const CHECKED: Record<Kind, (keyof Expected)[]> = {
   verdict: ["expect", "rules", "errors", "message", "approvers", "quorum"],
   endState: ["expect", "rules", "errors", "message"],
   outcome: ["expect", "findings", "message"],
+  undo: ["expect", "undo", "findings", "message"],
   effect: ["expect"],
   class: ["expect"],
 };
@@ -74,7 +75,9 @@ function kindOf(document: Document, path: Path, entry: CaseFile, given: Given): 
     if (kind) report(key, `"${key}" does not go with "expect: ${expect}"`, "remove it");
     else report(key, `a group has no "${key}"`, "move it into its cases");
   }
-  if (kind && kind !== "outcome" && entry.after) {
+  if (kind && kind !== "undo" && entry.since)
+    report("since", `"since" does not go with "expect: ${expect}"`, "expect undoable or not_undoable");
+  if (kind && kind !== "outcome" && kind !== "undo" && entry.after) {
     report("after", `"after" does not go with "expect: ${expect}"`, "expect an outcome, such as verified or mismatch");
   }
   if (kind && kind !== "endState" && !given.call) report("name", 'this case needs "call"', "name a tool");

@@ -30,6 +30,7 @@ export interface Given {
   calls: number;
   messages: NonNullable<GivenFile["messages"]>;
   after: FactTable[];
+  since: FactTable[];
   used: Map<string, number>;
   reply?: Reply;
 }
@@ -62,6 +63,7 @@ export class GivenReader {
       calls: 0,
       messages: [],
       after: [],
+      since: [],
       used: new Map(),
     };
   }
@@ -94,6 +96,7 @@ export class GivenReader {
       calls,
       messages,
       after: [...outer.after, this.table([...path, "after"], file.after)],
+      since: [...outer.since, this.table([...path, "since"], file.since)],
       used: new Map([...outer.used, ...this.used([...path, "used"], file.used)]),
       reply: file.reply ?? outer.reply,
     };

@@ -5,10 +5,11 @@ import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
 
 /** What a case expects also says what kind of case it is. */
 export const EXPECTATIONS = {
-  verdict: ["allow", "hold", "deny", "hidden", "invalid"],
+  verdict: ["allow", "defer", "hold", "deny", "hidden", "invalid"],
   endState: ["met", "unmet"],
   effect: ["read", "write", "irreversible"],
   outcome: ["verified", "unverified", "mismatch", "failed", "unknown"],
+  undo: ["undoable", "not_undoable"],
   class: ERROR_CLASSES,
 } as const;
 
@@ -63,6 +64,7 @@ const given = {
   used: z.record(text, z.number().min(0)).optional().describe("How much of each limit is used already, by its id."),
   reply: reply.optional().describe("What the upstream answers. Default: an empty success."),
   after: facts.optional().describe("What the write changes, laid over the facts. Default: nothing."),
+  since: facts.optional().describe("What others change between the write and its undo. Default: nothing."),
 };
 
 const expected = {
@@ -72,6 +74,7 @@ const expected = {
   message: list(text).optional().describe("Text that the messages hold."),
   approvers: list(name).optional().describe("Every role or identity that the hold names."),
   quorum: count.optional().describe("The largest quorum of the hold."),
+  undo: z.strictObject({ call: toolPattern, args: dataMap }).optional().describe("The call that undoes the write."),
   findings: list(
     z.strictObject({
       kind: z.enum(["wrong_value", "extra_effect", "missing_effect"]).optional(),

@@ -4,6 +4,7 @@ import type { ToolEntry } from "../config/rulebook.js";
 import type { FactTable } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
 import { outcomeOf } from "../guard/lifecycle/outcome.js";
+import type { Evidence } from "../model/evidence.js";
 import type { Finding, Outcome } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { lost } from "../upstream/attempt.js";
@@ -24,6 +25,10 @@ export interface Written {
   error?: string | undefined;
   /** Facts that were asked for and not given. */
   lacking: string[];
+  /** For its undo: whether it is out of doubt, what was read, and what its checks saw. */
+  settled?: boolean;
+  evidence?: Evidence[];
+  vars?: JsonObject;
 }
 
 /** How the proxy classifies one attempt that ends in `reply`. */
@@ -58,9 +63,18 @@ export function verifyGivenWrite(
   };
   const facts = new GivenFacts(after);
   const verification = verifyWrite(entry, adapter.names, { ...context, vars, facts }, planned.value);
-  const { outcome } = outcomeOf({ ...sent, idempotent: entry.idempotent }, verification);
+  const { outcome, unsettled } = outcomeOf({ ...sent, idempotent: entry.idempotent }, verification);
   const findings = outcome === "mismatch" ? verification.findings : [];
-  return { outcome, findings, error: verification.error, lacking: [...lacking, ...facts.lacking] };
+  const settled = !unsettled && outcome !== "unknown";
+  return {
+    outcome,
+    findings,
+    settled,
+    evidence: verification.evidence,
+    vars,
+    error: verification.error,
+    lacking: [...lacking, ...facts.lacking],
+  };
 }
 
 function attemptOf(reply: Reply): Attempt {

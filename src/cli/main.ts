@@ -17,6 +17,7 @@ const COMMANDS = {
   pin: "record the tools' definitions in readback.lock",
   approvals: "list and decide holds",
   incidents: "list and resolve incidents",
+  undo: "take back a call or a run",
   audit: "verify, export and prune the audit log",
   store: "back up the store, or copy it to PostgreSQL",
   trial: "run a workflow many times and report how dependable it is",

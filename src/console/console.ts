@@ -24,6 +24,7 @@ import { overviewPage } from "./pages/overview.js";
 import { problemView } from "./pages/problem.js";
 import { resolveMany, resolveManyPage } from "./pages/resolve-many.js";
 import { runPage } from "./pages/run.js";
+import { undoCall, undoCallPage, undoRun, undoRunPage } from "./pages/undo.js";
 import { withLayout } from "./parts/frame.js";
 import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
 
@@ -51,7 +52,9 @@ const ROUTES: Route[] = [
   { path: "/calls", roles: READERS, page: callsPage },
   { path: "/calls/:id", roles: READERS, page: callPage },
   { path: "/calls/:id/arguments", roles: READERS, page: argumentsPage },
+  { path: "/calls/:id/undo", roles: ["approver"], page: undoCallPage, action: undoCall },
   { path: "/runs", roles: READERS, page: runsPage },
+  { path: "/runs/:id/undo", roles: ["approver"], page: undoRunPage, action: undoRun },
   { path: "/runs/:id", roles: READERS, page: runPage },
 ];
 

@@ -5,18 +5,21 @@ import { join } from "node:path";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { silentLog } from "../base/log.js";
+import { ReadbackClient, type RunTerms, type Verdict } from "../client/index.js";
 import { loadRulebook, loadSettings } from "../config/load.js";
 import type { Settings } from "../config/settings.js";
 import { openGuard } from "../guard/create.js";
 import type { Guard } from "../guard/guard.js";
 import { startServer } from "../server/app.js";
-import { Agent } from "./agent.js";
+import { Agent, type CallTool } from "./agent.js";
 import { type Backend, HELPDESK, openBackend } from "./backend.js";
 
 /** How long the proxy waits for the reply that never comes. */
 const BILLING_TIMEOUT_MS = 1500;
 
-export type Side = { agent: Agent; backend: Backend };
+type InRun = (terms: Omit<RunTerms, "agent">, work: (call: CallTool) => Promise<unknown>) => Promise<Verdict>;
+
+export type Side = { agent: Agent; backend: Backend; inRun?: InRun };
 
 /** Two copies of the help desk: one that an agent uses directly, and one behind the proxy. */
 export interface DemoEnvironment {
@@ -54,12 +57,37 @@ export async function withDemoEnvironment(use: (environment: DemoEnvironment) =>
       () => server.close(),
       () => guarded.agent.close(),
     );
-    const requestInit = { headers: { authorization: `Bearer ${keys.BOT_KEY}` } };
-    await guarded.agent.connect(new StreamableHTTPClientTransport(new URL("/mcp", server.url), { requestInit }));
-    await use({ direct, guarded, guard, url: server.url, approver: { id: "oncall", key: keys.ONCALL_KEY } });
+    await guarded.agent.connect(transportTo(server.url, keys.BOT_KEY));
+    await use({
+      direct,
+      guarded: { ...guarded, inRun: runsAt(server.url, keys.WORKFLOW_KEY) },
+      guard,
+      url: server.url,
+      approver: { id: "oncall", key: keys.ONCALL_KEY },
+    });
   } finally {
     for (const step of undo.reverse()) await step();
   }
+}
+
+function transportTo(url: string, key: string): StreamableHTTPClientTransport {
+  const requestInit = { headers: { authorization: `Bearer ${key}` } };
+  return new StreamableHTTPClientTransport(new URL("/mcp", url), { requestInit });
+}
+
+/** What an orchestrator does: it opens a run, gives an agent its token, and finishes it. */
+function runsAt(url: string, key: string): InRun {
+  return async (terms, work) => {
+    const [orchestrator, agent] = [new ReadbackClient({ url, key }), new Agent()];
+    const run = await orchestrator.openRun({ agent: "support-bot", ...terms });
+    try {
+      await agent.connect(transportTo(url, run.token));
+      await work(agent.call);
+    } finally {
+      await agent.close();
+    }
+    return orchestrator.finishRun(run.id);
+  };
 }
 
 const newKey = (): string => randomBytes(24).toString("base64url");

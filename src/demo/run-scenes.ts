@@ -1,5 +1,6 @@
 import { ReadbackClient } from "../client/index.js";
 import { shownPath } from "../config/source.js";
+import type { CallTool } from "./agent.js";
 import { HELPDESK } from "./backend.js";
 import type { Side, DemoEnvironment } from "./environment.js";
 import type { Printer } from "./printer.js";
@@ -27,17 +28,26 @@ export async function runScenes(environment: DemoEnvironment, printer: Printer, 
 
 async function runScene(
   scene: Scene,
-  { agent, backend }: Side,
+  { agent, backend, inRun }: Side,
   { url, approver }: DemoEnvironment,
   printer: Printer,
 ): Promise<boolean> {
   let allGood = true;
-  await scene.play({
-    backend,
-    async call(tool, args, timeoutMs) {
-      const answer = await agent.call(tool, args, timeoutMs);
+  const shown =
+    (call: CallTool): CallTool =>
+    async (tool, args, timeoutMs) => {
+      const answer = await call(tool, args, timeoutMs);
       printer.call(tool, args, answer);
       return answer;
+    };
+  await scene.play({
+    backend,
+    call: shown(agent.call),
+    async task(terms, work) {
+      if (!inRun) return void (await work(shown(agent.call)));
+      const { findings, undo } = await inRun(terms, (call) => work(shown(call)));
+      for (const { message } of findings) printer.line(`the run fails: ${message}`);
+      for (const { tool, outcome } of undo?.restored ?? []) printer.line(`${tool} is undone → ${outcome}`);
     },
     async approve(id) {
       const { summary } = await new ReadbackClient({ url, key: approver.key }).decide(id, "approve");

@@ -1,3 +1,4 @@
+import type { RunTerms } from "../client/index.js";
 import type { CallTool } from "./agent.js";
 import type { Backend } from "./backend.js";
 
@@ -10,6 +11,8 @@ export interface SceneContext {
   backend: Backend;
   /** A person approves the hold. */
   approve: (approval: string) => Promise<void>;
+  /** Does the work as one task, which has these terms where there is a proxy to hold it to them. */
+  task: (terms: Omit<RunTerms, "agent">, work: (call: CallTool) => Promise<unknown>) => Promise<void>;
   /** Shows what the database holds, and whether that is as it should be. */
   observe: (text: string, good: boolean) => void;
 }
@@ -68,6 +71,17 @@ export const SCENES: Scene[] = [
       if ((await call("refund", refund, CLIENT_TIMEOUT_MS)).isError) await call("refund", refund);
       const { text, count } = refundsOn(backend, refund.order_id);
       observe(text, count === 1);
+    },
+  },
+  {
+    title: "Asked to escalate ticket 19, the agent changes ticket 20",
+    async play({ task, backend, observe }) {
+      const escalated = { require: 'desk.ticket("19").priority == "high"', message: "Ticket 19 is not escalated." };
+      await task({ end_state: [escalated], on_failure: "undo" }, (call) =>
+        call("update_ticket", { id: "20", priority: "high" }),
+      );
+      const { priority } = backend.ticket("20");
+      observe(`ticket 20 has priority "${priority}"`, priority === "normal");
     },
   },
 ];

@@ -45,6 +45,14 @@ export function admitArguments(tool: CatalogTool, sent: JsonObject): { args: Jso
   };
 }
 
+/** `expose.fix` binds the agent. What the adapter's own `undo` says of such an argument stands. */
+export function admitUndoArguments(tool: CatalogTool, declared: JsonObject): ReturnType<typeof admitArguments> {
+  const { fixed } = hiddenArguments(tool);
+  const open = Object.fromEntries(Object.entries(declared).filter(([name]) => !Object.hasOwn(fixed, name)));
+  const admitted = admitArguments(tool, open);
+  return "args" in admitted ? { args: { ...admitted.args, ...declared } } : admitted;
+}
+
 /** The arguments that the proxy fills in for the agent. */
 export function hiddenArguments({ entries }: CatalogTool): { fixed: JsonObject; keys: string[]; names: string[] } {
   const fixed = Object.fromEntries(entries.flatMap((entry) => Object.entries(entry.expose?.fix ?? {})));

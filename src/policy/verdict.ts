@@ -8,7 +8,7 @@ const ROUNDING_TOLERANCE = 1e-12;
 export const IRREVERSIBLE: Requirement = { rule: "irreversible", message: "This action cannot be undone.", quorum: 1 };
 
 export type Verdict = {
-  action: "allow" | "hold" | "deny";
+  action: "allow" | "defer" | "hold" | "deny";
   /** Every rule and limit that matched or failed, for the receipt. */
   hits: RuleHit[];
   /** What the agent is shown. Each has a message. */
@@ -41,7 +41,8 @@ export function computeVerdict(
     (hit) => (hit.then === "auto_approve" || hit.then === "confirm") && hit.error === undefined,
   );
   if (effect === "irreversible" && !lifted) requirements.push({ ...IRREVERSIBLE });
-  return { action: requirements.length > 0 ? "hold" : "allow", hits, denials: [], requirements };
+  const defers = effect !== "read" && hits.some((hit) => hit.then === "defer");
+  return { action: requirements.length > 0 ? "hold" : defers ? "defer" : "allow", hits, denials: [], requirements };
 }
 
 /** The most of its limit that may be used already, if the charge is to fit. */

@@ -6,6 +6,7 @@ import type { Guard } from "../guard/guard.js";
 import type { Identity } from "../model/receipt.js";
 import { failureOf } from "./failure.js";
 import { decideHolds } from "./holds.js";
+import { leavesChanges, undoneWrites } from "./left-changed.js";
 import type { TrialProxy } from "./proxy.js";
 import type { Arm, AttemptResult, Ending } from "./results.js";
 import { type ShellResult, runShell } from "./shell.js";
@@ -63,6 +64,7 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: AttemptC
   faults.end();
   const duration_ms = around.clock.now() - startedAt;
   const verdict = await guard.finishRun(run.id);
+  const left_changed = leavesChanges(verdict.changes, await undoneWrites(guard, verdict, around));
 
   const { calls, findings, stdout, stderr } = await recorder.take(run.id, {
     findings: verdict.findings,
@@ -79,6 +81,7 @@ export async function runAttempt(slot: Slot, proxy: TrialProxy, around: AttemptC
     passed: failure === null,
     failure,
     ending,
+    left_changed,
     cost_usd: parseCost(ran.stdout),
     duration_ms,
     findings,

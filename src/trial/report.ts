@@ -69,6 +69,10 @@ export function sectionsOf(report: Report): Section[] {
   const seen = FAILURE_KINDS.filter((kind) => scores.some((one) => one.failures[kind].count > 0));
   const failures = seen.map((kind) => tally(FAILURE_TITLES[kind], [kind]));
   if (seen.length > 1) failures.push(tally("All failures", seen));
+  if (seen.length > 0)
+    failures.push(
+      row("Left something changed", (one) => [`${one.failed_with_changes}`, `of ${one.total - one.passed}`]),
+    );
   return [
     {
       title: "Dependability",

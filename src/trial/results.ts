@@ -45,6 +45,8 @@ export type AttemptResult = {
   /** `clean` if nothing that the agent saw or did revealed the failure. */
   failure: { kind: FailureKind; clean: boolean } | null;
   ending: Ending;
+  /** Whether any of its writes still stood at the end, after what was undone. */
+  left_changed: boolean;
   cost_usd: number | null;
   duration_ms: number;
   findings: RunFinding[];

@@ -14,10 +14,13 @@ export type Score = {
   cost_per_dependable_task: number | null;
   attempts_with_cost: number;
   failures: Record<FailureKind, { count: number; clean: number }>;
+  /** How many failed attempts left anything changed. */
+  failed_with_changes: number;
   tasks: { id: string; passed: number; total: number }[];
 };
 
-type Scored = Pick<AttemptResult, "task" | "passed" | "failure" | "cost_usd">;
+type Scored = Pick<AttemptResult, "task" | "passed" | "failure" | "cost_usd"> &
+  Partial<Pick<AttemptResult, "left_changed">>;
 
 const Z_95 = 1.959964;
 
@@ -57,6 +60,7 @@ export function score(attempts: readonly Scored[]): Score {
     cost_per_dependable_task: costPer(dependable),
     attempts_with_cost: costs.length,
     failures: Object.fromEntries(failures) as Score["failures"],
+    failed_with_changes: attempts.filter((attempt) => !attempt.passed && attempt.left_changed).length,
     tasks,
   };
 }

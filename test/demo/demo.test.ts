@@ -21,6 +21,8 @@ describe("readback demo", () => {
       "✓ database: 1 refund ($240) on ORD-1044",
       "✗ database: 2 refunds ($12 + $12) on ORD-1045",
       "✓ database: 1 refund ($12) on ORD-1045",
+      '✗ database: ticket 20 has priority "high"',
+      '✓ database: ticket 20 has priority "normal"',
     ]);
     expect(stdout).toMatch(/denied[^]*mismatch[^]*held[^]*verified/);
     expect(stdout).toMatch(/sign-in\/link\S+\s+The demo ends here/);

@@ -32,6 +32,9 @@ tools:
           priority: ${args.priority}
         may_change: [updated_at]
     recheck: [1m, 1h]
+    undo:
+      tool: update_ticket
+      args: { id: "${args.id}", status: "${before.status}", priority: "${before.priority}" }
 
   create_ticket:
     effect: write
@@ -40,6 +43,7 @@ tools:
         adds:
           subject: ${args.subject}
           order_id: ${args.order_id}
+    undo: { tool: delete_ticket, args: { id: "${added.id}" } }
 
   delete_ticket:
     effect: irreversible

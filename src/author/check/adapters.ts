@@ -8,6 +8,7 @@ import { checkLookup } from "./lookups.js";
 import { noSuchField } from "./operands.js";
 import { ANY, type Type } from "./type.js";
 import { argumentsOf, resultOf, type Typing } from "./typing.js";
+import { checkUndo } from "./undo.js";
 
 /** Types an adapter's expressions, and gives what else is wrong with it. */
 export function checkAdapter(adapter: Adapter, typing: Typing): Problem[] {
@@ -42,7 +43,11 @@ function checkEntry(entry: ToolEntry, tool: CatalogTool, typing: Typing): Proble
   if (entry.when) inference.typeOf(entry.when, entry === tool.entries[0], "bool");
   if (entry.lock) inference.typeOf(entry.lock, certain);
   for (const part of entry.summary?.expressions ?? []) inference.typeOf(part, false);
-  return [...strayArguments(entry, tool), ...entry.checks.flatMap((check) => checkCheck(check, tool, certain, typing))];
+  return [
+    ...strayArguments(entry, tool),
+    ...checkUndo(entry, tool, typing),
+    ...entry.checks.flatMap((check) => checkCheck(check, tool, certain, typing)),
+  ];
 }
 
 function strayArguments(

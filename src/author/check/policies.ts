@@ -8,6 +8,7 @@ import { contradicted } from "./contradiction.js";
 import { reachesUnlisted, toolsNamed, unknownTools } from "./patterns.js";
 import { ANY } from "./type.js";
 import type { Typing } from "./typing.js";
+import { endStatesOnDeferredCalls } from "./undo.js";
 
 /** Types a policy's expressions, and gives what else is wrong with it. */
 export function checkPolicy(policy: Policy, typing: Typing): Problem[] {
@@ -20,6 +21,7 @@ export function checkPolicy(policy: Policy, typing: Typing): Problem[] {
   return [
     ...unknownTools(patterns, typing),
     ...rules.flatMap((rule) => checkRule(rule, policy, typing) ?? []),
+    ...endStatesOnDeferredCalls(policy, typing),
     ...unusedLets(policy),
   ];
 }

@@ -21,6 +21,7 @@ export function checkText({ problems, upstreams, identities, writes }: CheckRepo
     ...section("Upstreams", listed),
     ...section("Identities", identities.flatMap(abilityLines)),
     ...section("Never read back", writes.flatMap(coverLines)),
+    ...section("Cannot be undone", wrapped("  ", writes.filter(({ undo }) => !undo).map(nameOf))),
     ...problems.map((problem) =>
       paint(problem.severity === "error" ? "red" : "yellow", visibleLines(formatProblem(problem))),
     ),
@@ -40,9 +41,12 @@ function abilityLines({ id, roles, tools, rules, decides }: Abilities): string[]
   return [`  ${id} (${roles.join(", ")})`, ...(lines.length > 0 ? lines : ["    can do nothing"])];
 }
 
-function coverLines({ tool, when, checks, unread }: WriteCover): string[] {
-  const name = when === undefined ? tool : `${tool} (${when.trim().replace(/\s+/g, " ")})`;
-  return wrapped(`  ${name}: `, checks === 0 ? ["everything (it has no check)"] : unread);
+function nameOf({ tool, when }: WriteCover): string {
+  return when === undefined ? tool : `${tool} (${when.trim().replace(/\s+/g, " ")})`;
+}
+
+function coverLines(write: WriteCover): string[] {
+  return wrapped(`  ${nameOf(write)}: `, write.checks === 0 ? ["everything (it has no check)"] : write.unread);
 }
 
 function wrapped(head: string, items: readonly string[]): string[] {

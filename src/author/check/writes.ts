@@ -13,6 +13,8 @@ export interface WriteCover {
   checks: number;
   /** The arguments that no check uses. */
   unread: string[];
+  /** Whether it has an undo, and a check that the undo can rest on. */
+  undo: boolean;
 }
 
 export function coverOf(tool: CatalogTool): WriteCover[] {
@@ -24,7 +26,13 @@ export function coverOf(tool: CatalogTool): WriteCover[] {
         typeof source === "object"
           ? JSON.stringify(source)
           : (source ?? (tool.entries.some((it) => it.when) ? "otherwise" : undefined));
-      return { tool: tool.id, when, checks: entry.checks.length, unread: unreadArguments(entry, tool) };
+      return {
+        tool: tool.id,
+        when,
+        checks: entry.checks.length,
+        unread: unreadArguments(entry, tool),
+        undo: entry.undo.length > 0 && entry.checks.length > 0,
+      };
     });
 }
 

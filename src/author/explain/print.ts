@@ -9,6 +9,7 @@ const MAX_VALUE_LENGTH = 60;
 
 const VERDICTS: Record<Explanation["verdict"], string> = {
   allow: "allowed",
+  defer: "deferred until its run has passed",
   hold: "held for approval",
   deny: "denied",
   hidden: "refused as an unknown tool",

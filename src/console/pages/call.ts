@@ -10,6 +10,7 @@ import { card, code, columns, details, link, live, note, recordHeading, steps } 
 import { argumentsCard, attemptSteps, facts, outcomeBanner, recheckSteps, REPEAT } from "../parts/calls.js";
 import { changes, findings } from "../parts/changes.js";
 import { badge, isRunning, mark, RULE, status, statusOf } from "../parts/status.js";
+import { callUndoCard } from "../parts/undo.js";
 import { fields, value } from "../parts/values.js";
 import { ago, exactly, spaced, took } from "../parts/words.js";
 
@@ -30,6 +31,7 @@ export const callPage: Page = async (visit) => {
     card("Result", call.reply && fields(resultValue(call.reply))),
   ];
   const side = [
+    callUndoCard(visit, call),
     card("Attempts", attemptSteps(call)),
     card("Rechecks", recheckSteps(call, nowMs)),
     card("Receipt", receipt(call, visit)),

@@ -11,6 +11,7 @@ import { argumentsCard, attemptSteps, recheckSteps } from "../parts/calls.js";
 import { findings } from "../parts/changes.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { badge, INCIDENT, status } from "../parts/status.js";
+import { incidentUndoCard } from "../parts/undo.js";
 import { ago, span, spaced } from "../parts/words.js";
 import { splitSummary } from "./inboxes.js";
 
@@ -54,6 +55,7 @@ export const incidentPage: Page = async (visit) => {
           kind === "drift" && note(how),
         ])
       : card("What is known", [note(how), call && whereToLook(call)]),
+    incidentUndoCard(visit, incident, call),
     call && [
       card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
       argumentsCard(call.id, call.args),

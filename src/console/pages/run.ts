@@ -11,6 +11,7 @@ import { callStep } from "../parts/calls.js";
 import { changes, findings, wasReadBack } from "../parts/changes.js";
 import { statementCard, withMessages } from "../parts/messages.js";
 import { badge, RUN } from "../parts/status.js";
+import { runUndoCard } from "../parts/undo.js";
 import { fields, shortened } from "../parts/values.js";
 import { ago, exactly, plural, timeOfDay, took } from "../parts/words.js";
 
@@ -22,7 +23,8 @@ export function runTitle({ agent, openedBy, terms }: Run): string {
   return subject ? `${agent.id} on ${shortened(subject)}` : `A run of ${agent.id}`;
 }
 
-export const runPage: Page = async ({ guard, id, query, nowMs }) => {
+export const runPage: Page = async (visit) => {
+  const { guard, id, query, nowMs } = visit;
   const run = found(await getRun(guard, id), "run");
   const { items, next } = await listCalls(guard, { run: id, oldestFirst: true, cursor: query.cursor });
   const { agent, openedBy, verdict, createdAt, finishedAt } = run;
@@ -58,7 +60,11 @@ export const runPage: Page = async ({ guard, id, query, nowMs }) => {
     Finished: finishedAt && `after ${took(finishedAt - createdAt)}`,
     Calls: link(withQuery("calls", { run: id }), "Filter its calls"),
   });
-  const side = [card("Details", about), Object.keys(terms).length > 0 && card("Terms", fields(terms))];
+  const side = [
+    card("Details", about),
+    runUndoCard(visit, run),
+    Object.keys(terms).length > 0 && card("Terms", fields(terms)),
+  ];
   return {
     title: runTitle(run),
     refreshMs: !verdict && REFRESH_MS.usual,
@@ -70,7 +76,11 @@ function ending(run: Run): Step {
   const { verdict, state, finishedAt } = run;
   const [look, beside] = [RUN[runOutcome(run)], finishedAt && timeOfDay(finishedAt)];
   if (!verdict)
-    return { look, title: state === "open" ? "Still open" : "Being judged…", detail: "It has no verdict yet." };
+    return {
+      look,
+      title: state === "open" ? "Still open" : run.waiting ? "Waiting for its holds…" : "Being judged…",
+      detail: "It has no verdict yet.",
+    };
   return verdict.passed
     ? { look, beside, title: html`<strong>Passed</strong>`, detail: whatWasChecked(verdict) }
     : { look, beside, title: html`<strong>Did not pass</strong>`, detail: plural(verdict.findings.length, "finding") };

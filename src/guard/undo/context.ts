@@ -2,7 +2,7 @@ import { canonical, isObject, type JsonObject } from "../../base/json.js";
 import type { Approval, Voter } from "../../model/approval.js";
 import type { Call, CallDetails } from "../../model/call.js";
 import type { Access } from "../../policy/access.js";
-import { admitArguments, hiddenArguments } from "../../policy/arguments.js";
+import { admitUndoArguments } from "../../policy/arguments.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { secretsIn } from "../../policy/secret-args.js";
 import { findCall } from "../../store/calls.js";
@@ -35,15 +35,12 @@ export async function prepareUndo(deps: GuardDeps, plan: UndoPlan): Promise<Prep
   const write = plan.write.call;
   const tool = await deps.registry.toolOf({ ...write, tool: plan.tool });
   if (!tool) return { why: `Its "undo" uses ${plan.tool}, which is not available.` };
-  // `expose.fix` binds the agent. What the adapter's own `undo` says of such an argument stands.
-  const { fixed } = hiddenArguments(tool);
-  const open = Object.fromEntries(Object.entries(plan.args).filter(([name]) => !Object.hasOwn(fixed, name)));
-  const admitted = admitArguments(tool, open);
+  const admitted = admitUndoArguments(tool, plan.args);
   if ("problems" in admitted) return { why: `Its "undo" does not fit ${tool.id}: ${admitted.problems.join(" ")}` };
 
   const caller = await callerFor(deps, write);
   const access = withoutLimits(deps.registry.access(caller));
-  const args = { ...admitted.args, ...plan.args };
+  const { args } = admitted;
   const secrets = [...(write.secrets ?? []), ...secretsIn(args, tool)];
   const details = {
     run: write.run,
