@@ -16,7 +16,7 @@ const runs = (suite: string, caught: number, more = {}): [string, Suite] => [
 ];
 
 const SUITES = new Map<string, Suite>([
-  runs("tau-airline", 0.36, { "really lost, seen:": 1 }),
+  runs("tau-airline", 0.5, { "really lost, seen:": 1 }),
   runs("thinkingbox-retail", 0.93),
   runs("thinkingbox-auto-insurance", 0.93),
   [
