@@ -5,6 +5,7 @@ import { adapterSchema, type AdapterFile, type LookupFile } from "./adapter-sche
 import { type Compiler, parseSignature, withLets } from "./compiler.js";
 import type { Document } from "./document.js";
 import type { Adapter, Lookup } from "./rulebook.js";
+import { withSqlTools } from "./sql-tools.js";
 import { toolEntry, undescribedEntry } from "./tool-entry.js";
 import { UNDO_VARS } from "./undo.js";
 
@@ -17,9 +18,15 @@ export function declaredLookups({ value }: Document): Map<string, string[]> {
 }
 
 /** Problems are left in the document. */
-export function readAdapter(document: Document, upstream: string, known: Names["lookups"]): Adapter | undefined {
+export function readAdapter(
+  document: Document,
+  upstream: string,
+  known: Names["lookups"],
+  sqlTools = false,
+): Adapter | undefined {
   const file = document.parse(adapterSchema);
   if (!file) return undefined;
+  if (sqlTools) file.tools = withSqlTools(document, file.tools);
   const letVars = [...UNDO_VARS, "item"];
   const compiler = withLets(document, file.let, { lookups: known, home: upstream }, letVars);
   const lookups = new Map<string, Lookup>();
@@ -47,6 +54,7 @@ export function readAdapter(document: Document, upstream: string, known: Names["
       ]),
     ),
     undescribed: undescribedEntry(file.defaults),
+    sqlTools,
   };
 }
 

@@ -10,7 +10,7 @@ import { policyFiles } from "./paths.js";
 import { readPolicy } from "./policy.js";
 import { readSettings } from "./read-settings.js";
 import type { Adapter, Policy, Rulebook, RulebookSources, SourceFile } from "./rulebook.js";
-import { servesTools, type Settings } from "./settings.js";
+import { servesTools, type Settings, sqlToolUpstreams } from "./settings.js";
 import { readSource, shownPath } from "./source.js";
 import type { Environment } from "./variables.js";
 
@@ -37,6 +37,7 @@ export function loadRulebook(settings: Settings): Rulebook {
     ),
     policies: policyFiles(settings.policyPaths).flatMap((file) => read(file) ?? []),
     ...(lock && { lock }),
+    sqlTools: sqlToolUpstreams(settings),
   };
   if (problems.length > 0) throw new ProblemsError(problems);
   return build(sources, settings);
@@ -61,7 +62,7 @@ function build(sources: RulebookSources, settings?: Settings): Rulebook {
   const lookups = new Map(adapterDocuments.map(([upstream, document]) => [upstream, declaredLookups(document)]));
   const adapters = new Map<string, Adapter>();
   for (const [upstream, document] of adapterDocuments) {
-    const adapter = readAdapter(document, upstream, lookups);
+    const adapter = readAdapter(document, upstream, lookups, sources.sqlTools?.includes(upstream));
     if (!adapter) continue;
     if (settings && document.problems.length === 0) document.problems.push(...checkAdapterFits(settings, adapter));
     // An emptied adapter loses its fixed and secret arguments.
@@ -86,9 +87,11 @@ function build(sources: RulebookSources, settings?: Settings): Rulebook {
   return { hash: hashOf(sources), sources, adapters, policies, pins, names: { lets: new Map(), lookups } };
 }
 
-function hashOf({ adapters, policies, lock }: RulebookSources): string {
+function hashOf({ adapters, policies, lock, sqlTools = [] }: RulebookSources): string {
   const adapterTexts = Object.entries(adapters).map(([upstream, source]) => [upstream, source?.text ?? null] as const);
-  return sha256(canonical([Object.fromEntries(adapterTexts), policies.map(({ text }) => text), lock?.text ?? null]));
+  return sha256(
+    canonical([Object.fromEntries(adapterTexts), policies.map(({ text }) => text), lock?.text ?? null, ...sqlTools]),
+  );
 }
 
 /** What an adapter asks for and readback.yaml does not give. */

@@ -1,3 +1,4 @@
+import { ROW_FACTS } from "../expr/facts.js";
 import type { Names } from "../expr/types.js";
 import { CALL_VARS, type Compiler, RUN_VARS, withLets } from "./compiler.js";
 import type { Document } from "./document.js";
@@ -6,7 +7,7 @@ import type { EndState, Policy, Rule } from "./rulebook.js";
 import { type Path, pathText } from "./schema-issues.js";
 
 // An adapter does not see `messages`: what a call does, and whether it did it, never depends on what was said.
-const RULE_VARS = [...CALL_VARS, "messages"];
+const RULE_VARS = [...CALL_VARS, ...ROW_FACTS, "messages"];
 const END_STATE_VARS = [...RUN_VARS, "messages"];
 
 /** Problems are left in the document. */

@@ -24,6 +24,8 @@ export type RulebookSources = {
   adapters: Record<string, SourceFile | null>;
   policies: SourceFile[];
   lock?: SourceFile;
+  /** The upstreams whose tools are the built-in ones for SQL. */
+  sqlTools?: string[] | undefined;
 };
 
 /** A name or glob with its position in a file. */
@@ -42,6 +44,8 @@ export interface Adapter {
   tools: ReadonlyMap<string, readonly ToolEntry[]>;
   /** What applies to any other call: irreversible, with no checks, never idempotent. */
   undescribed: ToolEntry;
+  /** Its tools are the built-in ones for SQL. */
+  sqlTools?: boolean;
 }
 
 export interface Lookup {

@@ -44,8 +44,10 @@ const upstream = z.strictObject({
     .optional()
     .describe("OAuth client credentials for `url`."),
   user_auth: userAuthSchema.optional().describe("Calls to `url` or `http` carry their own user's credential."),
-  sql: text.optional().describe("For lookups only: a postgres:// URL, or the path of a SQLite file."),
-  max_rows: count.optional().describe("A query that gives more rows fails. Default: 1000."),
+  sql: text.optional().describe("A postgres:// URL, or the path of a SQLite file."),
+  tools: z.boolean().optional().describe("For PostgreSQL: offer describe, query and execute. Default: lookups only."),
+  max_changes: count.optional().describe("`execute` refuses a statement that changes more rows. Default: 10000."),
+  max_rows: count.optional().describe("A lookup that gives more rows fails, and `query` is truncated. Default: 1000."),
   http: url.optional().describe("The base URL of a REST API. Without `openapi`, it serves only lookups."),
   openapi: text
     .optional()

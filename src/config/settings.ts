@@ -91,6 +91,12 @@ export interface SqlUpstream extends UpstreamBase {
   maxRows: number;
 }
 
+/** A PostgreSQL database that agents use through `describe`, `query` and `execute`. */
+export interface SqlToolsUpstream extends SqlUpstream {
+  maxChanges: number;
+  prefix: string;
+}
+
 export interface HttpUpstream extends UpstreamBase {
   kind: "http";
   userAuth?: UserAuth | undefined;
@@ -105,7 +111,12 @@ export interface RestUpstream extends HttpUpstream {
   prefix: string;
 }
 
-export type UpstreamSettings = StdioUpstream | RemoteUpstream | SqlUpstream | HttpUpstream | RestUpstream;
+export type UpstreamSettings =
+  StdioUpstream | RemoteUpstream | SqlUpstream | SqlToolsUpstream | HttpUpstream | RestUpstream;
+
+export function sqlToolUpstreams({ upstreams }: Pick<Settings, "upstreams">): string[] {
+  return [...upstreams.values()].filter((each) => each.kind === "sql" && servesTools(each)).map(({ name }) => name);
+}
 
 /** The others only serve lookups. */
 export function servesTools(upstream: UpstreamSettings): upstream is UpstreamSettings & { prefix: string } {

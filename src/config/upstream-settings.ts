@@ -7,12 +7,13 @@ import { userAuthOf } from "./user-auth.js";
 type Entry = SettingsFile["upstreams"][string];
 
 const DEFAULT_MAX_ROWS = 1000;
+const DEFAULT_MAX_CHANGES = 10_000;
 
 const MCP_KEYS = ["prefix", "sampling", "transport", "type"];
 const KEYS_OF_KIND = new Map([
   ["command", ["args", "env", "cwd", ...MCP_KEYS]],
   ["url", ["headers", "user_auth", "oauth", ...MCP_KEYS]],
-  ["sql", ["max_rows"]],
+  ["sql", ["max_rows", "tools", "max_changes", "prefix"]],
   ["http", ["headers", "user_auth", "max_bytes", "openapi", "prefix"]],
 ]);
 
@@ -27,7 +28,11 @@ export function upstreamSettings(document: Document, name: string, entry: Entry,
   const userAuth = userAuthOf(document, name, entry);
   if (sql !== undefined) {
     const database = databaseAt(document, [...path, "sql"], sql);
-    return { ...base, kind: "sql", database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };
+    const source = { ...base, kind: "sql" as const, database, maxRows: entry.max_rows ?? DEFAULT_MAX_ROWS };
+    if (!entry.tools) return source;
+    if (database.kind !== "postgres")
+      document.report([...path, "tools"], '"tools" needs PostgreSQL', "give a postgres:// URL, or remove it");
+    return { ...source, maxChanges: entry.max_changes ?? DEFAULT_MAX_CHANGES, prefix: mcp.prefix };
   }
   if (http !== undefined) {
     const api = {

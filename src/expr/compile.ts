@@ -1,5 +1,6 @@
 import type { JsonObject } from "../base/json.js";
 import { type Position, ProblemsError } from "../base/problem.js";
+import { loadParser } from "../sql/parser.js";
 import { parseCel } from "./cel.js";
 import { parseJsonLogic } from "./json-logic.js";
 import { ExpressionSyntaxError } from "./syntax-error.js";
@@ -10,7 +11,10 @@ import type { Expression, Locate } from "./types.js";
 export function compileExpression(source: string | JsonObject, locate?: Locate): Expression {
   try {
     const tree = typeof source === "string" ? parseCel(source) : parseJsonLogic(source);
-    return { source, locate, mentions: mentionsIn(tree), tree };
+    const mentions = mentionsIn(tree);
+    // Evaluation cannot wait, so whoever evaluates waits for this first.
+    if (mentions.has("sql")) void loadParser();
+    return { source, locate, mentions, tree };
   } catch (error) {
     if (!(error instanceof ExpressionSyntaxError) && !(error instanceof RangeError)) throw error;
     const { message, hint, start, end } =

@@ -123,7 +123,7 @@ export class Evaluation {
     if (variable !== undefined) return variable;
     if (name === "now") return new Date(nowMs);
     if (name === "today") return startOfDay(nowMs);
-    if (name === "history") return this.fact("history");
+    if (name === "history" || name === "changes" || name === "side_effects") return this.fact(name);
     if (name === "messages") return withoutHidden(this.fact("messages"), this.context);
     return TYPE_NAMES.get(name) ?? fail("this name has no value here");
   }

@@ -5,8 +5,14 @@ export type LookupCall = { upstream: string; name: string; args: Json[] };
 /** What the store knows of the run. These are facts too, so that a rule that does not read them never pays for them. */
 export const RUN_FACTS: readonly string[] = ["history", "messages"] satisfies Need[];
 
+/** What the rehearsal of a SQL write shows. */
+export const ROW_FACTS = ["changes", "side_effects"] as const;
+
+/** A read changes no row. */
+export const NO_ROWS = { changes: { value: [] }, side_effects: { value: {} } } satisfies FactTable;
+
 /** What an expression may have to wait for. */
-export type Need = LookupCall | "history" | "messages";
+export type Need = LookupCall | "history" | "messages" | (typeof ROW_FACTS)[number];
 
 export type Fact = { value: Json } | { error: string };
 

@@ -1,5 +1,6 @@
 import { canonical } from "../base/json.js";
 import { nfcJson } from "../base/unicode.js";
+import { summarizeSql } from "../sql/summary.js";
 import { byPath } from "./by-path.js";
 import { fail } from "./failure.js";
 import { range } from "./lists.js";
@@ -84,6 +85,7 @@ export const FUNCTIONS: Builtins = new Map(
     range: [overload(["number"], "list", range)],
     sort: [overload(["list"], "list", (list) => list.toSorted(compare))],
     quote: [overload(["string"], "string", quote), overload(["number"], "string", (n) => quote(String(n)))],
+    sql: [overload(["string"], "map", summarizeSql)],
     parse_json: [overload(["string"], "any", parseJson)],
     parse_yaml: [overload(["string"], "list", parseYaml)],
     from_base64: [overload(["string"], "any", fromBase64)],

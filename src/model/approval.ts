@@ -1,6 +1,7 @@
 import type { JsonObject } from "../base/json.js";
 import type { Preview } from "./evidence.js";
 import type { Identity, RejectionReason } from "./receipt.js";
+import type { RowsSummary } from "./rows.js";
 
 /** One reason for a hold, and who can lift it. With `confirm`, the call's own user can too. */
 export type Requirement = { rule: string; message: string; approvers?: string[]; quorum: number; confirm?: true };
@@ -34,6 +35,8 @@ export type Approval = {
   args: JsonObject;
   requirements: Requirement[];
   previews: Preview[];
+  /** For a SQL write, whose first rows are the previews. */
+  rows?: RowsSummary | undefined;
   /** The user's last message before the hold. */
   lastSaid?: { text: string; at: number; source?: "hook" | undefined } | undefined;
   /** A digest of the present values in the previews, taken before redaction. */

@@ -12,6 +12,7 @@ import type {
   Resolution,
   RuleHit,
 } from "./receipt.js";
+import type { Rehearsal } from "./rows.js";
 
 // Calls are stored as JSON, so this is a format: a field may be added, never given another meaning.
 // store/call-format.ts has the few whose stored name differs. Times are milliseconds since 1970, on the store's clock.
@@ -77,6 +78,8 @@ type Preparation = {
   facts: Record<string, { value: Json } | { error: string }>;
   usage?: Record<string, number>;
   evidence: Evidence[];
+  /** For a SQL write. The rows of its rehearsal are the fact `changes`, and those of its real run are its evidence. */
+  rehearsal?: Rehearsal;
   /** Fields that policies redact from what the agent and the channels are told. */
   redact: string[];
 };

@@ -8,6 +8,8 @@ export type Evidence = {
   /** In an undo, in place of a check: which of the undone write's evidence names the record that it restores. */
   restores?: number;
   item?: Json;
+  /** It is one row of a SQL write, and of no check. Its `item` has the row's key. */
+  ofRow?: true;
   /** Whether its `read`, `when` or `for_each` needs the upstream's result. It then has no "before". */
   usesResult: boolean;
   /** What it reads (see `Target`); absent until that is known. */

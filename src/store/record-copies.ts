@@ -15,10 +15,12 @@ export interface Copy {
 }
 
 const LARGE_CHARS = 2048;
+/** Each is compared with all before it, and a SQL write may have thousands. */
+const MAX_COMPARED = 64;
 
 /** Undefined if the call has no large value twice. */
 export function withoutCopies(call: Call): { call: Call; copies: Copy[] } | undefined {
-  const large = largeValues(call);
+  const large = largeValues(call).slice(0, MAX_COMPARED);
   if (large.length < 2) return undefined;
   const texts: string[] = [];
   let slim: unknown = call;

@@ -20,6 +20,8 @@ export async function connect(settings: UpstreamSettings, deps: ConnectionDeps):
       return new (await import("./openapi/rest-api.js")).RestApi(settings, deps);
     case "sql": {
       const { database } = settings;
+      if ("prefix" in settings && database.kind === "postgres")
+        return new (await import("./sql/database.js")).SqlDatabase(settings, database.url, deps);
       const driver =
         database.kind === "sqlite"
           ? sqliteDriver(settings.name, database.path, deps)

@@ -53,7 +53,7 @@ export class Lookups {
   private readonly warned = new WeakSet<Lookup>();
 
   constructor(
-    private readonly upstreams: Upstreams,
+    readonly upstreams: Upstreams,
     private readonly deps: { clock: Clock; bounds: Bounds; log?: Log },
   ) {}
 

@@ -1,6 +1,7 @@
 import type { JsonObject } from "../base/json.js";
 import type { Peer, RpcError, ToolDefinition, ToolResult } from "../base/mcp.js";
 import type { Evidence } from "../model/evidence.js";
+import type { Trial } from "../model/rows.js";
 
 /** How one request to an upstream ended. Only `never_left` proves that the upstream did not act on it. */
 export type Attempt =
@@ -50,6 +51,8 @@ export interface CallOptions extends RequestOptions {
   meta?: JsonObject | undefined;
   /** The argument that the proxy filled with the call's idempotency key. */
   keyArgument?: string | undefined;
+  /** For a SQL write: asked once the statement has run, with its transaction's id. It is committed only on true. */
+  beforeCommit?: ((trial: Trial, transaction: string) => Promise<boolean>) | undefined;
 }
 
 /** A write as it is stored. `tool` is the upstream's own name for it. */

@@ -9,7 +9,14 @@ import { backoffMs } from "./backoff.js";
 import { Breaker } from "./breaker.js";
 import { type ClassifyContext, classify } from "./classify.js";
 import { type Connection, hasRecords } from "./connection.js";
-import { type Attempt, hasTools, type Health, type Purpose, type RequestOptions } from "./provider.js";
+import {
+  type Attempt,
+  type CallOptions,
+  hasTools,
+  type Health,
+  type Purpose,
+  type RequestOptions,
+} from "./provider.js";
 import { RetryBudget } from "./retry-budget.js";
 import { isAccepted, mayHaveApplied, type Sent, withAttempt } from "./sent.js";
 
@@ -42,6 +49,7 @@ export interface ToolCall extends SendOptions {
   args: JsonObject;
   meta?: JsonObject | undefined;
   keyArgument?: string | undefined;
+  beforeCommit?: CallOptions["beforeCommit"];
 }
 
 type Send = (options: RequestOptions) => Promise<Attempt>;
@@ -81,10 +89,10 @@ export class Upstream {
   /** Never rejects. */
   callTool(call: ToolCall): Promise<Sent> {
     const { connection } = this;
-    const { tool, args, meta, keyArgument } = call;
+    const { tool, args, meta, keyArgument, beforeCommit } = call;
     return this.deliver(call, call.args, async (options) =>
       hasTools(connection)
-        ? connection.call(tool, args, { ...options, meta, keyArgument })
+        ? connection.call(tool, args, { ...options, meta, keyArgument, beforeCommit })
         : neverLeft("it has no tools"),
     );
   }

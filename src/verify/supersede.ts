@@ -24,6 +24,7 @@ export interface Superseded {
 export function subjectsOf(evidence: Evidence[]): string[] {
   const subjects = evidence.flatMap((each) => {
     if (each.record === undefined) return [];
+    if (each.ofRow) return [each.record];
     const { upstream, args } = parseRecord(each.record);
     const added = addedItems(each).flatMap(({ key, value }) => (key === null ? [] : [idText(value)]));
     const ids = [...idsOf(each), ...added]
@@ -37,8 +38,10 @@ export function subjectsOf(evidence: Evidence[]): string[] {
 /** Marks what `later`, a verified write, has replaced of an earlier write's evidence. */
 export function supersede(earlier: Evidence[], laterReads: Evidence[], laterId: string): Superseded {
   let [touched, undone] = [false, false];
+  // A row has one name, and a statement may have thousands of rows.
+  const byRecord = new Map(laterReads.map((next) => [next.record, next]));
   const evidence = earlier.map((old): Evidence => {
-    const later = spelledAs(old, laterReads);
+    const later = old.ofRow ? [byRecord.get(old.record) ?? []].flat() : spelledAs(old, laterReads);
     // What was never seen to land may land yet, so nothing has undone it.
     const landed = old.findings.every(({ kind }) => kind !== "missing_effect");
     const lasting = old.lasting.map((each) => {

@@ -25,6 +25,7 @@ import { changes, previews, wasReadBack } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
 import { lastSaidCard } from "../parts/messages.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
+import { rowTable } from "../parts/row-table.js";
 import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
 import { ago, left } from "../parts/words.js";
 
@@ -95,8 +96,9 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   if (ended && wasReadBack(ended)) return card("What changed", changes(ended), receipt);
   const pending = approval.status === "pending";
   const unknown = note(html`<strong class="caution">No preview.</strong> Review the arguments.`);
-  const content =
-    approval.previews.length > 0
+  const content = approval.rows
+    ? rowTable(approval.rows, approval.previews)
+    : approval.previews.length > 0
       ? previews(approval.previews, pending ? ["Now", "Becomes"] : ["At the time", "Asked for"])
       : unknown;
   return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);

@@ -19,6 +19,7 @@ export interface HoldRequest {
   target: string;
   summary: string | undefined;
   previews: Preview[];
+  rows?: Approval["rows"];
   requirements: Requirement[];
   /** Approvals that it has already. */
   votes: Vote[];
@@ -54,6 +55,7 @@ export function newApproval({ settings, random }: GuardDeps, tx: Tx, request: Ho
       now: shown.value(each.now),
       becomes: shown.value(each.becomes),
     })),
+    rows: request.rows,
     seen: digestsOf(tx, request)[0] ?? "",
     target: request.target,
     votes: request.votes,
@@ -75,6 +77,6 @@ export function checkApproval(tx: Tx, approval: Approval, request: HoldRequest):
 
 /** Under the current `secret_key`, and then under earlier ones. */
 function digestsOf(tx: Tx, { call, previews }: HoldRequest): string[] {
-  const seen = canonical(previews.map(({ record, now }) => [record, now]));
+  const seen = call.rehearsal?.seen ?? canonical(previews.map(({ record, now }) => [record, now]));
   return call.secrets ? tx.vault.digests(seen) : [sha256(seen)];
 }

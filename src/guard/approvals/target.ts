@@ -13,6 +13,7 @@ const NOT_THE_ADDRESS = new Set([
   "cwd",
   "transport",
   "maxRows",
+  "maxChanges",
   "maxBytes",
 ]);
 

@@ -10,10 +10,12 @@ import { computeVerdict, IRREVERSIBLE } from "../../policy/verdict.js";
 import { runToWaitIn } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import { previewsOf } from "../../verify/preview.js";
+import { rowPreviews, rowsSummary } from "../../verify/row-previews.js";
 import { lastSaid } from "../approvals/last-said.js";
 import { isMet } from "../approvals/quorum.js";
 import { checkApproval, type HoldRequest, newApproval, whyNotHeld } from "../approvals/request.js";
 import { targetOf } from "../approvals/target.js";
+import { rehearsedRows } from "../facts/rows.js";
 import { commit } from "../lifecycle/commit.js";
 import { CANCELLED } from "../lifecycle/early-results.js";
 import { sharesOf, usageOf } from "../lifecycle/shares.js";
@@ -67,7 +69,10 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
       requirements,
       votes,
       summary: draft.summary,
-      previews: previewsOf(entry, names, call.evidence),
+      previews: call.rehearsal
+        ? rowPreviews(context.tool.upstream, call.rehearsal, rehearsedRows(call))
+        : previewsOf(entry, names, call.evidence),
+      rows: call.rehearsal && rowsSummary(call.rehearsal, rehearsedRows(call)),
     };
   };
   const standing = approval ? checkApproval(tx, approval, request()) : "lacking";

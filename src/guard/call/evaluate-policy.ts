@@ -7,6 +7,7 @@ import { type Assessment, evaluateRules } from "../../policy/rules.js";
 import { computeVerdict } from "../../policy/verdict.js";
 import { FactLoader } from "../facts/loader.js";
 import { redactMessage } from "../facts/redactions.js";
+import { rowFacts } from "../facts/rows.js";
 import type { CallContext } from "./context.js";
 import type { Draft, PolicyResult, StepResult } from "./step.js";
 
@@ -20,7 +21,7 @@ export async function evaluatePolicy(
 ): Promise<StepResult & { policy: PolicyResult }> {
   const { access, rulebook, mode } = context;
   if (mode === "observe") return { policy: NO_POLICY };
-  const known = new Facts();
+  const known = new Facts(call.rehearsal && rowFacts(call));
   const binding = await context.facts.evaluate((scope) => evaluateRules(access, call.tool, scope, "enforced"), {
     facts: known,
     cached: true,

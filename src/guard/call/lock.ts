@@ -19,6 +19,7 @@ export async function acquireLocks(context: CallContext, call: Call, turn: Turn)
   });
   while (clock.now() < deadline.untilMs) {
     if (signal?.aborted) return CANCELLED;
+    let awaited = call.id;
     if (!ahead) {
       await deps.lockUpdater.ready(deps);
       const reloaded = call.locks.length > 0 && call.rulebook !== deps.registry.rulebook.hash;
@@ -33,8 +34,9 @@ export async function acquireLocks(context: CallContext, call: Call, turn: Turn)
       if (holders.length === 0) return undefined;
       const unsettled = holders.find((holder) => holder?.unsettled);
       if (unsettled) return blockedBy(unsettled);
+      awaited = holders[0]?.id ?? awaited;
     }
-    await waiters.next(call.id, POLL_MS);
+    await waiters.next(awaited, POLL_MS);
   }
   return { outcome: "failed", class: "timeout", why: "Other writes to the same record were still running." };
 }

@@ -20,8 +20,10 @@ export async function watchingForHangUp<T>(context: CallContext, call: Call, wor
   const { signal, deadline, mode } = context;
   if (!signal || !canDouble(call) || mode === "observe") return work();
   const note = (): void => {
-    if (!deadline.missed)
-      record(context, call, (tx) => addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]));
+    // A SQL write learns its records only from its rehearsal.
+    const latest = context.progress.current.call;
+    const keys = lostAnswerKeys(latest.rehearsal ? latest : call);
+    if (!deadline.missed) record(context, call, (tx) => addLostAnswer(tx, call.id, [...keys, rulebookKey(call).key]));
   };
   signal.addEventListener("abort", note);
   try {

@@ -18,6 +18,7 @@ import { refusePossibleRepeat } from "./lost-key.js";
 import { endsByOutage, postpone } from "./postpone.js";
 import { readBack } from "./read-back.js";
 import { checkRunScope, readBefore } from "./read-before.js";
+import { checkStatement, rehearse } from "./rehearse.js";
 import { send } from "./send.js";
 import { type Draft, runSteps, type Step } from "./step.js";
 import { summarize } from "./summarize.js";
@@ -29,10 +30,11 @@ import { waitForApproval } from "./wait.js";
 //   → send → read back → outcome → answer (response/) → recheck later (background/)
 
 /** What kind of call it is. */
-const CLASSIFY: readonly Step[] = [selectEntry, requireConnectionToRead, evaluateRead];
+const CLASSIFY: readonly Step[] = [selectEntry, requireConnectionToRead, evaluateRead, checkStatement];
 /** Under its locks: all that the verdict and an approver need. */
 const PREPARE: readonly Step[] = [
   requireConnection,
+  rehearse,
   evaluatePolicy,
   readBefore,
   lookForLateEffect,
@@ -99,6 +101,7 @@ async function runJournaled(context: CallContext, journaled: JournaledCall): Pro
 
   const call = await send(context, journaled);
   if (call.effect === "read") return finish(context, call, { type: "read_returned" });
+  if (call.rehearsal?.differed) return finish(context, call, { type: "rolled_back" });
   const checks = checksOf(context, call);
   const verification = await readBack(deps.clock, checks, call);
   const { recheckMs } = checks.entry;

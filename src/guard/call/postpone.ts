@@ -14,7 +14,8 @@ const MAX_DELAY_MS = 5000;
 /** Whether an outage is all that ends this call, with nothing sent. */
 export function endsByOutage({ facts }: CallContext, call: Call, event: OutcomeEvent): boolean {
   if (event.type !== "stopped") return call.delivery === "never_left";
-  return event.result.class === "timeout" || (facts.sawOutage && isForWantOfFacts(event.result));
+  const { class: kind } = event.result;
+  return kind === "timeout" || kind === "unavailable" || (facts.sawOutage && isForWantOfFacts(event.result));
 }
 
 /**

@@ -24,6 +24,6 @@ export async function readBack(clock: Clock, checks: CheckContext, call: Call): 
   return verification;
 }
 
-function worthWaiting({ error, findings }: Verification): boolean {
-  return error !== undefined || findings.length > 0;
+function worthWaiting({ error, findings, committed }: Verification): boolean {
+  return error !== undefined || (findings.length > 0 && !committed);
 }

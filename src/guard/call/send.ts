@@ -8,6 +8,7 @@ import { maskSecrets } from "../../redaction/secrets.js";
 import { verifyOnce } from "../facts/checks.js";
 import { commit } from "../lifecycle/commit.js";
 import { transition } from "../lifecycle/transition.js";
+import { prepareCommit } from "./commit-rehearsed.js";
 import { type CallContext, checksOf } from "./context.js";
 
 /** Of the time that is left, the share that a write keeps for reading back, and the maximum. */
@@ -28,8 +29,9 @@ export async function send<Sendable extends NewCall | JournaledCall>(
   const asItCame = context.mode === "observe";
   const idempotencyKey = asItCame ? undefined : entry.idempotencyKey;
   const leftMs = deadline.untilMs - deps.clock.now();
-  const keptMs = call.evidence.length > 0 ? Math.min(MAX_READ_BACK_MS, leftMs * READ_BACK_SHARE) : 0;
+  const keptMs = call.evidence.length > 0 || call.rehearsal ? Math.min(MAX_READ_BACK_MS, leftMs * READ_BACK_SHARE) : 0;
   const questions: Question[] = [];
+  let current: NewCall | JournaledCall = call;
 
   progress.reach({ at: "sent", call });
   const sent = await upstream.callTool({
@@ -45,6 +47,11 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     nothingLanded: async () => {
       const { effectAbsent, moved } = await verifyOnce(checks, call);
       return effectAbsent && !moved;
+    },
+    beforeCommit: async (trial, transaction) => {
+      if (current.state !== "journaled") return false;
+      current = await prepareCommit(context, current, trial, transaction);
+      return !current.rehearsal?.differed;
     },
     purpose: "call",
     // Once its intent is journaled, a write finishes without its client.
@@ -62,7 +69,7 @@ export async function send<Sendable extends NewCall | JournaledCall>(
     retryAfterMs: sent.retryAfterMs,
     questions: questions.length > 0 ? questions : undefined,
   };
-  const after = transition(call, { type: "sent", result }, deps.store.now()).call as Sendable;
+  const after = transition(current, { type: "sent", result }, deps.store.now()).call as Sendable;
   progress.reach({ at: "sent", call: after });
   return after;
 }

@@ -2,12 +2,16 @@ import type { JsonObject } from "../../base/json.js";
 import type { ToolEntry } from "../../config/rulebook.js";
 import type { Evaluated, Names } from "../../expr/types.js";
 import type { Call } from "../../model/call.js";
+import type { Finding } from "../../model/receipt.js";
 import { replyVars } from "../../upstream/result-readings.js";
+import { hasPostconditions, recheck } from "../../verify/recheck.js";
+import { rowLapses } from "../../verify/rows.js";
 import { footprintsOf } from "../../verify/undo/footprint.js";
 import { type Reading, readFootprints } from "../../verify/undo/plan.js";
 import { verifyUndo } from "../../verify/undo/verify-undo.js";
 import { type Verification, verifyWrite } from "../../verify/verify-write.js";
 import type { FactLoader } from "./loader.js";
+import { readRows, verifyStatement } from "./rows.js";
 
 /** A write's checks, and a way to read for them. */
 export interface CheckContext {
@@ -29,8 +33,19 @@ export function replyOf({ entry, names }: CheckContext, { delivery, reply }: Cal
   return delivery === "accepted" && reply ? replyVars(reply, entry, names) : undefined;
 }
 
+/** One fresh read, for what has not lasted of a write. */
+export async function readLapses(checks: CheckContext, call: Call): Promise<Evaluated<Finding[]>> {
+  const { entry, names, facts } = checks;
+  if (!call.rehearsal)
+    return facts.evaluate((context) => recheck(entry, names, context, call.evidence), { reply: replyOf(checks, call) });
+  const due = call.evidence.filter((each) => hasPostconditions([each]));
+  const read = await readRows(facts, call, due);
+  return "error" in read ? read : { value: rowLapses(due, read.value) };
+}
+
 /** One fresh read of a write's records. */
 export async function verifyOnce(checks: CheckContext, call: Call): Promise<Verification> {
+  if (call.rehearsal) return verifyStatement(checks.facts, call, call.rehearsal);
   const { entry, names, facts, undone } = checks;
   const own = await facts.evaluate((context) => verifyWrite(entry, names, context, call.evidence), {
     reply: replyOf(checks, call),

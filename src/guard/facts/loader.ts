@@ -3,14 +3,16 @@ import type { JsonObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
-import { type Fact, Facts, type Need, withFacts } from "../../expr/facts.js";
+import { type Fact, Facts, type Need, NO_ROWS, withFacts } from "../../expr/facts.js";
 import type { Context } from "../../expr/types.js";
 import type { NewMessage } from "../../model/message.js";
 import type { Identity } from "../../model/receipt.js";
 import { actorVars, userOf } from "../../model/user.js";
+import { pendingParser } from "../../sql/parser.js";
 import type { Store } from "../../store/store.js";
 import type { Purpose } from "../../upstream/connection.js";
 import type { Lookups } from "../../upstream/lookups.js";
+import { type Rehearser, rehearserOf } from "../../upstream/rehearser.js";
 import type { CallBatch } from "../lifecycle/batch.js";
 import { historyOf, type HistoryOptions } from "./history.js";
 import { messagesOf } from "./messages.js";
@@ -66,6 +68,16 @@ export class FactLoader {
     return this.outage;
   }
 
+  get leftMs(): number {
+    return this.scope.deadline.untilMs - this.deps.clock.now();
+  }
+
+  /** The database behind one of the built-in SQL tools. */
+  databaseOf(tool: string): Rehearser | undefined {
+    const upstream = this.deps.lookups.upstreams.get(tool.slice(0, tool.indexOf(".")), userOf(this.scope));
+    return rehearserOf(upstream?.connection);
+  }
+
   /** One with a new `now` and history, for after a wait in which other calls may have run. */
   renewed(): FactLoader {
     return new FactLoader(this.deps, this.scope);
@@ -75,6 +87,8 @@ export class FactLoader {
     compute: (context: Context) => T,
     { facts = new Facts(), cached, reply }: EvaluateOptions = {},
   ): Promise<T> {
+    const loading = pendingParser();
+    if (loading) return loading.then(() => this.evaluate(compute, { facts, cached, reply }));
     const { bounds } = this.deps.settings;
     const { run, call } = this.scope;
     const vars: JsonObject = actorVars(this.scope);
@@ -95,7 +109,11 @@ export class FactLoader {
   private fetch(need: Need, fresh: boolean): Promise<Fact> {
     if (need === "history") return (this.history ??= this.readRun(historyOf));
     if (need === "messages") return (this.messages ??= this.readRun((...of) => messagesOf(...of, this.scope.draft)));
-    const { rulebook, purpose, deadline } = this.scope;
+    const { rulebook, purpose, deadline, call } = this.scope;
+    if (typeof need === "string") {
+      const reads = call && !call.tool.endsWith(".execute") && this.databaseOf(call.tool);
+      return Promise.resolve(reads ? NO_ROWS[need] : { error: `only a rehearsed SQL statement has "${need}"` });
+    }
     return this.deps.lookups.fetch(need, {
       rulebook,
       caller: userOf(this.scope),

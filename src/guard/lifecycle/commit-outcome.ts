@@ -13,7 +13,7 @@ import type { CallWaiters } from "./waiters.js";
 const TRIES = 3;
 const RETRY_MS = 200;
 
-export type OutcomeEvent = CallEvent<"stopped" | "abandoned" | "read_returned" | "read_back">;
+export type OutcomeEvent = CallEvent<"stopped" | "rolled_back" | "abandoned" | "read_returned" | "read_back">;
 
 interface OutcomeDeps extends LifecycleDeps {
   clock: Clock;

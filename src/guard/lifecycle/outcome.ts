@@ -16,6 +16,7 @@ type Write = Pick<Call, "delivery" | "refusalUnproved" | "idempotent">;
 
 /** What a write came to, from how it was delivered and what was read afterwards. */
 export function outcomeOf(write: Write, verification: Verification): Conclusion {
+  if (verification.committed !== undefined) return outcomeOfTransaction(verification);
   const { idempotent } = write;
   const delivery = isUntested(write, verification) ? "doubtful" : (write.delivery ?? "doubtful");
   // A record that was as wanted beforehand proves nothing about a write that adds up.
@@ -33,6 +34,14 @@ export function outcomeOf(write: Write, verification: Verification): Conclusion 
     unsettled: !idempotent && (outcome === "unknown" || mayLand),
     changed: known ? outcome !== "failed" && proved : null,
   };
+}
+
+/** A transaction that has ended cannot land later, whatever its reply was and whatever its rows show. */
+function outcomeOfTransaction({ committed, error, findings, metBefore }: Verification): Conclusion {
+  if (!committed) return { outcome: "failed", unsettled: false, changed: false };
+  if (findings.length > 0) return { outcome: "mismatch", unsettled: false, changed: false };
+  const proved = error === undefined && !metBefore;
+  return { outcome: proved ? "verified" : "unverified", unsettled: false, changed: proved || null };
 }
 
 /** Whether a refusal that nothing proves, of a write that must not run twice, has not been tested by a read either. */
@@ -86,9 +95,10 @@ export function statusAfter(call: Call, verification: Verification): Status {
 
 function whyUnconfirmed(
   outcome: Outcome,
-  { error, effectSeen, findings, moved, doubts, asides }: Verification,
+  { error, effectSeen, findings, moved, doubts, asides, committed }: Verification,
   untested: boolean,
 ): string | undefined {
+  if (committed === false) return "Its transaction was rolled back.";
   if (error !== undefined) return `The record could not be read afterwards: ${error}`;
   if (outcome !== "unknown" && outcome !== "unverified") return undefined;
   if (untested && !moved) return UNTESTED_REFUSAL;

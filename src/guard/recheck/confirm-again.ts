@@ -1,7 +1,6 @@
 import type { Call } from "../../model/call.js";
-import { recheck } from "../../verify/recheck.js";
 import type { GuardDeps } from "../deps.js";
-import { replyOf, verifyOnce } from "../facts/checks.js";
+import { readLapses, verifyOnce } from "../facts/checks.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
 import { provisional } from "../lifecycle/transition.js";
 
@@ -19,10 +18,7 @@ export async function confirmAgain(deps: GuardDeps, call: Call): Promise<Call> {
   if (error !== undefined) return withoutFreshRead(call);
   if (effectSeen) return provisional(call, { findings: [] });
 
-  const { entry, names, facts } = checks;
-  const lapses = await facts.evaluate((scope) => recheck(entry, names, scope, call.evidence), {
-    reply: replyOf(checks, call),
-  });
+  const lapses = await readLapses(checks, call);
   if ("value" in lapses && lapses.value.length > 0)
     return provisional(call, {
       outcome: "mismatch",

@@ -4,9 +4,9 @@ import { isSuccess } from "../../model/receipt.js";
 import { findCall } from "../../store/calls.js";
 import { isLocked } from "../../store/locks.js";
 import type { Store } from "../../store/store.js";
-import { hasPostconditions, recheck } from "../../verify/recheck.js";
+import { hasPostconditions } from "../../verify/recheck.js";
 import type { GuardDeps } from "../deps.js";
-import { type CheckContext, replyOf, verifyOnce } from "../facts/checks.js";
+import { type CheckContext, readLapses, verifyOnce } from "../facts/checks.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
 import { commit } from "../lifecycle/commit.js";
 import type { RecheckReading, RecheckTrigger } from "../lifecycle/transitions/recheck.js";
@@ -57,13 +57,12 @@ async function readAgain(store: Store, checks: CheckContext, call: Call): Promis
   if (what === undefined) return undefined;
   if (what !== "postconditions") {
     const verification = await verifyOnce(checks, call);
+    // A commit that is confirmed is settled, even if its rows cannot be read.
+    if (verification.committed && call.unsettled) return { verification };
     if (verification.error !== undefined) return { error: verification.error };
     if (what === "everything" || (await showsOwnItem(store, call, verification))) return { verification };
   }
-  const { entry, names, facts } = checks;
-  const found = await facts.evaluate((context) => recheck(entry, names, context, call.evidence), {
-    reply: replyOf(checks, call),
-  });
+  const found = await readLapses(checks, call);
   if ("error" in found) return found;
   const lapses = await unexplainedLapses(store, call, found.value);
   return { lapses, partial: lapses.length < found.value.length };

@@ -62,7 +62,7 @@ async function select(client: pg.PoolClient, { text, values, limit, timeoutMs }:
 }
 
 /** A `numeric` is exact in its fraction too. */
-function losesDigits(literal: string): boolean {
+export function losesDigits(literal: string): boolean {
   const digits = (number: string): string => number.replace(/e.*|[-.]/gi, "").replace(/^0+|(?<!0)0+$/g, "");
   return digits(literal) !== digits(String(Number(literal)));
 }

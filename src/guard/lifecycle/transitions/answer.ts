@@ -62,6 +62,15 @@ export function stopped(
   return conclude(call, { ...result, claims: { ...call.claims, tried: false } }, [], nowMs);
 }
 
+/** A SQL write did something other than in its rehearsal. It was never committed, so it counts as never sent. */
+export function rolledBack(call: JournaledCall, _: object, nowMs: number): Answer {
+  const why = "Its rows were no longer as they were in its rehearsal.";
+  const unsent = { sentAt: undefined, delivery: undefined, upstreamError: undefined, class: undefined };
+  const claims = { ...call.claims, tried: false };
+  const answer = conclude(call, { outcome: "rejected", reason: "stale", why, claims, ...unsent }, [], nowMs);
+  return { call: answer.call, effects: [{ type: "refund" }, ...answer.effects] };
+}
+
 /** Its process died, and it changed nothing. */
 export function abandoned(call: ClaimedCall | JournaledCall, _: object, nowMs: number): Answer {
   const dropped = call.approval === undefined || undefined;

@@ -109,7 +109,7 @@ function withVerification(call: AnsweredCall, verification: Verification): Answe
   });
   // Only its effect, or a refusal that left no trace, shows that nothing is still on its way.
   const mayLand = status.unsettled || (status.outcome === "mismatch" && !status.claims.changed);
-  return { ...call, ...status, unsettled: (call.unsettled && mayLand) || undefined };
+  return { ...call, ...status, unsettled: (call.unsettled && mayLand && !verification.committed) || undefined };
 }
 
 function withLapses(call: AnsweredCall, lapses: Finding[], last: boolean): AnsweredCall {

@@ -117,6 +117,15 @@ export function questionsAnswered(
   return { call: { ...call, questions, dueAt: nowMs + LEASE_MS }, effects: [] };
 }
 
+/** A SQL write has run in its real transaction, and its COMMIT is next. */
+export function committing(
+  call: JournaledCall,
+  { rehearsal, evidence }: Required<Pick<Call, "rehearsal" | "evidence">>,
+  nowMs: number,
+): Transition<JournaledCall> {
+  return { call: { ...call, rehearsal, evidence, dueAt: nowMs + LEASE_MS }, effects: [] };
+}
+
 export type Sent = SendResult & Pick<Call, "attempts" | "class"> & { delivery: Delivery };
 
 export function sent(call: NewCall | JournaledCall, { result }: { result: Sent }): Transition<NewCall | JournaledCall> {
