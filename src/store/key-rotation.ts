@@ -1,11 +1,23 @@
+import { sql } from "kysely";
 import { sha256 } from "../base/json.js";
 import type { Log } from "../base/log.js";
+import type { Tables } from "./schema.js";
 import { putSealedValue } from "./sealed-values.js";
 import type { Store } from "./store.js";
 
 const PAGE = 200;
 const DIGEST_KEY = "digest-key:";
-const SEALED_TABLES = ["sealed_values", "connections", "calls"] as const;
+
+type Row = { sealed: string } & Record<string, string | number>;
+type SealedTable = { [T in keyof Tables]: "sealed" extends keyof Tables[T] ? T : never }[keyof Tables];
+
+/** Every table with an encrypted column, and its primary key. The type sees that none is forgotten. */
+const SEALED: { [T in SealedTable]: (keyof Tables[T] & string)[] } = {
+  sealed_values: ["id"],
+  connections: ["id"],
+  calls: ["seq"],
+  messages: ["run", "position"],
+};
 
 /**
  * Repeats and approvals are recognized by digests, which cannot be re-encrypted. So the store keeps the digest key of
@@ -27,26 +39,27 @@ export async function loadDigestKeys(store: Store, log: Log): Promise<void> {
 export async function reencrypt(store: Store, log: Log): Promise<void> {
   if (store.vault.keyCount < 2) return;
   let records = 0;
-  for (const table of SEALED_TABLES) records += await reencryptTable(store, table);
+  for (const [table, key] of Object.entries(SEALED)) records += await reencryptTable(store, table, key);
   if (records > 0) await store.write(async (tx) => tx.audit("secret_key.rotated", { records }));
   log.info({ records }, "the store is encrypted under the first secret_key");
 }
 
-async function reencryptTable(store: Store, table: (typeof SEALED_TABLES)[number]): Promise<number> {
+async function reencryptTable(store: Store, table: string, columns: readonly string[]): Promise<number> {
+  const [from, key] = [sql.table(table), sql.join(columns.map((name) => sql.ref(name)))];
+  const keyOf = (row: Row) => sql.join(columns.map((name) => row[name]));
   let count = 0;
-  for (let after = ""; ;) {
-    const page = store.db.selectFrom(table).select(["id", "sealed"]).where("sealed", "is not", null);
-    const rows = await page.where("id", ">", after).orderBy("id").limit(PAGE).execute();
+  for (let rest = sql`true`; ;) {
+    const page = sql<Row>`select ${key}, sealed from ${from} where sealed is not null and ${rest} order by ${key} limit ${PAGE}`;
+    const { rows } = await page.execute(store.db);
     const last = rows.at(-1);
     if (!last) return count;
-    after = last.id;
-    const writes = rows.flatMap(({ id, sealed: old }) => {
-      const sealed = old === null ? undefined : store.vault.reseal(old);
+    rest = sql`(${key}) > (${keyOf(last)})`;
+    const writes = rows.flatMap((row) => {
+      const sealed = store.vault.reseal(row.sealed);
       if (sealed === undefined) return [];
       // If the row has changed since it was read, its writer has encrypted it anew.
-      return store.write(({ db }) =>
-        db.updateTable(table).set({ sealed }).where("id", "=", id).where("sealed", "=", old).execute(),
-      );
+      const update = sql`update ${from} set sealed = ${sealed} where (${key}) = (${keyOf(row)}) and sealed = ${row.sealed}`;
+      return store.write(({ db }) => update.execute(db));
     });
     count += (await Promise.all(writes)).length;
   }

@@ -6,9 +6,12 @@ import type { NoGrant } from "../../upstream/users/grant.js";
 import type { GuardDeps } from "../deps.js";
 import type { CallRequest } from "../request.js";
 import type { CallContext } from "./context.js";
+import type { Deadline } from "./deadline.js";
 import type { Draft, StepResult } from "./step.js";
 
 const POLL_MS = 250;
+/** Of the time that is left. The call itself needs the rest. */
+const WAIT_SHARE = 0.7;
 
 /** How a call ends whose user has no credential for its upstream. */
 export function notConnected({ upstreams }: GuardDeps, upstream: string, user: string, problem: NoGrant): EarlyResult {
@@ -29,7 +32,12 @@ export async function requireConnectionToRead(context: CallContext, draft: Draft
 }
 
 /** Offers the link by URL elicitation, where the client has that, and waits a while for the user to connect. */
-export async function offerLink(deps: GuardDeps, { caller, peer, signal }: CallRequest, name: string): Promise<void> {
+export async function offerLink(
+  deps: GuardDeps,
+  { caller, peer, signal }: CallRequest,
+  name: string,
+  deadline: Deadline,
+): Promise<void> {
   const { upstreams, clock, settings, stopping } = deps;
   const user = userOf(caller).id;
   const problem = upstreams.problemOf(name, user);
@@ -42,9 +50,12 @@ export async function offerLink(deps: GuardDeps, { caller, peer, signal }: CallR
   const storedId = (): Promise<string | undefined> => grants.find(user).then((grant) => grant?.id, noAnswer);
   const before = await storedId();
   const message = `Connect your own account for ${name} to continue.`;
-  const answer = await peer.ask("elicitation/create", { mode: "url", url, message }).catch(noAnswer);
+  const answer = await deadline
+    .pausingFor(peer)
+    .ask("elicitation/create", { mode: "url", url, message })
+    .catch(noAnswer);
   if (answer?.action !== "accept") return;
-  const untilMs = clock.now() + Math.min(settings.approvals.waitMs, settings.deadlineMs);
+  const untilMs = clock.now() + Math.min(settings.approvals.waitMs, (deadline.untilMs - clock.now()) * WAIT_SHARE);
   while ((await storedId()) === before && clock.now() < untilMs && !signal?.aborted && !stopping.aborted)
     await sleep(clock, POLL_MS, signal);
   await upstreams.ready(name, user);

@@ -35,14 +35,14 @@ export class CallHandler {
     const { deps, mode } = this;
     const { caller, meta, signal, peer } = request;
     if (request.name === CHECK_DEFINITION.name && deps.registry.access(caller).allowsCheck) return this.check(caller);
-    const toolless = deps.upstreams.perUser.length > 0 && (await prepareOwnTool(deps, request));
+    const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
+    const toolless = deps.upstreams.perUser.length > 0 && (await prepareOwnTool(deps, request, deadline));
     if (toolless) return this.answerWithoutTool(request, toolless);
 
     const { rulebook } = deps.registry;
     const { access, tool, details, stop } = validate(deps, request, mode === "observe");
     const source = possibleEntries(tool).some(({ effect }) => effect !== "read") ? request.source?.() : undefined;
     const received = withDetails(newCall(deps, caller, tool.id, tool.exposedAs), { source, ...details });
-    const deadline = new Deadline(deps.clock, deps.settings.deadlineMs);
     const progress = new Progress({ at: "unsent", call: received });
     const parts = { deps, mode, caller, rulebook, access, tool, deadline, progress, meta, signal, peer };
     const running = this.run(parts, received, stop).catch((error: unknown) => this.failed(progress, error));
@@ -94,10 +94,11 @@ export class CallHandler {
   /** With no definition there is no telling which arguments are secret, so none is stored. */
   private async answerWithoutTool({ caller, name }: CallRequest, { tool, result }: ToollessAnswer): Promise<Answered> {
     const { deps } = this;
-    const run = caller.run?.id ?? (await this.implicit.idFor(caller.agent));
+    // If the store is down the answer still holds, though it cannot be recorded.
+    const run = caller.run?.id ?? (await Promise.resolve(this.implicit.idFor(caller.agent)).catch(() => ""));
     const received = withDetails(newCall(deps, caller, tool, name), { run });
     const { call } = transition(received, { type: "logged", result }, deps.store.now());
-    deps.batch.add(call);
+    if (run !== "") deps.batch.add(call);
     const audience = { access: deps.registry.access(caller), rulebook: deps.registry.rulebook };
     const answer = resultFor(call, resultOptions(deps, audience, false));
     return { call, result: answer.isError ? answer : { ...answer, content: [textBlock(result.why ?? "")] } };

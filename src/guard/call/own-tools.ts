@@ -3,10 +3,12 @@ import type { EarlyResult } from "../../model/call.js";
 import { userOf } from "../../model/user.js";
 import { reaches } from "../../policy/unknown-tools.js";
 import type { PerUserUpstream } from "../../upstream/users/grant.js";
+import { within } from "../../upstream/within.js";
 import type { GuardDeps } from "../deps.js";
 import type { Caller, CallRequest } from "../request.js";
 import { SENT_BEFORE } from "../response/messages.js";
 import { notConnected, offerLink } from "./connection.js";
+import type { Deadline } from "./deadline.js";
 
 // An MCP server with `user_auth` lists its tools to each user, so they are known only once that user's session is open.
 
@@ -34,18 +36,23 @@ export function connectTools(deps: GuardDeps, caller: Caller): ToolDefinition[] 
 }
 
 /** Gets the called tool's upstream ready for this user. If its tools cannot be listed, this gives the call's answer. */
-export async function prepareOwnTool(deps: GuardDeps, request: CallRequest): Promise<ToollessAnswer | undefined> {
+export async function prepareOwnTool(
+  deps: GuardDeps,
+  request: CallRequest,
+  deadline: Deadline,
+): Promise<ToollessAnswer | undefined> {
   const { upstreams, registry } = deps;
   const { caller, name } = request;
   const user = userOf(caller);
   const upstreamOfTool = (): string | undefined => registry.access(caller).tool(name)?.upstream;
   const known = upstreamOfTool();
-  await (known === undefined ? openOwnSessions(deps, caller) : upstreams.ready(known, user.id));
+  const opening = known === undefined ? openOwnSessions(deps, caller) : upstreams.ready(known, user.id);
+  await within<unknown>(deps.clock, deadline.untilMs - deps.clock.now(), opening, request.signal);
 
   const meant = upstreamOfTool() === undefined ? serverMeant(deps, request) : undefined;
   const upstream = upstreamOfTool() ?? meant?.upstream;
   if (upstream === undefined || !upstreams.isPerUser(upstream)) return undefined;
-  await offerLink(deps, request, upstream);
+  await offerLink(deps, request, upstream, deadline);
   if (!meant || upstreamOfTool() !== undefined) return undefined;
 
   const problem = upstreams.problemOf(upstream, user.id);

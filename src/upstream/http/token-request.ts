@@ -1,4 +1,5 @@
 import type { ClientAuth } from "openid-client";
+import { clientSecretBasic } from "../../base/basic-auth.js";
 import { fetchOnce } from "../../base/http.js";
 import { isObject } from "../../base/json.js";
 import { messageOf } from "../../base/problem.js";
@@ -9,7 +10,7 @@ const REFUSALS = [400, 401, 403];
 /** A token is renewed this long before its end, or half-way if it is short-lived. */
 const RENEW_EARLY_MS = 60_000;
 
-export type TokenClient = { tokenUrl: string; clientId: string; clientSecret: string };
+type TokenClient = { tokenUrl: string; clientId: string; clientSecret: string };
 export type Tokens = { access_token: string; refresh_token?: string | undefined; expires_in?: number | undefined };
 /** `refused` is set if the server said no, and holds its OAuth error code. */
 export type TokenFailure = { why: string; refused?: string | undefined };
@@ -30,10 +31,8 @@ export async function requestToken(
 ): Promise<Tokens | TokenFailure> {
   const { ClientSecretPost } = await import("openid-client");
   const { clientId, clientSecret } = client;
-  // The library's ClientSecretBasic also escapes "-" and "_", which issuers that decode nothing take for a wrong secret.
-  const basic = `Basic ${btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`)}`;
   const ask = (authenticate: ClientAuth) => send(client, authenticate, grantType, parameters);
-  const first = await ask((_server, _client, _body, headers) => headers.set("authorization", basic));
+  const first = await ask(clientSecretBasic(clientId, clientSecret));
   const mayBeMethod = "why" in first && first.refused !== undefined && first.refused !== "invalid_grant";
   if (!mayBeMethod) return first;
   const second = await ask(ClientSecretPost(clientSecret));

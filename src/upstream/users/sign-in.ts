@@ -39,6 +39,14 @@ export class OAuthSignIn {
     private readonly store?: Store,
   ) {}
 
+  /** Whether the upstream leads to an authorization server. */
+  isOffered(): Promise<boolean> {
+    return this.discover().then(
+      ({ metadata, resource }) => metadata !== undefined || resource !== undefined,
+      () => false,
+    );
+  }
+
   async begin(redirectUri: string): Promise<{ url: URL; attempt: SignInAttempt }> {
     const server = await this.discover();
     const client = configuredClient(this.upstream.userAuth) ?? (await this.register(server, redirectUri));
