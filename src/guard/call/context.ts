@@ -39,7 +39,7 @@ export interface UndoContext {
   readonly locks: readonly string[];
   readonly askedBy: Voter | undefined;
   /** Reads the write's records again. Stops the undo if they have changed, and otherwise adds them to its evidence. */
-  compare(undo: Call): Promise<{ details: CallDetails } | { stop: EarlyResult }>;
+  compare(undo: Call): Promise<{ details: CallDetails; stop?: EarlyResult }>;
 }
 
 export function createContext(parts: Omit<CallContext, "facts">, call: Call): CallContext {

@@ -46,6 +46,8 @@ export async function prepareUndo(deps: GuardDeps, plan: UndoPlan): Promise<Prep
     run: write.run,
     undoOf: write.id,
     args,
+    // Redaction knows a hidden value from the evidence, so an undo has some however early it ends.
+    evidence: plan.evidence,
     rulebook: deps.registry.rulebook.hash,
     isolationKey: write.isolationKey,
     fingerprint: digestFor(write, "undo", write.id),
@@ -79,10 +81,11 @@ export async function undoContext(
 async function compareAgain(deps: GuardDeps, first: UndoPlan, undo: Call): ReturnType<UndoContext["compare"]> {
   const write = (await findCall(deps.store, first.write.call.id)) ?? first.write.call;
   const plan = await planUndo(deps, write);
-  if ("why" in plan) return { stop: { ...denial(UNDO_REFUSED, plan.why), findings: plan.findings ?? [] } };
+  const details = { evidence: [...undo.evidence, ...("why" in plan ? first : plan).evidence] };
+  if ("why" in plan) return { details, stop: { ...denial(UNDO_REFUSED, plan.why), findings: plan.findings ?? [] } };
   if (plan.tool !== first.tool || canonical(plan.args) !== canonical(first.args))
-    return { stop: denial(UNDO_REFUSED, "Its record changed while the undo was being prepared. Ask again.") };
-  return { details: { evidence: [...undo.evidence, ...plan.evidence] } };
+    return { details, stop: denial(UNDO_REFUSED, "Its record changed while the undo was being prepared. Ask again.") };
+  return { details };
 }
 
 /** The write's agent and user, with its run's subject. The run's `allow` and `may_change` bind only the agent. */

@@ -62,7 +62,7 @@ export async function runApprovedUndo(deps: GuardDeps, approved: ApprovedCall, a
   const { tool, details } = prepared;
   if (tool.id !== approved.tool || canonical(details.args) !== canonical(approved.args))
     return end({ outcome: "rejected", reason: "stale" });
-  const call = withDetails(approved, { ...details, rules: [], evidence: [] });
+  const call = withDetails(approved, { ...details, rules: [] });
   return runApprovedCall(await undoContext(deps, prepared, call, { approval }), { call });
 }
 
