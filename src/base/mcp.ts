@@ -19,6 +19,11 @@ export type ToolResult = JsonObject & {
 
 export type RpcError = { code: number; message: string; data?: Json };
 
+export const MISSING_CAPABILITY = -32021;
+export const URL_ELICITATION_REQUIRED = -32042;
+/** What a peer is notified of when an upstream answers with one of those two errors, which are meant for the client. */
+export const CLIENT_ERROR = "readback/client-error";
+
 /** The client behind one call, for what an upstream says or asks while that call runs. */
 export interface Peer {
   /** The capabilities that the client declared. */
@@ -27,6 +32,6 @@ export interface Peer {
   readonly wantsProgress: boolean;
   /** Progress or a log message. Progress goes out under the client's own token. */
   notify(method: string, params: JsonObject): void;
-  /** Elicitation, sampling or roots. Rejects if the client cannot answer or has gone. */
-  ask(method: string, params: JsonObject): Promise<JsonObject>;
+  /** Elicitation, sampling or roots. Rejects if the client cannot answer or has gone. `key` is the upstream's name for the question. */
+  ask(method: string, params: JsonObject, key?: string): Promise<JsonObject>;
 }

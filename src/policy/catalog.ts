@@ -1,3 +1,4 @@
+import { isObject } from "../base/json.js";
 import type { ToolDefinition } from "../base/mcp.js";
 import type { Problem } from "../base/problem.js";
 import { matches } from "../config/pattern.js";
@@ -65,7 +66,9 @@ export function buildCatalog(rulebook: Rulebook, upstreams: readonly Listing[]):
   const { problems, unguarded } = findUnknownTools(rulebook, knownTools(rulebook, upstreams), CHECK_NAMES);
   const tools = new Map<string, CatalogTool>();
   for (const [tool, other] of byExposedName.values()) {
-    const problem = other ? describeNameClash(tool, other) : checkExposedName(tool, rulebook);
+    const problem = other
+      ? describeNameClash(tool, other)
+      : (checkExposedName(tool, rulebook) ?? checkNeedsTasks(tool));
     if (problem) problems.push(problem);
     else if (!unguarded.has(tool.upstream)) tools.set(tool.exposedAs, tool);
   }
@@ -103,6 +106,14 @@ function describeNameClash(tool: CatalogTool, other: CatalogTool): Problem {
     severity: "error",
     message: `${tool.id} and ${other.id} would both be called "${tool.exposedAs}"`,
     hint: `to tell ${other.id} apart, ${prefixing}rename it with \`expose: { name: … }\` in its adapter`,
+  };
+}
+
+function checkNeedsTasks({ id, definition: { execution } }: CatalogTool): Problem | undefined {
+  if (!isObject(execution) || execution.taskSupport !== "required") return undefined;
+  return {
+    severity: "warning",
+    message: `${id} runs only as an MCP task, which the proxy does not relay, so it is withheld`,
   };
 }
 

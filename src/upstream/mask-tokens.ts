@@ -29,7 +29,7 @@ export function maskingTokens(deps: ConnectionDeps, open: (deps: ConnectionDeps)
     capabilities: peer.capabilities,
     wantsProgress: peer.wantsProgress,
     notify: (method, params) => peer.notify(method, mask(params)),
-    ask: (method, params) => peer.ask(method, mask(params)),
+    ask: (method, params, key) => peer.ask(method, mask(params), key),
   });
   // A new array means that the list has changed.
   const toolLists = new WeakMap<readonly ToolDefinition[], readonly ToolDefinition[]>();

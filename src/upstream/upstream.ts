@@ -1,6 +1,6 @@
 import { type Clock, sleep } from "../base/clock.js";
 import type { Json, JsonObject } from "../base/json.js";
-import type { Peer } from "../base/mcp.js";
+import { CLIENT_ERROR, MISSING_CAPABILITY, type Peer, URL_ELICITATION_REQUIRED } from "../base/mcp.js";
 import { messageOf } from "../base/problem.js";
 import type { Random } from "../base/random.js";
 import type { ErrorClass } from "../model/receipt.js";
@@ -120,6 +120,8 @@ export class Upstream {
       const kind = classified.class;
       sent = withAttempt(sent, attempt, { at, tookMs: nowMs - at, ...classified }, secrets);
       this.note(terms, attempt, kind);
+      if (attempt.end === "rpc_error" && [MISSING_CAPABILITY, URL_ELICITATION_REQUIRED].includes(attempt.error.code))
+        peer?.notify(CLIENT_ERROR, attempt.error);
       if (isAccepted(kind) || !(await this.readyToRetry(terms, attempt, sent))) return sent;
     }
   }

@@ -8,6 +8,7 @@ export class Deadline {
   private readonly marginMs: number;
   private endMs: number;
   private pauses = 0;
+  private pausedAt = 0;
   private timedOut = false;
 
   constructor(
@@ -57,12 +58,10 @@ export class Deadline {
       capabilities: peer.capabilities,
       wantsProgress: peer.wantsProgress,
       notify: (method, params) => peer.notify(method, params),
-      ask: (method, params) => {
-        const askedAt = this.clock.now();
-        this.pauses += 1;
-        return peer.ask(method, params).finally(() => {
-          this.pauses -= 1;
-          this.endMs += this.clock.now() - askedAt;
+      ask: (method, params, key) => {
+        if (this.pauses++ === 0) this.pausedAt = this.clock.now();
+        return peer.ask(method, params, key).finally(() => {
+          if (--this.pauses === 0) this.endMs += this.clock.now() - this.pausedAt;
         });
       },
     };

@@ -84,8 +84,8 @@ function forwarded(meta: JsonObject | undefined): JsonObject | undefined {
 function journaling({ deps, deadline }: CallContext, call: Call, peer: Peer, questions: Question[]): Peer {
   const client = deadline.pausingFor(peer);
   return extended(client, {
-    async ask(method: string, params: JsonObject) {
-      const answer = await client.ask(method, params);
+    async ask(method: string, params: JsonObject, key?: string) {
+      const answer = await client.ask(method, params, key);
       questions.push({ method, params, answer });
       if (call.state === "journaled")
         await deps.store.write((tx) => commit(deps, tx, call, { type: "questions_answered", questions }));

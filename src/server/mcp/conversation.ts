@@ -1,11 +1,10 @@
 import { isObject, type JsonObject } from "../../base/json.js";
-import type { Peer } from "../../base/mcp.js";
 import { ClientPeer, type Exchange } from "./peer.js";
 import { CLIENT_GONE } from "./rpc.js";
 
 /** A request to an upstream, during which the upstream may talk to the client. */
 export interface UpstreamRequest {
-  run: (peer: Peer, signal: AbortSignal) => Promise<JsonObject>;
+  run: (peer: ClientPeer, signal: AbortSignal) => Promise<JsonObject>;
   /** Applied to its progress, its log messages and its questions. */
   redact: (params: JsonObject) => JsonObject;
 }
@@ -23,7 +22,7 @@ export class Conversation {
   #onQuestion: (() => void) | undefined;
 
   constructor(first: Exchange, work: UpstreamRequest) {
-    this.#peer = new ClientPeer(first, work.redact, (method, params) => this.#ask({ method, params }));
+    this.#peer = new ClientPeer(first, work.redact, (method, params, key) => this.#ask({ method, params }, key));
     this.#result = work.run(this.#peer, this.#controller.signal);
     const end = (): void => this.#end();
     void this.#result.then(end, end);
@@ -67,11 +66,16 @@ export class Conversation {
     this.#peer.exchange = undefined;
   }
 
-  #ask(request: JsonObject): Promise<JsonObject> {
+  #ask(request: JsonObject, key: string | undefined): Promise<JsonObject> {
     return new Promise((resolve, reject) => {
       if (this.#ended) return reject(CLIENT_GONE);
-      this.#questions.set(`q${++this.#asked}`, { request, resolve, reject });
-      this.#onQuestion?.();
+      this.#questions.set(key === undefined || this.#questions.has(key) ? `q${++this.#asked}` : key, {
+        request,
+        resolve,
+        reject,
+      });
+      // Questions that are asked together go out together.
+      setImmediate(() => this.#questions.size > 0 && this.#onQuestion?.());
     });
   }
 

@@ -102,6 +102,7 @@ export async function mcpRoutes(
       version: header(request, "mcp-protocol-version"),
       method: header(request, "mcp-method"),
       name: header(request, "mcp-name"),
+      param: (suffix: string) => header(request, `mcp-param-${suffix.toLowerCase()}`),
     };
     const answer = await endpoint.receive(incoming, {
       caller: callerOf(request),

@@ -13,6 +13,7 @@ import { maskableForAgent, maskInDefinition, maskSecrets } from "../../redaction
 import type { Handler, Services } from "./handler.js";
 import { listable } from "./listable.js";
 import { listen } from "./listen.js";
+import { checkParamHeaders } from "./param-headers.js";
 import { redactNotice } from "./redaction.js";
 import { MODERN_REVISION, forwardedMeta, SERVER_INFO, toolFor, toolResultFor } from "./revisions.js";
 import { checked, REFUSED, RpcFailure } from "./rpc.js";
@@ -54,6 +55,7 @@ const callTool: Handler = async (exchange, { guard, notifier, conversations }) =
   if (!isObject(args)) throw new RpcFailure(INVALID_PARAMS, "params.arguments must be an object.");
   const access = guard.access(caller);
   const listed = access.tool(name);
+  if (listed && modern && link.headers) checkParamHeaders(listed.definition.inputSchema, args, link.headers);
   if (listed) notifier.noteUse(listed.upstream, caller);
   const meta = { ...link.trace, ...forwardedMeta(request.params) };
   try {
@@ -70,15 +72,17 @@ const callTool: Handler = async (exchange, { guard, notifier, conversations }) =
       run: async (peer, signal) =>
         toolResultFor(
           modern,
-          await guard.call({
-            caller,
-            name,
-            args,
-            meta: Object.keys(meta).length > 0 ? meta : undefined,
-            signal,
-            peer,
-            source: link.source,
-          }),
+          peer.orClientError(
+            await guard.call({
+              caller,
+              name,
+              args,
+              meta: Object.keys(meta).length > 0 ? meta : undefined,
+              signal,
+              peer,
+              source: link.source,
+            }),
+          ),
         ),
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { METHOD_NOT_FOUND } from "@modelcontextprotocol/server";
 import { isObject, type JsonObject } from "../../base/json.js";
-import type { Peer } from "../../base/mcp.js";
+import { CLIENT_ERROR, MISSING_CAPABILITY, type Peer, type RpcError, type ToolResult } from "../../base/mcp.js";
+import { RECEIPT_KEY } from "../../model/receipt.js";
 import { metaOf, type Profile } from "./revisions.js";
 import { notification, REFUSED, type Request, RpcFailure } from "./rpc.js";
 import type { Link } from "./session.js";
@@ -22,7 +23,7 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-type Ask = (method: string, params: JsonObject) => Promise<JsonObject>;
+type Ask = (method: string, params: JsonObject, key?: string) => Promise<JsonObject>;
 
 export function wantsLog({ logLevel }: Profile, { level }: JsonObject): boolean {
   return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
@@ -37,6 +38,7 @@ export class ClientPeer implements Peer {
   #lastProgress = -Infinity;
   #progressOffset = 0;
   #openQuestions = 0;
+  #clientError: RpcFailure | undefined;
 
   constructor(
     /** The request that is waiting for the call now. A modern client's call has several, and none between them. */
@@ -50,6 +52,7 @@ export class ClientPeer implements Peer {
   notify(method: string, params: JsonObject): void {
     if (!this.exchange || this.exchange.signal.aborted) return;
     const { link, profile, request } = this.exchange;
+    if (method === CLIENT_ERROR) return void (this.#clientError = this.#failureOf(params as RpcError, this.exchange));
     if (method === "notifications/message" && !wantsLog(profile, params)) return;
     if (method !== "notifications/progress") return void link.outlet.send(notification(method, this.redact(params)));
 
@@ -66,7 +69,7 @@ export class ClientPeer implements Peer {
     link.outlet.send(notification(method, { ...this.redact(params), ...shifted, progressToken }));
   }
 
-  async ask(method: string, params: JsonObject): Promise<JsonObject> {
+  async ask(method: string, params: JsonObject, key?: string): Promise<JsonObject> {
     if (!this.#canAnswer(method, params))
       throw new RpcFailure(METHOD_NOT_FOUND, `The client does not support this ${method}.`);
     if (this.#openQuestions >= MAX_OPEN_QUESTIONS) {
@@ -74,10 +77,29 @@ export class ClientPeer implements Peer {
     }
     this.#openQuestions++;
     try {
-      return await this.put(method, this.redact(params));
+      return await this.put(method, this.redact(params), key);
     } finally {
       this.#openQuestions--;
     }
+  }
+
+  /** Throws the upstream's own error if only this client can mend it, and the call is known to have changed nothing. */
+  orClientError(result: ToolResult): ToolResult {
+    const receipt = result._meta?.[RECEIPT_KEY];
+    if (this.#clientError && isObject(receipt) && receipt.outcome === "failed") throw this.#clientError;
+    return result;
+  }
+
+  /** Each of these errors belongs to one era. A client that would not understand it reads it in the result's text. */
+  #failureOf({ code, message, data }: RpcError, { modern }: Exchange): RpcFailure | undefined {
+    const understood =
+      code === MISSING_CAPABILITY ? modern : !modern && this.#canAnswer("elicitation/create", { mode: "url" });
+    if (!understood) return undefined;
+    const shown = this.redact({ message, data: data ?? null });
+    return new RpcFailure(code, typeof shown.message === "string" ? shown.message : "", {
+      data: shown.data,
+      status: modern ? 400 : 200,
+    });
   }
 
   #canAnswer(method: string, params: JsonObject): boolean {

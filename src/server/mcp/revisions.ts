@@ -34,7 +34,12 @@ export interface Profile {
   logLevel: string | undefined;
 }
 
-export type StandardHeaders = { version: string | undefined; method: string | undefined; name: string | undefined };
+export type StandardHeaders = {
+  version: string | undefined;
+  method: string | undefined;
+  name: string | undefined;
+  param(suffix: string): string | undefined;
+};
 
 export function metaOf(holder: JsonObject): JsonObject {
   return isObject(holder._meta) ? holder._meta : {};
@@ -74,13 +79,23 @@ export function unsupportedRevision(requested: Json, supported: string[]): RpcFa
 
 // A gateway may have routed or authorized by these headers, so they must match the body.
 function checkHeaders(headers: StandardHeaders, name: Json | undefined): void {
-  const mismatch = (message: string): RpcFailure => new RpcFailure(HEADER_MISMATCH, message, { status: 400 });
-  if (headers.version === undefined) throw mismatch("The MCP-Protocol-Version header is missing.");
-  if (headers.method === undefined) throw mismatch("The Mcp-Method header is missing.");
+  if (headers.version === undefined) throw headerMismatch("The MCP-Protocol-Version header is missing.");
+  if (headers.method === undefined) throw headerMismatch("The Mcp-Method header is missing.");
   if (typeof name !== "string") return;
-  const encoded = /^=\?base64\?(.*)\?=$/.exec(headers.name ?? "")?.[1];
-  const named = encoded === undefined ? headers.name : Buffer.from(encoded, "base64").toString();
-  if (named !== name) throw mismatch("The Mcp-Name header is missing or does not name what the body names.");
+  const named = decodeHeader(headers.name ?? "");
+  if (named !== name) throw headerMismatch("The Mcp-Name header is missing or does not name what the body names.");
+}
+
+export function headerMismatch(message: string): RpcFailure {
+  return new RpcFailure(HEADER_MISMATCH, message, { status: 400 });
+}
+
+/** Undefined if it is marked as base64 and is not. */
+export function decodeHeader(text: string): string | undefined {
+  const encoded = /^=\?base64\?(.*)\?=$/.exec(text)?.[1];
+  if (encoded === undefined) return text;
+  const bytes = Buffer.from(encoded, "base64");
+  return bytes.toString("base64") === encoded ? bytes.toString() : undefined;
 }
 
 /** The `_meta` that is meant for the upstream: all but what describes this hop. */

@@ -36,15 +36,21 @@ export async function converse(leg: Leg, options: RpcOptions, sampling: boolean,
     leftMs -= clock.now() - startedAtMs;
     if (leftMs <= 0) return { end: "timed_out", detail: "it still wanted input when the time was up" };
 
+    const asked = questions.flatMap(([key, question]) =>
+      isObject(question) && typeof question.method === "string"
+        ? [{ key, method: question.method, params: isObject(question.params) ? question.params : {} }]
+        : [],
+    );
+    if (asked.length < questions.length) return unusable("one of its questions has no method");
+    const asking = asked.map(
+      async ({ key, method, params }) => [key, await answer(method, params, peer, sampling, key)] as const,
+    );
+    const given = await within(clock, Infinity, Promise.all(asking), signal);
+    if (given === undefined) return lost("it was cancelled");
     const answers: [string, Json][] = [];
-    for (const [key, question] of questions) {
-      if (!isObject(question) || typeof question.method !== "string")
-        return unusable("one of its questions has no method");
-      const params = isObject(question.params) ? question.params : {};
-      const given = await within(clock, Infinity, answer(question.method, params, peer, sampling), signal);
-      if (given === undefined) return lost("it was cancelled");
-      if ("error" in given) return { end: "rpc_error", error: given.error };
-      answers.push([key, given.result]);
+    for (const [key, each] of given) {
+      if ("error" in each) return { end: "rpc_error", error: each.error };
+      answers.push([key, each.result]);
     }
     continuation = {
       ...(answers.length > 0 && { inputResponses: Object.fromEntries(answers) }),

@@ -1,5 +1,4 @@
 export const TOOLS_CHANGED = "notifications/tools/list_changed";
 
 export const METHOD_NOT_FOUND = -32601;
-export const MISSING_CAPABILITY = -32021;
 export const UNSUPPORTED_VERSION = -32022;

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from "../../base/json.js";
-import type { Peer, RpcError } from "../../base/mcp.js";
-import { METHOD_NOT_FOUND, MISSING_CAPABILITY } from "./protocol.js";
+import { MISSING_CAPABILITY, type Peer, type RpcError } from "../../base/mcp.js";
+import { METHOD_NOT_FOUND } from "./protocol.js";
 
 export type Answer = { result: JsonObject } | { error: RpcError };
 
@@ -24,9 +24,10 @@ export async function answer(
   params: JsonObject,
   peer: Peer | undefined,
   sampling: boolean,
+  key?: string,
 ): Promise<Answer> {
   const relay = (otherwise: Answer): Promise<Answer> | Answer =>
-    peer?.ask(method, params).then(
+    peer?.ask(method, params, key).then(
       (result) => ({ result }),
       () => otherwise,
     ) ?? otherwise;
