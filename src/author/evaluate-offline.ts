@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../base/json.js";
 import type { Limit, Policy, Rule, Rulebook, ToolEntry } from "../config/rulebook.js";
 import { settingsSchema } from "../config/settings-schema.js";
-import type { FactTable } from "../expr/facts.js";
+import { type FactTable, NO_ROWS } from "../expr/facts.js";
 import type { Context } from "../expr/types.js";
 import type { Effect, Identity, RuleHit } from "../model/receipt.js";
 import { actorVars } from "../model/user.js";
@@ -11,6 +11,9 @@ import { buildCatalog, type Catalog, type CatalogTool, catalogTool } from "../po
 import { entryFor } from "../policy/entry.js";
 import { type Assessment, evaluateRules, type Charge } from "../policy/rules.js";
 import { computeVerdict, type Verdict } from "../policy/verdict.js";
+import { refusalOf } from "../sql/statement.js";
+import { SQL_TOOLS } from "../sql/tools.js";
+import { textOf } from "../sql/tree.js";
 import { GivenFacts } from "./given-facts.js";
 
 /** All that the live pipeline would have read from the world. */
@@ -70,7 +73,9 @@ export class OfflineEvaluator {
     const adapter = [...this.rulebook.adapters.values()].find(({ upstream }) => id.startsWith(`${upstream}.`));
     if (!adapter) return undefined;
     const name = id.slice(adapter.upstream.length + 1);
-    const listed = this.definitions.get(adapter.upstream) ?? [{ name, inputSchema: UNCHECKED }];
+    const listed = (adapter.sqlTools ? SQL_TOOLS : this.definitions.get(adapter.upstream)) ?? [
+      { name, inputSchema: UNCHECKED },
+    ];
     const definition = listed.find((each) => each.name === name);
     if (definition) this.tools.set(id, catalogTool(adapter, definition));
     return this.tools.get(id);
@@ -100,8 +105,10 @@ export class OfflineEvaluator {
     const admitted = admitArguments(tool, sent);
     if ("problems" in admitted) return { action: "invalid", problems: admitted.problems };
     const { inputSchema } = tool.definition;
+    const reads = tool.adapter.sqlTools && tool.name !== "execute";
+    const facts = reads ? [NO_ROWS, ...situation.facts] : situation.facts;
     const context = {
-      ...this.context(situation, { tool: tool.id, args: admitted.args }),
+      ...this.context({ ...situation, facts }, { tool: tool.id, args: admitted.args }),
       ...(inputSchema !== UNCHECKED && { argsSchema: inputSchema }),
     };
     const chosen = entryFor(tool, context);
@@ -118,7 +125,10 @@ export class OfflineEvaluator {
 
     const { context } = described;
     const effect = "error" in described ? "irreversible" : described.effect;
-    const assessment = "error" in described ? undescribable(described.error) : evaluateRules(access, tool.id, context);
+    const assessment =
+      "error" in described
+        ? undescribable(described.error)
+        : (refusedStatement(tool, call) ?? evaluateRules(access, tool.id, context));
     const usage = Object.fromEntries(assessment.charges.map((charge) => [charge.key, situation.used(charge)]));
     return { ...computeVerdict(assessment, effect, usage), access, tool, effect, assessment, context };
   }
@@ -143,6 +153,13 @@ export function rulingsOf(
     ...terms.rules.map(({ policy, rule }) => ask(policy, rule, { rules: [{ policy, rule }] })),
     ...terms.limits.map(({ policy, limit }) => ask(policy, limit, { limits: [{ policy, limit }] })),
   ];
+}
+
+/** What a statement could call or reveal takes a database to tell, so only its text is judged here. */
+function refusedStatement({ adapter, name }: CatalogTool, { args }: OfflineCall): Assessment | undefined {
+  if (!adapter.sqlTools || (name !== "query" && name !== "execute")) return undefined;
+  const message = refusalOf(name, textOf(args.sql));
+  return message === undefined ? undefined : { hits: [{ id: "sql", then: "deny", message }], charges: [] };
 }
 
 function undescribable(error: string): Assessment {

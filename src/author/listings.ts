@@ -2,6 +2,7 @@ import type { Problem } from "../base/problem.js";
 import type { Rulebook } from "../config/rulebook.js";
 import { servesTools, type Settings } from "../config/settings.js";
 import type { Listing } from "../policy/catalog.js";
+import { SQL_TOOLS } from "../sql/tools.js";
 import type { Connection } from "../upstream/connection.js";
 import { hasTools } from "../upstream/provider.js";
 import { isPerUser } from "../upstream/users/grant.js";
@@ -9,7 +10,7 @@ import { connectAdvice } from "./live.js";
 
 export interface Listings {
   /** Of the upstreams whose tools are known. One that only serves lookups has none. */
-  listings: (Listing & { from: "live" | "lock" | "none" })[];
+  listings: (Listing & { from: "live" | "lock" | "built in" | "none" })[];
   problems: Problem[];
 }
 
@@ -26,6 +27,8 @@ export function listingsOf(
     const [connection, pinned] = [connections.get(name), pins.get(name)];
     const health = connection?.health();
     if (!servesTools(upstream)) listings.push({ name, prefix: "", tools: [], from: "none" });
+    else if (upstream.kind === "sql")
+      listings.push({ name, prefix: upstream.prefix, tools: SQL_TOOLS, from: "built in" });
     else if (connection && hasTools(connection) && health?.up) {
       listings.push({ name, prefix: upstream.prefix, tools: connection.tools(), from: "live" });
       for (const what of connection.unserved?.() ?? [])

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { lockPath } from "../config/lock.js";
+import { sqlToolUpstreams } from "../config/settings.js";
 import type { Identity } from "../model/receipt.js";
 import { loadSettingsOffline } from "./placeholders.js";
 
@@ -8,6 +9,7 @@ export interface Project {
   adapters: Record<string, string | undefined>;
   policyPaths: string[];
   lock?: string;
+  sqlTools?: string[];
   identities: Identity[];
   maxSteps?: number;
 }
@@ -17,6 +19,7 @@ export function readProject(config: string): Project {
   return {
     adapters: Object.fromEntries([...upstreams].map(([name, { adapterPath }]) => [name, adapterPath])),
     policyPaths,
+    sqlTools: sqlToolUpstreams({ upstreams }),
     ...(existsSync(lockPath(file)) && { lock: lockPath(file) }),
     identities: [...identities.values()],
     maxSteps: bounds.steps,

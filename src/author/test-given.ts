@@ -4,13 +4,14 @@ import type { Document } from "../config/document.js";
 import type { Path } from "../config/schema-issues.js";
 import { compileExpression } from "../expr/compile.js";
 import { attempt } from "../expr/evaluate.js";
-import { Facts, type FactTable } from "../expr/facts.js";
+import { Facts, type FactTable, NO_ROWS, ROW_FACTS } from "../expr/facts.js";
 import { targetOf } from "../expr/target.js";
 import { parseTimestamp } from "../expr/time.js";
 import type { Names } from "../expr/types.js";
 import type { Identity } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { overlay } from "./given-facts.js";
+import { rowFactsOf } from "./given-rows.js";
 import type { GivenFile, Reply } from "./test-schema.js";
 import type { Subject } from "./test-subject.js";
 
@@ -53,7 +54,7 @@ export class GivenReader {
     const [only, other] = identities.filter(({ roles }) => roles.includes("agent"));
     const audiences = evaluator.rulebook.policies.flatMap((policy) => policy.for ?? []).map(({ text }) => text);
     const agent = only && !other ? only : { id: "agent", roles: ["agent", ...audiences] };
-    const facts = [{ history: { value: [] }, messages: { value: [] } }];
+    const facts = [{ history: { value: [] }, messages: { value: [] }, side_effects: NO_ROWS.side_effects }];
     return {
       agent,
       nowMs: DEFAULT_NOW_MS,
@@ -92,6 +93,7 @@ export class GivenReader {
         this.table([...path, "facts"], file.facts),
         { ...Object.fromEntries(failing), ...(history && { history: { value: history } }) },
         { messages: { value: said } },
+        rowFactsOf(file),
       ],
       calls,
       messages,
@@ -164,6 +166,7 @@ export class GivenReader {
 
   /** One spelling for `desk.ticket("17")`, `desk.ticket('17')` and `ticket(17)`. */
   private key(path: Path, text: string, at = this.document.at(path)): string {
+    if (ROW_FACTS.some((name) => name === text)) return text;
     const { lookups, home } = this.names;
     const all = [...lookups].flatMap(([upstream, named]) => [...named.keys()].map((name) => `${upstream}.${name}`));
     const named = text.replace(/\(.*/s, "").trim();

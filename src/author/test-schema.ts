@@ -2,6 +2,7 @@ import { z } from "zod";
 import { count, data, dataMap, list, name, text, toolPattern } from "../config/fields.js";
 import { ROLES } from "../model/message.js";
 import { ERROR_CLASSES, OUTCOMES } from "../model/receipt.js";
+import { givenRows } from "./given-rows.js";
 
 /** What a case expects also says what kind of case it is. */
 export const EXPECTATIONS = {
@@ -58,6 +59,7 @@ const given = {
   facts: facts
     .optional()
     .describe('What lookups answer, such as desk.ticket("17"). Laid over those given further out.'),
+  ...givenRows,
   unreadable: list(text).optional().describe("Lookups that fail."),
   history: list(earlierCall).optional().describe("The run's earlier calls."),
   messages: list(message).optional().describe("What the user and the agent have said."),

@@ -35,6 +35,7 @@ export function subjectOf(document: Document, file: TestFile, configured: () => 
       Object.entries(project.adapters).map(([upstream, path]) => [upstream, path ? readSource(path) : null]),
     ),
     policies: policyFiles(policyPaths).map(readSource),
+    sqlTools: project.sqlTools,
     ...(project.lock && { lock: readSource(project.lock) }),
   });
   return {

@@ -9,6 +9,7 @@ import { paintFor } from "../base/paint.js";
 import { loadRulebook } from "../config/load.js";
 import { attempt } from "../expr/evaluate.js";
 import { parseTimestamp } from "../expr/time.js";
+import { loadParser } from "../sql/parser.js";
 import { configOption, jsonOption, report, wholeNumber } from "./options.js";
 
 type Options = {
@@ -32,6 +33,7 @@ export function define(command: Command): void {
     .option("--examples <count>", "how many calls to list for each kind of difference", wholeNumber, 5)
     .option("--exit-code", "exit 1 if any call would differ or cannot be evaluated")
     .action(async (paths: string[], options: Options) => {
+      await loadParser();
       const { settings } = loadStoreSettings(options.config);
       const policyPaths = paths.length > 0 ? paths.map((path) => resolve(path)) : settings.policyPaths;
       const rulebook = loadRulebook({ ...settings, policyPaths });

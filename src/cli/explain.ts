@@ -11,6 +11,7 @@ import { didYouMean } from "../base/nearest.js";
 import { paintFor } from "../base/paint.js";
 import { UserError } from "../base/problem.js";
 import { loadSettings } from "../config/load.js";
+import { loadParser } from "../sql/parser.js";
 import { configOption, jsonOption, report } from "./options.js";
 
 interface Options extends MadeUpOptions, StoredOptions {
@@ -38,6 +39,7 @@ export function define(command: Command): void {
     .option("--name <text>", "the name of the saved case")
     .addOption(jsonOption())
     .action(async (call: string, options: Options) => {
+      await loadParser();
       const inquiry = await inquiryInto(call, options);
       const { secrets } = loadSettingsOffline(options.config);
       const explanation = redactExplanation(explain(inquiry), inquiry, secrets);

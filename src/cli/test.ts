@@ -6,6 +6,7 @@ import { runTests } from "../author/run-tests.js";
 import { testSuites, testText } from "../author/test-report.js";
 import { paintFor } from "../base/paint.js";
 import { messageOf, UserError } from "../base/problem.js";
+import { loadParser } from "../sql/parser.js";
 import { configOption, jsonOption, report } from "./options.js";
 
 type Options = { config: string; json?: boolean; verbose?: boolean; minCoverage?: number; junit?: string };
@@ -18,7 +19,8 @@ export function define(command: Command): void {
     .option("-v, --verbose", "list every case and every rule")
     .option("--min-coverage <percent>", "exit 1 if rule coverage is below this percentage", percent)
     .option("--junit <file>", "also write a JUnit report")
-    .action((paths: string[], { config, json, verbose = false, minCoverage = 0, junit }: Options) => {
+    .action(async (paths: string[], { config, json, verbose = false, minCoverage = 0, junit }: Options) => {
+      await loadParser();
       const results = runTests(paths, config);
       report(results, json, (value) => testText(value, { paint: paintFor(process.stdout), verbose, minCoverage }));
       if (junit !== undefined) save(junit, junitXml(testSuites(results, minCoverage)));

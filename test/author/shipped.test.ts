@@ -2,7 +2,10 @@ import { join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
 import { runTests } from "../../src/author/run-tests.js";
 import { dataFilesIn, statOf } from "../../src/config/paths.js";
+import { loadParser } from "../../src/sql/parser.js";
 import { ROOT } from "../support/program.js";
+
+await loadParser();
 
 const files = ["adapters", "policies", "examples"]
   .map((name) => join(ROOT, name))

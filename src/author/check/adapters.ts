@@ -6,6 +6,7 @@ import type { Shape } from "../../expr/types.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { checkLookup } from "./lookups.js";
 import { noSuchField } from "./operands.js";
+import { patternsOnSql } from "./sql-patterns.js";
 import { ANY, type Type } from "./type.js";
 import { argumentsOf, resultOf, type Typing } from "./typing.js";
 import { checkUndo } from "./undo.js";
@@ -45,6 +46,7 @@ function checkEntry(entry: ToolEntry, tool: CatalogTool, typing: Typing): Proble
   for (const part of entry.summary?.expressions ?? []) inference.typeOf(part, false);
   return [
     ...strayArguments(entry, tool),
+    ...patternsOnSql(entry.when, tool.adapter.names, [tool]),
     ...checkUndo(entry, tool, typing),
     ...entry.checks.flatMap((check) => checkCheck(check, tool, certain, typing)),
   ];

@@ -13,7 +13,7 @@ import { coverOf, weakWrites, type WriteCover } from "./writes.js";
 export interface CheckReport {
   problems: Problem[];
   /** Where each upstream's tools came from. */
-  upstreams: { name: string; tools: number; from: "live" | "lock" | "none" }[];
+  upstreams: { name: string; tools: number; from: "live" | "lock" | "built in" | "none" }[];
   identities: Abilities[];
   /** Of the writes that some policy allows. */
   writes: WriteCover[];

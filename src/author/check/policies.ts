@@ -1,11 +1,13 @@
 import type { Problem } from "../../base/problem.js";
 import type { EndState, Limit, Policy, Rule } from "../../config/rulebook.js";
-import { walkThroughLets } from "../../expr/mentions.js";
+import { ROW_FACTS } from "../../expr/facts.js";
+import { reaches, walkThroughLets } from "../../expr/mentions.js";
 import type { CatalogTool } from "../../policy/catalog.js";
 import { possibleEntries } from "../../policy/entry.js";
 import { isResourceOrPrompt } from "../../policy/unknown-tools.js";
 import { contradicted } from "./contradiction.js";
 import { reachesUnlisted, toolsNamed, unknownTools } from "./patterns.js";
+import { patternsOnSql } from "./sql-patterns.js";
 import { ANY } from "./type.js";
 import type { Typing } from "./typing.js";
 import { endStatesOnDeferredCalls } from "./undo.js";
@@ -22,6 +24,8 @@ export function checkPolicy(policy: Policy, typing: Typing): Problem[] {
     ...unknownTools(patterns, typing),
     ...rules.flatMap((rule) => checkRule(rule, policy, typing) ?? []),
     ...endStatesOnDeferredCalls(policy, typing),
+    ...rules.flatMap((rule) => patternsOnSql(rule.when, policy.names, toolsNamed(rule.tools, typing))),
+    ...rules.flatMap((rule) => rowsOfOtherTools(rule, policy, typing) ?? []),
     ...unusedLets(policy),
   ];
 }
@@ -62,6 +66,18 @@ function checkRule(rule: Rule | Limit, policy: Policy, typing: Typing): Problem 
     );
   }
   return undefined;
+}
+
+function rowsOfOtherTools(
+  { id, when, tools, at }: Rule | Limit,
+  { names }: Policy,
+  typing: Typing,
+): Problem | undefined {
+  const fact = ROW_FACTS.find((name) => when && !names.lets.has(name) && reaches(when, names, name));
+  const other = toolsNamed(tools, typing).find(({ adapter }) => !adapter.sqlTools);
+  if (!fact || !other) return undefined;
+  const hint = 'name only the tools of a "sql" upstream with "tools: true"';
+  return { severity: "warning", message: `"${id}" reads ${fact}, which ${other.id} does not have`, hint, at };
 }
 
 /** False if it can match no call of this tool. */

@@ -8,7 +8,7 @@ import type { WriteCover } from "./writes.js";
 
 const WIDTH = 100;
 const LABEL_WIDTH = 16;
-const SOURCES = { live: "live", lock: "from readback.lock" };
+const SOURCES = { live: "live", lock: "from readback.lock", "built in": "built in" };
 
 /** The problems come last, where a terminal leaves them in view. */
 export function checkText({ problems, upstreams, identities, writes }: CheckReport, paint: Paint): string {

@@ -37,6 +37,17 @@ export class Typing {
       agent: builtin(record({ id: text, roles: { type: "array", items: text } })),
       user: builtin(record({ id: text, roles: { type: "array", items: text } })),
       run: builtin(record({ id: text, subject: { type: "object" } })),
+      changes: builtin({
+        type: "array",
+        items: record({
+          table: text,
+          kind: { ...text, enum: ["insert", "update", "delete"] },
+          key: {},
+          before: {},
+          after: {},
+        }),
+      }),
+      side_effects: builtin({ type: "object" }),
       history: builtin({ type: "array", items: call }),
       messages: builtin({
         type: "array",

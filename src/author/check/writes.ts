@@ -18,6 +18,9 @@ export interface WriteCover {
 }
 
 export function coverOf(tool: CatalogTool): WriteCover[] {
+  // A statement is read back, and undone, by its rows.
+  if (tool.adapter.sqlTools)
+    return tool.name === "execute" ? [{ tool: tool.id, checks: 1, unread: [], undo: true }] : [];
   return possibleEntries(tool)
     .filter(({ effect }) => effect !== "read")
     .map((entry) => {
@@ -58,6 +61,7 @@ function unreadArguments({ checks, idempotencyKey }: ToolEntry, { adapter, defin
 
 /** For a tool that some policy allows. */
 export function weakWrites(tool: CatalogTool, allowedAt: Problem["at"]): Problem[] {
+  if (tool.adapter.sqlTools) return [];
   if (tool.entries.length === 0) {
     const message = `${tool.id} is allowed but not described, so every call is held and none is verified`;
     const hint = `give it an "effect" in the adapter of ${tool.upstream}, and a "verify" if it writes`;

@@ -31,7 +31,11 @@ export async function withLiveFacts(
     purpose: "lookup",
   } as const;
   const fetch = async (need: Need): Promise<Fact> =>
-    typeof need === "string" ? { value: [] } : lookups.fetch(need, options);
+    need === "changes"
+      ? { error: "explain runs no statement; give its rows with --given" }
+      : typeof need === "string"
+        ? { value: [] }
+        : lookups.fetch(need, options);
 
   const fetched = new Facts();
   const known = await withFacts(fetched, fetch, bounds.lookups, (): Situation => {

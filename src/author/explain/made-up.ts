@@ -29,6 +29,8 @@ const givenSchema = testFileSchema.pick({
   now: true,
   subject: true,
   facts: true,
+  changes: true,
+  side_effects: true,
   unreadable: true,
   history: true,
   messages: true,
