@@ -1,6 +1,5 @@
 import type { JsonObject } from "../base/json.js";
-import type { Peer, RpcError, ToolDefinition, ToolResult } from "../base/mcp.js";
-import type { Evidence } from "../model/evidence.js";
+import type { Peer, RpcError, ToolDefinition } from "../base/mcp.js";
 import type { Trial } from "../model/rows.js";
 
 /** How one request to an upstream ended. Only `never_left` proves that the upstream did not act on it. */
@@ -55,17 +54,6 @@ export interface CallOptions extends RequestOptions {
   beforeCommit?: ((trial: Trial, transaction: string) => Promise<boolean>) | undefined;
 }
 
-/** A write as it is stored. `tool` is the upstream's own name for it. */
-export interface StoredWrite {
-  tool: string;
-  args: JsonObject;
-  reply: ToolResult | undefined;
-  evidence: readonly Evidence[];
-}
-
-/** A call of the same upstream that takes a write back, or why there is none. `unchanged`: it changed nothing. */
-export type Inverse = { tool: string; args: JsonObject } | { why: string; unchanged?: true };
-
 /** Anything that has tools. An MCP server is one kind. */
 export interface ToolProvider extends Link {
   /** The last known list, kept while the upstream is unavailable. It is a new array only after a change. */
@@ -74,11 +62,6 @@ export interface ToolProvider extends Link {
   call(name: string, args: JsonObject, options: CallOptions): Promise<Attempt>;
   /** What it was given and cannot offer as a tool, each with the reason. */
   unserved?(): readonly string[];
-  /**
-   * The undo of a write whose adapter declares none. It sends nothing. The guard compares and reads back the records of
-   * the write's checks; for any other record, the inverse call must itself refuse to overwrite a later change.
-   */
-  inverseOf?(write: StoredWrite): Inverse | undefined;
   /** For a list that can change. `listener` runs once `tools()` has the new list. Returns a way to stop listening. */
   onToolsChanged?(listener: () => void): () => void;
 }

@@ -18,6 +18,7 @@ import type { Caller } from "../request.js";
 import { callerOf } from "../runs/open.js";
 import { planUndo, type UndoPlan } from "./plan.js";
 import type { Refused } from "./refusals.js";
+import { whyNotSent } from "./rows.js";
 
 /** The id, among a receipt's rules, of a refusal that came only once the record was locked. */
 export const UNDO_REFUSED = "undo.refused";
@@ -80,7 +81,7 @@ export async function undoContext(
 /** The comparison that counts, made under the record's lock. */
 async function compareAgain(deps: GuardDeps, first: UndoPlan, undo: Call): ReturnType<UndoContext["compare"]> {
   const write = (await findCall(deps.store, first.write.call.id)) ?? first.write.call;
-  const plan = await planUndo(deps, write);
+  const plan = whyNotSent(write, undo) ?? (await planUndo(deps, write));
   const details = { evidence: [...undo.evidence, ...("why" in plan ? first : plan).evidence] };
   if ("why" in plan) return { details, stop: { ...denial(UNDO_REFUSED, plan.why), findings: plan.findings ?? [] } };
   if (plan.tool !== first.tool || canonical(plan.args) !== canonical(first.args))

@@ -1,14 +1,12 @@
 import { canonical, type JsonObject } from "../../base/json.js";
 import type { ToolEntry } from "../../config/rulebook.js";
 import type { Call } from "../../model/call.js";
-import type { Evidence } from "../../model/evidence.js";
-import { userOf } from "../../model/user.js";
+import type { Evidence, Preview } from "../../model/evidence.js";
 import { type CallRedactor, redactCall } from "../../redaction/call.js";
 import { hiddenFieldsOf } from "../../redaction/lookups.js";
 import { maskRecord } from "../../redaction/record.js";
 import { MASK } from "../../redaction/secrets.js";
 import { callsOfRun } from "../../store/calls.js";
-import { hasTools } from "../../upstream/provider.js";
 import { replyVars } from "../../upstream/result-readings.js";
 import { describeFinding } from "../../verify/describe-finding.js";
 import { overlaps } from "../../verify/paths.js";
@@ -20,6 +18,7 @@ import type { GuardDeps } from "../deps.js";
 import { readChangedRecords, type UndoneWrite } from "../facts/checks.js";
 import { contextFromStoredCall, factsForStoredCall } from "../facts/stored-call.js";
 import { nothingToUndo, type Refused, whyNotUndoable } from "./refusals.js";
+import { planRowUndo } from "./rows.js";
 
 const MAX_DESCRIBED = 5;
 
@@ -31,6 +30,8 @@ export interface UndoPlan {
   args: JsonObject;
   readings: Reading[];
   evidence: Evidence[];
+  /** For a SQL write, in place of readings. */
+  previews?: Preview[];
 }
 
 type Inverse = { tool: string; args: JsonObject };
@@ -49,10 +50,13 @@ export async function planUndo(
   const checks = await contextFromStoredCall(deps, call, "lookup");
   if ("error" in checks) return { why: `Its checks could not be loaded: ${checks.error}.` };
   const write = { call, checks };
+  if (call.rehearsal) {
+    const planned = await planRowUndo(write, call.rehearsal, () => takenBackSince(deps, call, assumeUndone));
+    if ("why" in planned) return { ...planned, ...shown(deps, call, [], planned) };
+    return { write, tool: call.tool, readings: [], evidence: [], ...planned };
+  }
   const declared = declarationsFor(deps, write);
-  const supplied = declared.entry.undo.length > 0 ? undefined : suppliedInverse(deps, call);
-  if (supplied && "why" in supplied) return supplied;
-  const unproved = supplied ? undefined : whyUnproved(write, declared.entry);
+  const unproved = whyUnproved(write, declared.entry);
   if (unproved) return unproved;
 
   const read = await readChangedRecords(write);
@@ -61,9 +65,7 @@ export async function planUndo(
   const readings = read.value;
   const evidence = readings.map(restoreEvidence);
   const inverse =
-    (await whyChanged(deps, call, readings, assumeUndone)) ??
-    supplied ??
-    (await render(deps, call, declared, readings));
+    (await whyChanged(deps, call, readings, assumeUndone)) ?? (await render(deps, call, declared, readings));
   if ("why" in inverse) return shown(deps, call, evidence, inverse);
   // Reads come back with credentials masked, and writing the mask would destroy the real value.
   if (canonical(inverse.args).includes(MASK)) return { why: "The value to restore holds a secret that was masked." };
@@ -92,13 +94,6 @@ function declarationsFor({ registry }: GuardDeps, { call, checks }: UndoneWrite)
     : { entry: checks.entry, names: checks.names, rulebook: checks.facts.scope.rulebook };
 }
 
-function suppliedInverse({ upstreams }: GuardDeps, call: Call): Inverse | Refused | undefined {
-  const connection = upstreams.get(upstreamOf(call), userOf(call))?.connection;
-  if (!connection || !hasTools(connection)) return undefined;
-  const { args, reply, evidence } = call;
-  return connection.inverseOf?.({ tool: call.tool.slice(call.tool.indexOf(".") + 1), args, reply, evidence });
-}
-
 function whyUnproved({ call, checks: { entry, names } }: UndoneWrite, declared: ToolEntry): Refused | undefined {
   const footprints = footprintsOf(entry, names, call);
   const wasRead =
@@ -117,7 +112,7 @@ function whyUnproved({ call, checks: { entry, names } }: UndoneWrite, declared: 
 }
 
 async function whyChanged(
-  { store }: GuardDeps,
+  deps: GuardDeps,
   call: Call,
   readings: Reading[],
   assumeUndone: ReadonlySet<string>,
@@ -125,14 +120,23 @@ async function whyChanged(
   const conflicts = (takenBack: Evidence[]) =>
     readings.flatMap(({ footprint, now }) => conflictsOf(footprint, now, takenBack));
   if (conflicts([]).length === 0) return undefined;
+  const findings = conflicts(await takenBackSince(deps, call, assumeUndone));
+  return findings.length > 0 ? { why: "Its record has changed since.", findings } : undefined;
+}
+
+/** The evidence, in order, of the run's later writes that have been undone, and of their undos. */
+async function takenBackSince(
+  { store }: GuardDeps,
+  call: Call,
+  assumeUndone: ReadonlySet<string>,
+): Promise<Evidence[]> {
   const later: Call[] = [];
   for await (const other of callsOfRun(store, call.run, "writes")) {
     const takenBack = other.undoneBy !== undefined || assumeUndone.has(other.id);
     const isUndo = other.undoOf !== undefined && other.outcome === "verified";
     if ((takenBack || isUndo) && (other.sentAt ?? 0) >= (call.sentAt ?? 0)) later.push(other);
   }
-  const findings = conflicts(later.sort((a, b) => (a.sentAt ?? 0) - (b.sentAt ?? 0)).flatMap((each) => each.evidence));
-  return findings.length > 0 ? { why: "Its record has changed since.", findings } : undefined;
+  return later.sort((a, b) => (a.sentAt ?? 0) - (b.sentAt ?? 0)).flatMap((each) => each.evidence);
 }
 
 async function render(

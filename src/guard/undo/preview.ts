@@ -47,14 +47,12 @@ async function previewOf(
     { ...write, args: details.args, secrets: details.secrets, redact: details.redact ?? [] },
     plan.evidence,
   );
-  const previews = plan.readings
-    .flatMap(({ footprint }) => changesOf(footprint))
-    .map((each) => ({
-      ...each,
-      record: shown.text(each.record),
-      now: shown.value(each.now),
-      becomes: shown.value(each.becomes),
-    }));
+  const previews = (plan.previews ?? plan.readings.flatMap(({ footprint }) => changesOf(footprint))).map((each) => ({
+    ...each,
+    record: shown.text(each.record),
+    now: shown.value(each.now),
+    becomes: shown.value(each.becomes),
+  }));
   const preview = { ...about, sends: { tool: plan.tool, args: shown.value(details.args) }, previews };
   return { preview: maskRecord(preview, deps.settings.secrets) };
 }
