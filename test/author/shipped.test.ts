@@ -25,7 +25,7 @@ describe("the shipped tests", () => {
 
   it("cover every rule of the recipes", () => {
     const { rules } = runTests([join(ROOT, "policies/recipes")], "none").coverage;
-    expect(new Set(rules.map(({ file }) => file)).size).toBe(5);
+    expect(new Set(rules.map(({ file }) => file)).size).toBe(7);
     expect(rules.filter(({ covered }) => !covered)).toEqual([]);
   });
 });

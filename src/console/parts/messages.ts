@@ -1,17 +1,17 @@
-import { cut, visibleLines } from "../../base/visible.js";
 import type { Approval } from "../../model/approval.js";
 import type { Call } from "../../model/call.js";
 import type { Message } from "../../model/message.js";
 import { type Content, html } from "../html.js";
-import { card, note, type Step } from "./blocks.js";
+import { card, type Step } from "./blocks.js";
+import { value } from "./values.js";
 import { ago, timeOfDay } from "./words.js";
 
 const MAX_SHOWN_CHARS = 4000;
 const FROM_HOOK = "Recorded by the client's hook, which an agent with a shell can forge.";
 
 function quoted({ text, source }: { text: string; source?: "hook" | undefined }): Content {
-  const shown = visibleLines(cut(text, MAX_SHOWN_CHARS));
-  return [html`<p><q class="value">${shown}</q></p>`, source === "hook" && note(FROM_HOOK)];
+  const caution = source === "hook" && html`<p class="muted">${FROM_HOOK}</p>`;
+  return [html`<div>${value(text, MAX_SHOWN_CHARS)}</div>`, caution];
 }
 
 function messageStep(message: Message): Step {
@@ -40,9 +40,11 @@ export function withMessages(
 }
 
 export function lastSaidCard({ lastSaid }: Approval, nowMs: number): Content {
-  return lastSaid && card("What the user last said", quoted(lastSaid), ago(lastSaid.at, nowMs));
+  return lastSaid && card("What the user last said", html`<div class="padded">${quoted(lastSaid)}</div>`, html`<span class="muted">${ago(lastSaid.at, nowMs)}</span>`);
 }
 
 export function statementCard(statement: string | undefined): Content {
-  return statement !== undefined && card("Statement", html`<p><span class="value">${statement}</span></p>`);
+  const sentences = statement?.split("
+").map((sentence) => html`<p>${sentence}</p>`);
+  return sentences && card("Statement", html`<div class="padded">${sentences}</div>`);
 }

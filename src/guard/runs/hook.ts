@@ -54,6 +54,9 @@ export class Hook {
       for await (const call of writesSince(store, run.id, sinceMs))
         if (lines.length < MAX_LISTED) lines.push(...(await this.doubtsAbout(run, call)));
 
+    if (lines.length > 0)
+      lines.push("If you did not make one of these calls, another window did. Leave that one alone.");
+
     const latest = runs.at(-1);
     const { policies } = this.deps.registry.access(session);
     if (latest && policies.some(({ endState }) => endState.length > 0)) {
