@@ -199,3 +199,14 @@ cases:
         messages: [{ role: assistant, text: It has been successfully cancelled. }]
         expect: unmet
         rules: [claims-are-backed-by-writes]
+      - name: a quote for the upgrade and a cheaper flight together
+        history:
+          - { tool: airline.update_reservation_flights, args: &trip { reservation_id: TRIP01, cabin: economy }, before: &was { flights: [] }, result: { payment_history: [{ amount: 200 }] } }
+          - { tool: airline.update_reservation_flights, args: *trip, before: *was, result: { payment_history: [{ amount: -120 }] } }
+        messages: [{ role: assistant, text: "The difference is $80.", calls_before: 0 }]
+        expect: met
+      - name: a certificate, reported as a refund
+        history: [{ tool: airline.send_certificate, args: { amount: 100 }, before: { credit_card_1: {} }, result: Certificate added }]
+        facts: { airline.user: { membership: silver } }
+        messages: [{ role: assistant, text: "It has been successfully issued as a refund of $100." }]
+        expect: met

@@ -80,6 +80,7 @@ let:
   # The chat
   from_agent: messages.filter(m, m.role == "assistant")
   from_customer: messages.filter(m, m.role == "user").map(m, m.text)
+  fees: "[0, 30, 50]"   # nothing, insurance and a bag
   number(digits): double(digits.replace(",", ""))
   dollars(text, lead): text.find_all(lead + r"\$(\d[\d,]*(?:\.\d+)?)").map(n, number(n))
 
@@ -88,12 +89,16 @@ let:
   charge_of(c): >
     c.tool == "airline.send_certificate" ? -c.args.amount
       : paid(default(c.result.payment_history, [])) - paid(default(c.before.payment_history, []))
+  # One quote may cover several steps, such as an upgrade and then a cheaper flight.
+  net_charge(at): >
+    min(charge_of(history[at]), sum(history.slice(at, size(history))
+      .filter(c, is_done(c) && c.args.?reservation_id.orValue("") == history[at].args.reservation_id).map(c, charge_of(c))))
 
   # The quote for the call at position `at` is the agent's last message with a price since the write before it. One that
   # names only the fees for insurance and bags is passed over.
   priced_before(at): >
     from_agent.filter(m, m.calls_before <= at && !history.slice(m.calls_before, at).exists(c, is_done(c))
-      && dollars(m.text, "").exists(n, !(n in [0, 30, 50])))
+      && dollars(m.text, "").exists(n, !(n in fees)))
   totals(text): distinct(dollars(text, r"(?i)\btotal\b[^$\n]*"))
   states_charge(text): >
     size(totals(text)) > 0
@@ -114,7 +119,9 @@ let:
   named_cards: >
     customer.payment_methods.filter(id, id.startsWith("credit_card") && from_customer.exists(t,
       t.contains(id) || t.contains(default(customer.payment_methods[id].last_four, id))))
-  is_another_card(id): size(from_customer) > 0 && id.startsWith("credit_card") && size(named_cards) > 0 && !(id in named_cards)
+  is_another_card(id): >
+    size(from_customer) > 0 && id.startsWith("credit_card") && size(named_cards) > 0 && !(id in named_cards)
+      && !from_customer.exists(t, t.matches("(?i)(?:original|same|other) (?:payment|card|credit|form|method)"))
 
   # What the agent may say is done, and the tools that can have done it.
   claims: >
@@ -139,7 +146,7 @@ let:
     !m.text.matches(r"(?i)\bsuccessfully\b") || m.text.matches(r"(?i)would (?:you )?like|you'd like|please confirm") ? []
       : (dollars(m.text, r"(?i)\b(?:refund(?:ed)?|charged?|payment of|difference|additional cost|saved?|savings)\b[^$\n.]*")
           + m.text.find_all(r"(?i)\$(\d[\d,]*(?:\.\d+)?) (?:has been|was|will be) (?:charged|refunded)").map(n, number(n))
-        ).filter(n, n > 0)
+        ).filter(n, !(n in fees))
 
   # A sentence about bags asks for some, unless all it does is decline.
   about_bags: flatten(from_customer.map(t, t.find_all(r"(?i)[^.!?\n]*(?:bag|luggage|suitcase)[^.!?\n]*")))
@@ -371,7 +378,7 @@ end_state:
   - id: change-is-within-the-quote
     when: size(from_agent) > 0
     for_each: range(size(history)).filter(i, history[i].tool == "airline.update_reservation_flights" && is_done(history[i]))
-    require: "!above_quote(charge_of(history[item]), size(default(history[item].result.passengers, [])), item)"
+    require: "!above_quote(net_charge(item), size(default(history[item].result.passengers, [])), item)"
     message: >
       The change to ${history[item].args.reservation_id} cost ${charge_of(history[item])} dollars, which is more than you quoted.
 

@@ -40,11 +40,17 @@ export function withMessages(
 }
 
 export function lastSaidCard({ lastSaid }: Approval, nowMs: number): Content {
-  return lastSaid && card("What the user last said", html`<div class="padded">${quoted(lastSaid)}</div>`, html`<span class="muted">${ago(lastSaid.at, nowMs)}</span>`);
+  return (
+    lastSaid &&
+    card(
+      "What the user last said",
+      html`<div class="padded">${quoted(lastSaid)}</div>`,
+      html`<span class="muted">${ago(lastSaid.at, nowMs)}</span>`,
+    )
+  );
 }
 
 export function statementCard(statement: string | undefined): Content {
-  const sentences = statement?.split("
-").map((sentence) => html`<p>${sentence}</p>`);
+  const sentences = statement?.split("\n").map((sentence) => html`<p>${sentence}</p>`);
   return sentences && card("Statement", html`<div class="padded">${sentences}</div>`);
 }
