@@ -44,7 +44,10 @@ async function runScene(
     backend,
     call: shown(agent.call),
     async task(terms, work) {
-      if (!inRun) return void (await work(shown(agent.call)));
+      if (!inRun) {
+        await work(shown(agent.call));
+        return;
+      }
       const { findings, undo } = await inRun(terms, (call) => work(shown(call)));
       for (const { message } of findings) printer.line(`the run fails: ${message}`);
       for (const { tool, outcome } of undo?.restored ?? []) printer.line(`${tool} is undone → ${outcome}`);

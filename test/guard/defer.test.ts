@@ -21,7 +21,8 @@ onEachStore("deferring", (rig) => {
     await task.call("credit", { id: "A", amount: 7 });
     await task.call("update_ticket", { id: "17", status: "hold" });
     expect(desk.sent("credit")).toEqual([]);
-    const verdicts = await Promise.all([task.finish(), (await replica()).guard.finishRun(task.id)]);
+    const other = await replica();
+    const verdicts = await Promise.all([task.finish(), other.guard.finishRun(task.id)]);
     expect(verdicts.map(({ passed }) => passed)).toEqual([true, true]);
     expect(desk.sent("credit").map(({ amount }) => amount)).toEqual([5, 7]);
     expect((await stored(credit.id)).outcome).toBe("verified");

@@ -69,7 +69,10 @@ export async function playTasks(plan: Plan, site: Site): Promise<{ tasks: Task[]
         return caller && ((await guard.call({ caller, name, args }))._meta?.[RECEIPT_KEY] as Receipt);
       });
     const receipt = await send();
-    if (name === "refund" || name === "charge") return void (own.chance(0.3) && (await send()));
+    if (name === "refund" || name === "charge") {
+      if (own.chance(0.3)) await send();
+      return;
+    }
     sometimeSoon(own, receipt ? [0, 0, 0, 0, 0, 1, 2] : [0], () => {
       task.undoAsked.add(args.note);
       return reach((guard) => guard.undoCall(receipt!.id, PEOPLE[1]!));
