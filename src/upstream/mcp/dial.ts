@@ -1,4 +1,6 @@
+import { isObject } from "../../base/json.js";
 import type { RemoteUpstream, StdioUpstream } from "../../config/settings.js";
+import { MODERN_REVISION } from "../../mcp/revision.js";
 import type { Failure } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import { Endpoint } from "../http/endpoint.js";
@@ -53,7 +55,8 @@ export function remoteDialer(settings: RemoteUpstream, deps: ConnectionDeps): Di
       const connect = async (open: OpenTransport, era: "modern" | "legacy") =>
         (await sessionOn(link(open), settings, deps)).connect(era, timeoutMs);
       if (transport === "sse") return connect(sse, "legacy");
-      const modern = await connect(streamable, "modern");
+      let modern = await connect(streamable, "modern");
+      if ("end" in modern && offersModern(modern)) modern = await connect(streamable, "modern");
       if (!("end" in modern) || isUnavailable(modern)) return modern;
       const legacy = await connect(streamable, "legacy");
       if (!("end" in legacy) || transport === "http" || !mayBeSse(legacy)) return legacy;
@@ -74,6 +77,12 @@ function isUnavailable(failure: Failure): boolean {
   return (
     failure.end === "never_left" || (failure.end === "http_error" && [401, 429, 502, 503, 504].includes(failure.status))
   );
+}
+
+/** Its refusal lists the revision that it refused, as happens while a server is being upgraded. */
+function offersModern(failure: Failure): boolean {
+  const data = failure.end === "rpc_error" ? failure.error.data : undefined;
+  return isObject(data) && Array.isArray(data.supported) && data.supported.includes(MODERN_REVISION);
 }
 
 function mayBeSse(failure: Failure): boolean {
