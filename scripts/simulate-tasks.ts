@@ -1,5 +1,5 @@
 // Runs the simulator's story of undo and defer over many seeds, or tells that of one. Exits 1 on any violation.
-//   npx tsx scripts/simulate-tasks.ts [--calls 100000] [--from 1]
+//   npx tsx scripts/simulate-tasks.ts [--calls 100000] [--from 1] [--first]
 //   npx tsx scripts/simulate-tasks.ts --seed 17
 import { parseArgs } from "node:util";
 import { type TaskReport, TaskSimulator } from "../test/simulator/tasks/simulator.js";
@@ -8,6 +8,7 @@ const { values } = parseArgs({
   options: {
     calls: { type: "string", default: "100000" },
     from: { type: "string", default: "1" },
+    first: { type: "boolean", default: false },
     seed: { type: "string" },
   },
 });
@@ -57,7 +58,7 @@ try {
       else violations++;
       if (!assuming || values.seed) console.log(`seed ${report.seed}: ${assuming ? kind : promise}: ${what}`);
     }
-  } while (!values.seed && calls < Number(values.calls));
+  } while (!values.seed && calls < Number(values.calls) && !(values.first && violations > 0));
 } finally {
   simulator.close();
 }
