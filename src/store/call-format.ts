@@ -1,5 +1,5 @@
 import type { Call } from "../model/call.js";
-import { type Copy, withCopies, withoutCopies } from "./record-copies.js";
+import { stringifyOnce, withCopies } from "./record-copies.js";
 
 /** The fields that have another name in the stored JSON, which is a format and keeps its names. */
 const RENAMED = [
@@ -14,15 +14,11 @@ const TO_STORED = new Map<string, string>(RENAMED);
 const FROM_STORED = new Map<string, string>(RENAMED.map(([name, stored]) => [stored, name]));
 
 export function serializeCall(call: Call): string {
-  const slim = withoutCopies(call);
-  return JSON.stringify(renameKeys(slim ? { ...slim.call, copies: slim.copies } : call, TO_STORED));
+  return stringifyOnce(call, (slim) => JSON.stringify(renameKeys(slim, TO_STORED)));
 }
 
 export function parseCall(doc: string): Call {
-  const stored = renameKeys(JSON.parse(doc) as Record<string, unknown>, FROM_STORED) as Call & { copies?: Copy[] };
-  if (stored.copies === undefined) return stored;
-  const { copies, ...slim } = stored;
-  return withCopies(slim, copies);
+  return withCopies(renameKeys(JSON.parse(doc) as Record<string, unknown>, FROM_STORED) as Call, doc);
 }
 
 function renameKeys(from: Readonly<Record<string, unknown>>, names: ReadonlyMap<string, string>): object {

@@ -6,44 +6,69 @@ import type { Call } from "../model/call.js";
 
 type Path = (string | number)[];
 
-/** A large value of a call. With `parts`, its place in the call holds null. */
-export interface Copy {
+/** A large value of a call. With `parts` or `length`, its place in the call holds null. */
+interface Copy {
   path: Path;
-  /** How it was turned into the text that `parts` refer to: by default as JSON. `indented` is JSON text, made compact. */
+  /** How it is turned into the text that `parts` refer to: by default as JSON. `indented` is JSON text, made compact. */
   form?: "text" | "indented";
   parts?: Part[];
+  /** It is the next of `records`, which end the document, and its JSON there is this long. */
+  length?: number;
 }
+
+type SlimCall = Call & { copies?: Copy[]; records?: unknown[] };
 
 const LARGE_CHARS = 2048;
 /** Each is compared with all before it, and a SQL write may have thousands. */
 const MAX_COMPARED = 64;
 
-/** Undefined if the call has no large value twice. */
-export function withoutCopies(call: Call): { call: Call; copies: Copy[] } | undefined {
+/** A call is stored several times with the same records, and writing their JSON is most of the cost. */
+const jsonOf = new WeakMap<object, string>();
+
+/** `stringify` writes what is left of the call. */
+export function stringifyOnce(call: Call, stringify: (call: SlimCall) => string): string {
   const large = largeValues(call).slice(0, MAX_COMPARED);
-  if (large.length < 2) return undefined;
-  const texts: string[] = [];
+  if (large.every(({ path }) => path[0] === "args")) return stringify(call);
+  const [texts, records]: [string[], string[]] = [[], []];
   let slim: unknown = call;
-  const copies = large.map(({ path, value }, index): Copy => {
-    const twin = large.findIndex((each) => each.value === value);
+  const copies = large.map(({ path, value }): Copy => {
     const form = typeof value === "string" ? formOf(value) : undefined;
-    const text = (twin < index ? texts[twin] : undefined) ?? toText(value, form);
+    const text = toText(value, form);
     const parts = textDelta(text, texts);
     texts.push(text);
-    if (parts.every((part) => typeof part === "string")) return { path, form };
+    const whole = parts.every((part) => typeof part === "string");
+    if (whole && (form !== undefined || path[0] === "args")) return { path, form };
     slim = replaced(slim, path, null);
-    return { path, form, parts };
+    if (!whole) return { path, form, parts };
+    records.push(text);
+    return { path, length: text.length };
   });
-  return slim === call ? undefined : { call: slim as Call, copies };
+  if (slim === call) return stringify(call);
+  return `${stringify({ ...(slim as Call), copies }).slice(0, -1)},"records":[${records.join(",")}]}`;
 }
 
-export function withCopies(slim: Call, copies: readonly Copy[]): Call {
+/** `stored` is `doc`, parsed. */
+export function withCopies(stored: SlimCall, doc: string): Call {
+  if (stored.copies === undefined) return stored;
+  const { copies, records = [], ...slim } = stored;
   const texts: string[] = [];
+  const values: unknown[] = [];
+  let at = copies.reduce((start, { length }) => (length === undefined ? start : start - length - 1), doc.length - 1);
   let call: unknown = slim;
-  for (const { path, form, parts } of copies) {
-    const text = parts ? applyDelta(parts, texts) : toText(path.reduce(child, slim), form);
+  for (const { path, form, parts, length } of copies) {
+    let [text, value]: [string, unknown] = ["", path.reduce(child, slim)];
+    if (length !== undefined) {
+      [text, value] = [doc.slice(at, at + length), records.shift()];
+      at += length + 1;
+    } else if (parts) {
+      text = applyDelta(parts, texts);
+      const twin = texts.findIndex((each, index) => copies[index]?.form === form && each === text);
+      value = twin < 0 ? fromText(text, form) : values[twin];
+    } else text = toText(value, form);
+    if (form === undefined) jsonOf.set(value as object, text);
     texts.push(text);
-    if (parts) call = replaced(call, path, fromText(text, form));
+    values.push(value);
+    call = replaced(call, path, value);
   }
   return call as Call;
 }
@@ -86,7 +111,10 @@ function formOf(text: string): Copy["form"] {
 
 function toText(value: unknown, form: Copy["form"]): string {
   if (form === "text") return value as string;
-  return JSON.stringify(form === "indented" ? JSON.parse(value as string) : value);
+  if (form === "indented") return JSON.stringify(JSON.parse(value as string));
+  const text = jsonOf.get(value as object) ?? JSON.stringify(value);
+  jsonOf.set(value as object, text);
+  return text;
 }
 
 function fromText(text: string, form: Copy["form"]): unknown {

@@ -26,12 +26,14 @@ describe("a stored call", () => {
       const doc = serializeCall(call);
       expect(doc.length).toBeLessThan(1.05 * JSON.stringify(before).length);
       expect(JSON.stringify(parseCall(doc))).toBe(JSON.stringify(call));
+      expect(serializeCall(parseCall(doc))).toBe(doc);
     });
   }
 
   it("keeps large values whole that have nothing in common", () => {
     const call = write({ a: "a".repeat(5000) }, { b: "b".repeat(5000) }, `{\n not JSON ${"c".repeat(5000)}`);
     expect(parseCall(serializeCall(call))).toEqual(call);
+    expect(serializeCall(parseCall(serializeCall(call)))).toBe(serializeCall(call));
   });
 
   it("gives back any text from its differences to others", () => {
