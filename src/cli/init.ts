@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
+import { stringify as toToml } from "smol-toml";
 import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
 import { draftProject, type UpstreamSummary } from "../author/init/init.js";
 import { messageOf, UserError } from "../base/problem.js";
@@ -15,12 +16,24 @@ interface Result {
   files: string[];
   upstreams: UpstreamSummary[];
   skipped: Record<string, string>;
+  /** By server: the client's settings that readback.yaml did not get. */
+  ignored: Record<string, string[]>;
   variables: string[];
   approver_key: string;
   client: object;
 }
 
-const DEFAULT_CLIENT_CONFIGS = ["mcp.json", ".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json"];
+const DEFAULT_CLIENT_CONFIGS = [
+  "mcp.json",
+  ".mcp.json",
+  ".cursor/mcp.json",
+  ".vscode/mcp.json",
+  ".gemini/settings.json",
+  ".codex/config.toml",
+  "opencode.json",
+  "opencode.jsonc",
+  ".zed/settings.json",
+];
 
 export function define(command: Command): void {
   command
@@ -45,9 +58,10 @@ export function define(command: Command): void {
         files: files.map(({ path }) => shownPath(path)),
         upstreams: project.upstreams,
         skipped: Object.fromEntries(project.skipped),
+        ignored: Object.fromEntries([...(client.ignored ?? [])].filter(([, keys]) => keys.length > 0)),
         variables: project.variables,
         approver_key: project.approverKey,
-        client: { [client.section]: { readback: clientEntry(config, project.variables) } },
+        client: { [client.section]: { readback: clientEntry(config, project.variables, client.section) } },
       };
       report<Result>(result, options.json, asText);
     });
@@ -80,17 +94,17 @@ function makeFolder(path: string): void {
 }
 
 /** Absolute paths, because a desktop client starts in another folder and with another PATH. */
-function clientEntry(config: string, variables: string[]): object {
+function clientEntry(config: string, variables: string[], section: string): object {
   const isTemporary = PACKAGE_ROOT.includes("_npx");
   const start = isTemporary ? ["-y", "readback-mcp"] : [join(PACKAGE_ROOT, "dist/cli/main.js")];
-  return {
-    command: isTemporary ? "npx" : process.execPath,
-    args: [...start, "stdio", "--config", config],
-    ...(variables.length > 0 && { env: Object.fromEntries(variables.map((name) => [name, "<its value>"])) }),
-  };
+  const [command, args] = [isTemporary ? "npx" : process.execPath, [...start, "stdio", "--config", config]];
+  const env = variables.length > 0 ? Object.fromEntries(variables.map((name) => [name, "<its value>"])) : undefined;
+  const isOpencode = section === "mcp";
+  if (isOpencode) return { type: "local", command: [command, ...args], ...(env && { environment: env }) };
+  return { command, args, ...(env && { env }) };
 }
 
-function asText({ files, upstreams, skipped, variables, approver_key, client }: Result): string {
+function asText({ files, upstreams, skipped, ignored, variables, approver_key, client }: Result): string {
   const summaries = upstreams.map((upstream) => {
     const { name, shipped, suggested, drafted, prefix, reads, writes, checked, irreversible } = upstream;
     const origin = [
@@ -111,12 +125,23 @@ function asText({ files, upstreams, skipped, variables, approver_key, client }: 
     upstreams
       .filter(({ disabled }) => disabled.length > 0)
       .map(({ name, disabled }) => visible(`Not allowed in ${name}, as in your client: ${disabled.join(", ")}`)),
+    upstreams
+      .filter(({ internal }) => internal.length > 0)
+      .map(({ name, internal }) =>
+        visible(`Not allowed in ${name}, as their names begin with _: ${internal.join(", ")}`),
+      ),
     Object.entries(skipped).map(([name, reason]) => visible(`Left out ${name}: ${reason}`)),
+    Object.entries(ignored).map(([name, keys]) =>
+      visible(`Settings of ${name} that were left out: ${keys.join(", ")}`),
+    ),
     variables.length > 0
       ? [`No secret was saved. Set these environment variables wherever Readback runs: ${variables.join(", ")}`]
       : [],
     ["The approver's key is shown only now. Keep it where the agent cannot read it:", `  READBACK_KEY=${approver_key}`],
-    ["In your client's config, put this in place of the servers that it now guards:", JSON.stringify(client, null, 2)],
+    [
+      "In your client's config, put this in place of the servers that it now guards:",
+      "mcp_servers" in client ? toToml(client).trim() : JSON.stringify(client, null, 2),
+    ],
     ["Next: `readback check`, `readback test`, and `readback pin` to notice when a tool changes."],
   ];
   return blocks

@@ -12,6 +12,8 @@ export interface Usage {
   itemFields: string[];
 }
 
+const FINDS_DATA = ["record_in", "items_in"];
+
 export function usageOf(name: string, expressions: readonly Expression[], names: Names): Usage {
   const itemFields: string[] = [];
   let [opened, whole, indexed] = [false, false, false];
@@ -26,7 +28,8 @@ export function usageOf(name: string, expressions: readonly Expression[], names:
     } else if (node.kind === "loop" && isIt(node.of)) {
       opened = true;
       itemNames.add(node.variable);
-    } else if (node.kind !== "if") whole ||= childrenOf(node).some(isIt);
+    } else if (node.kind === "call" && FINDS_DATA.includes(node.name) && childrenOf(node).some(isIt)) opened = true;
+    else if (node.kind !== "if") whole ||= childrenOf(node).some(isIt);
     return undefined;
   };
   for (const { tree } of expressions) walkThroughLets(tree, names, visit);

@@ -7,7 +7,8 @@ import type { Finding } from "../model/receipt.js";
 import { isBookkeeping } from "./bookkeeping.js";
 import { type Difference, differences, isReordering } from "./compare.js";
 import { type Observed, checkAdds, checkExpect, checkGone, checkRequire, type AssertionResult } from "./forms.js";
-import { argumentsBehind, asideAfter, describeAsides } from "./guess/aside.js";
+import { asideAfter, describeAsides } from "./guess/aside.js";
+import { unshownArguments } from "./guess/unshown.js";
 import { weighAdds, type Weighed, weighExpect } from "./guess/weigh.js";
 import { itemsOf } from "./items.js";
 import { covered, overlaps } from "./paths.js";
@@ -94,27 +95,10 @@ function asideOf({ evidence, weighed }: CheckResult): [check: number, why: strin
   return why === undefined ? [] : [[evidence.check, why]];
 }
 
-/** A guessed check names more arguments than its record turns out to show. */
 function uncheckedIn(entry: ToolEntry, names: Names, context: Context, all: CheckResult[]): string[] {
-  const counted = all.filter(({ weighed }) => !weighed || weighed.assertion);
-  const unread = uncheckedArguments(
-    entry,
-    names,
-    context,
-    counted.flatMap(({ scope }) => scope ?? []),
-  );
-  const [first = [], ...others] = counted.flatMap(({ weighed }) =>
-    weighed ? [argumentsBehind(weighed.unshown, context.vars.args ?? {})] : [],
-  );
-  const unshown = first.filter(
-    (path) => others.every((each) => each.includes(path)) && !covered(entry.unchecked, path),
-  );
-  return [
-    ...new Set([
-      ...unread,
-      ...unshown.map((path) => entry.secretArgs.find((secret) => covered([secret], path)) ?? path),
-    ]),
-  ];
+  const scopes = all.flatMap(({ scope }) => scope ?? []);
+  const guessed = all.flatMap(({ scope, weighed }) => (scope && weighed ? [{ scope, unshown: weighed.unshown }] : []));
+  return [...new Set([...uncheckedArguments(entry, names, context, scopes), ...unshownArguments(entry, guessed)])];
 }
 
 function verifyPlanned(scope: Scope, evidence: Evidence): CheckResult[] {

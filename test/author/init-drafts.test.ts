@@ -201,7 +201,7 @@ describe("drafted checks in the running proxy", () => {
 
   it.each([
     ["prose", ["unverified", "unverified", "unverified", "unverified", "unverified", "verified"]],
-    ["renamed", ["unverified", "unverified", "unverified", "unverified", "verified", "verified"]],
+    ["renamed", ["unverified", "verified", "unverified", "unverified", "verified", "verified"]],
   ])("step aside, and raise no mismatch, when answers are %s", async (style, expected) => {
     expect(await outcomes(style, false)).toEqual(expected);
   });

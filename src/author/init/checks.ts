@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../base/json.js";
+import { checkByKey, pairingsByKey } from "./by-key.js";
 import { type Form, SELECTS_ACTION } from "./clauses.js";
 import { added, created, regrouped, replaced, revised, updated } from "./content-forms.js";
 import { isScalar } from "./fields.js";
@@ -10,7 +11,10 @@ import type { WriteKind, Tool } from "./tool.js";
 
 /** The read-back of one write. */
 export interface Draft {
-  pairing: Pairing;
+  /** The first gives the lock. */
+  pairings: Pairing[];
+  /** The reads were chosen only by the keys that they take. */
+  isByKey: boolean;
   checks: JsonObject[];
   /** The arguments that it neither reads by nor compares. */
   unread: string[];
@@ -40,26 +44,39 @@ const BY_GET: Forms = {
   resume: resumed,
 };
 
+export type Choice = Pick<Draft, "pairings" | "isByKey"> & { writer: Tool };
+
 /** The first way of understanding the write and of reading its record that yields a check. */
-export function choosePairing(tool: Tool, tools: readonly Tool[]): { writer: Tool; pairing: Pairing } | undefined {
+export function chooseReads(tool: Tool, tools: readonly Tool[]): Choice {
   // What such a tool does depends on an argument, which a person has to spell out.
-  if (tool.params.some(({ name }) => SELECTS_ACTION.test(name))) return undefined;
-  return readingsOf(tool, tools)
-    .flatMap((writer) => pairingsOf(writer, tools).map((pairing) => ({ writer, pairing })))
-    .find(({ writer, pairing }) => draftChecks(writer, pairing, tools).checks.length > 0);
+  const byName = (tool.params.some(({ name }) => SELECTS_ACTION.test(name)) ? [] : readingsOf(tool, tools))
+    .flatMap((writer) => pairingsOf(writer, tools).map((pairing) => ({ writer, pairings: [pairing], isByKey: false })))
+    .find((choice) => draftChecks(choice, tools));
+  if (byName) return byName;
+  const params = tool.params.filter(({ name }) => !SELECTS_ACTION.test(name));
+  // Without its action, it is not known to be an update.
+  const writer: Tool = params.length === tool.params.length ? tool : { ...tool, params, kind: "other" };
+  return { writer, pairings: pairingsByKey(writer, tools), isByKey: true };
 }
 
-export function draftChecks(writer: Tool, pairing: Pairing, tools: readonly Tool[]): Draft {
-  const checks = formOf(writer, pairing)?.(writer, pairing, tools) ?? [];
+export function draftChecks({ writer, pairings, isByKey }: Choice, tools: readonly Tool[]): Draft | undefined {
+  const checks = pairings.flatMap((each) =>
+    isByKey ? [checkByKey(writer, each)] : (formOf(writer, each)?.(writer, each, tools) ?? []),
+  );
+  const [pairing] = pairings;
+  if (!pairing || checks.length === 0) return undefined;
   const compared = JSON.stringify(checks.map(({ read, expect, adds, require }) => [read, expect, adds, require]));
   const isNamed = (value: string): boolean =>
     compared
       .split(JSON.stringify(value).slice(1, -1))
       .slice(1)
       .some((rest) => !/^\w/.test(rest));
-  const isLate = checks.every(({ when }) => typeof when === "string" && /\b(?<!\.)(result|new_\w+) != null/.test(when));
+  const isLate = checks
+    .slice(0, isByKey ? 1 : undefined)
+    .every(({ when }) => typeof when === "string" && /\b(?<!\.)(result|(new|made)_\w+) != null/.test(when));
   return {
-    pairing,
+    pairings,
+    isByKey,
     checks,
     lock: isLate ? lockOf(writer, pairing) : undefined,
     unread: writer.params.filter((param) => !isNamed(arg(param))).map(({ name }) => name),

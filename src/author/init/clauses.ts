@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../base/json.js";
-import { FIELD_MAPS, fieldsOf, payloadOf, recordSchema } from "./fields.js";
+import { fieldsOf, isScalar, payloadOf, recordSchema } from "./fields.js";
 import { isBound, isId, isKeyOf, type Pairing } from "./pairing.js";
-import { arg, callOf, mapText, quoted } from "./spelling.js";
+import { arg, callOf, mapText } from "./spelling.js";
 import type { Tool } from "./tool.js";
 
 export type Form = (writer: Tool, pairing: Pairing, tools: readonly Tool[]) => JsonObject[];
@@ -58,23 +58,19 @@ export function recordOf(writer: Tool, pairing: Pairing): string | undefined {
   return name && ids.length === 0 ? `item_like(${call}, {"name": ${arg(name)}})` : undefined;
 }
 
-/** The values to `expect`, and the test that a record has those fields in a form that can be compared. */
+/** The values to `expect`. For a map of fields or an item of a batch, `values` is the same as an expression. */
 export function expectation(writer: Tool, pairing: Pairing) {
   const payload = payloadOf(writer);
   const fields = fieldsOf(writer, pairing);
   if (!payload && fields.length === 0) return undefined;
-  if (payload || writer.batch) {
-    const values = `without_nulls(${payload ? arg(payload) : mapText(fields.map(({ name, param }) => [name, arg(param)]))})`;
-    // A record with fields of the user's choosing may leave out those that are false.
-    const isKept = payload && FIELD_MAPS.includes(payload.name) ? ` && ${values}.all(f, ${values}[f] != false)` : "";
-    const shownIn = (record: string): string => `shows(${record}, ${values}, ${values}.map(f, f))${isKept}`;
-    return { values, expect: `\${${values}}`, shownIn };
-  }
-  const renamed = fields.filter(({ name, param }) => name !== param.name);
-  const given =
-    renamed.length === 0 ? "args" : `merge(args, ${mapText(renamed.map(({ name, param }) => [name, arg(param)]))})`;
-  return {
-    expect: Object.fromEntries(fields.map(({ name, param }) => [name, `\${${arg(param)}}`])),
-    shownIn: (record: string) => `shows(${record}, ${given}, ${quoted(fields.map(({ name }) => name))})`,
-  };
+  if (!payload && !writer.batch)
+    return { expect: Object.fromEntries(fields.map(({ name, param }) => [name, `\${${arg(param)}}`])) };
+  const values = `without_nulls(${payload ? arg(payload) : mapText(fields.map(({ name, param }) => [name, arg(param)]))})`;
+  return { values, expect: `\${${values}}` };
+}
+
+/** The values by which an item of a batch is found in a list. A list or a map among them may be kept in another form. */
+export function identifying(writer: Tool, pairing: Pairing): string | undefined {
+  const params = writer.params.filter((param) => !param.place || isScalar(param.types));
+  return expectation({ ...writer, params }, pairing)?.values;
 }

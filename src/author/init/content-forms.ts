@@ -1,6 +1,6 @@
-import { afterwards, check, expectation, type Form, isWhole, recordOf } from "./clauses.js";
-import { fieldsOf, payloadOf } from "./fields.js";
-import { isThread } from "./pairing.js";
+import { afterwards, check, expectation, type Form, identifying, isWhole, recordOf } from "./clauses.js";
+import { fieldsOf, isScalar, payloadOf } from "./fields.js";
+import { isId, isThread } from "./pairing.js";
 import { membersOf, replacementOf } from "./readings.js";
 import { arg, callOf, newIdOf, quoted } from "./spelling.js";
 
@@ -10,7 +10,9 @@ export const updated: Form = (writer, pairing) => {
   const isListed = pairing.reader.kind === "list";
   // An update may move an item out of its list, or off the page.
   const isSeen = isListed ? ["result != null", `${read} != null`] : [];
-  return [check(writer, pairing, [...isSeen, wanted.shownIn(read)], { read, expect: wanted.expect })];
+  // Beside the status, update_order_status may take values that are not the order's.
+  const isWholeRecord = isListed || writer.noun.at(-1) === pairing.reader.noun.at(-1);
+  return [check(writer, pairing, isSeen, { read, expect: wanted.expect, guess: isWholeRecord ? "values" : "fields" })];
 };
 
 export const replaced: Form = (writer, pairing) => {
@@ -19,8 +21,7 @@ export const replaced: Form = (writer, pairing) => {
     .filter(({ name }) => name === "encoding")
     .map((param) => `${arg(param)} in [null, "text"]`);
   if (!wanted) return [];
-  const conditions = [...afterwards(pairing), ...isPlain, wanted.shownIn(callOf(pairing))];
-  return [check(writer, pairing, conditions, { expect: wanted.expect })];
+  return [check(writer, pairing, isPlain, { expect: wanted.expect, guess: "values" })];
 };
 
 export const created: Form = (writer, pairing, tools) => {
@@ -30,20 +31,33 @@ export const created: Form = (writer, pairing, tools) => {
   const id = newIdOf(pairing)?.[0];
   if (!id) return [check(writer, pairing, [], exists), ...replaced(writer, pairing, tools)];
   const wanted = expectation(writer, pairing);
-  const conditions = [`${id} != null`, ...(wanted ? [wanted.shownIn(callOf(pairing))] : [])];
-  return [check(writer, pairing, conditions, { ...(wanted && { expect: wanted.expect }), ...exists })];
+  return [check(writer, pairing, [`${id} != null`], wanted ? { expect: wanted.expect, guess: "values" } : exists)];
 };
 
 export const added: Form = (writer, pairing) => {
   const wanted = expectation(writer, pairing);
-  if (!wanted || !(payloadOf(writer) ?? fieldsOf(writer, pairing).some(({ param }) => param.required))) return [];
+  if (
+    !wanted ||
+    !(
+      payloadOf(writer) ??
+      fieldsOf(writer, pairing).some(({ param }) => param.required && isScalar(param.types) && !isId(param))
+    )
+  )
+    return [];
   const list = callOf(pairing);
-  const conditions = [...afterwards(pairing), ...isWhole(pairing), `${list}.all(each, ${wanted.shownIn("each")})`];
-  if (!writer.batch) return [check(writer, pairing, conditions, { adds: wanted.expect })];
+  const conditions = isWhole(pairing);
+  if (!writer.batch) return [check(writer, pairing, conditions, { adds: wanted.expect, guess: "values" })];
   // A batch may hold twins, or skip what is there already, so its items are found and not counted.
-  return afterwards(pairing).length > 0
+  const values = identifying(writer, pairing);
+  return afterwards(pairing).length > 0 || !values
     ? []
-    : [check(writer, pairing, conditions, { read: `item_like(${list}, ${wanted.values})`, expect: wanted.expect })];
+    : [
+        check(writer, pairing, conditions, {
+          read: `item_like(${list}, ${values})`,
+          expect: wanted.expect,
+          guess: "values",
+        }),
+      ];
 };
 
 export const revised: Form = (writer, pairing) => {

@@ -1,12 +1,14 @@
 import { credentialsInUrl, looksLikeCredential } from "../../config/secrets.js";
 import type { Server } from "./client-config.js";
 
+const HARMLESS = /^(true|false|\d?)$/i;
+
 /** The environment variables that replace the servers' credentials, with their values. */
 export class Credentials {
   readonly values = new Map<string, string>();
 
   /** The same server, with `${VAR}` wherever it held a credential. */
-  strip(upstream: string, server: Server): Server {
+  strip(upstream: string, { fileEnv, ...server }: Server): Server {
     const { args, env, url, headers } = server;
     const own = (name: string): string => `${upstream}_${name}`;
     const each = (map: Record<string, string>, change: (name: string, value: string) => string) =>
@@ -14,7 +16,13 @@ export class Credentials {
     return {
       ...server,
       ...(args && { args: args.map((word, index) => this.inArgument(upstream, word, args[index - 1])) }),
-      ...(env && { env: each(env, (name, value) => this.inValue(name, name, value)) }),
+      ...(env && {
+        env: {
+          // Such a file is kept apart because of what it holds, under whatever names.
+          ...each(fileEnv ?? {}, (name, value) => (HARMLESS.test(value) ? value : this.variableFor(name, value))),
+          ...each(env, (name, value) => this.inValue(name, name, value)),
+        },
+      }),
       ...(url && { url: this.inValue(own("url"), "url", url) }),
       ...(headers && { headers: each(headers, (name, value) => this.inValue(own(name), name, value)) }),
     };
@@ -33,14 +41,18 @@ export class Credentials {
     const [scheme = ""] = /^(?:Bearer|Basic|Token) +/i.exec(value) ?? [];
     const rest = value.slice(scheme.length);
     if (rest.includes("${") || !(scheme || isSecret(name, rest))) return value;
+    return scheme + this.variableFor(variable, rest);
+  }
+
+  private variableFor(variable: string, value: string): string {
     const stem = variable
       .replaceAll(/\W/g, "_")
       .replace(/^(?=\d)/, "_")
       .toUpperCase();
     let chosen = stem;
-    for (let n = 2; this.values.has(chosen) && this.values.get(chosen) !== rest; n++) chosen = `${stem}_${n}`;
-    this.values.set(chosen, rest);
-    return `${scheme}\${${chosen}}`;
+    for (let n = 2; this.values.has(chosen) && this.values.get(chosen) !== value; n++) chosen = `${stem}_${n}`;
+    this.values.set(chosen, value);
+    return `\${${chosen}}`;
   }
 }
 

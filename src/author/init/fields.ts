@@ -1,26 +1,26 @@
 import { SchemaView } from "../../expr/schema.js";
-import { isBound, isId, type Pairing } from "./pairing.js";
+import { FIELD_MAPS, WRAPPERS } from "../../expr/shapes.js";
+import { isBound, type Pairing } from "./pairing.js";
 import { type Param, type Tool, typesOf } from "./tool.js";
 
 /** An argument, and the field of the record that should hold its value afterwards. */
 export type Field = { name: string; param: Param };
 
-export const WRAPPERS = ["data", "result", "item", "record"];
-
-/** Where a record may keep its fields, apart from its id. */
-export const FIELD_MAPS = ["fields", "properties", "attributes"];
-
 /** Arguments that steer a call, and are not stored as they came. */
 const STEERING =
-  /^(dry|force|include|notify|send|skip|should|allow|create|remove|delete|add|return|full|confirm|auto|initialize|with|previous|last|expected|commit|in_reply|resolve|old|new)_|(^|_)(type|mode|format|method|action|operation|event|encoding|password|secret|token|version|path|slug|at|option)$|^(force|notify|after|before|position|ref|sha|query|sql|patch|reason|verbose|overwrite|append|recursive)$/;
+  /^(dry|force|include|notify|send|skip|should|allow|create|remove|delete|add|return|full|confirm|auto|initialize|with|previous|last|expected|commit|in_reply|resolve|old|new)_|(^|_)(mode|format|method|action|operation|event|encoding|password|secret|token|version|path|slug|option)$|^(force|notify|after|before|position|ref|sha|query|sql|patch|reason|verbose|overwrite|append|recursive)$/;
 
-/** These go in as a name, and come back as an object or an id. */
-const REFERENCE = /(^|_)(assignee|owner|user|author|milestone|project|team|parent|cycle|group|namespace|branch|level)$/;
+/** These steer even where the record has a field of the name. */
+const PRECONDITION = /(^|_)(version|sha|ref|path|encoding|format|password|secret|token)$/;
+
+const SECRET = /password|secret|token/i;
 
 const RELATIVE = /\b(increment|decrement|delta|append|prepend|to add|adjust)/i;
 
 export const isScalar = (types: string[]): boolean =>
   types.length > 0 && !types.some((type) => /array|object/.test(type));
+
+export const isStored = ({ name, description }: Param): boolean => !SECRET.test(name) && !RELATIVE.test(description);
 
 /** In a batch, what stands beside the list is about the call and not about an item. */
 const ownParams = ({ params, batch }: Tool): Param[] => params.filter(({ place }) => !batch || place);
@@ -34,15 +34,13 @@ export function fieldsOf(writer: Tool, pairing: Pairing): Field[] {
     const plain = param.name.replace(/^new(?:_(.)|([A-Z]))/, (_, a?: string, b?: string) =>
       (a ?? b ?? "").toLowerCase(),
     );
-    const isRenamed = param.required && plain !== param.name && !isReadBy(plain);
+    const isRenamed = plain !== param.name && !isReadBy(plain);
     const name = isRenamed ? plain : param.name;
     const spelt = param.words.slice(isRenamed ? 1 : 0).join("_");
-    const isDeclared = param.place === "field" && record?.fieldNames.includes(name) === true;
-    const steers = !isDeclared && (STEERING.test(spelt) || RELATIVE.test(param.description));
-    if (isBound(pairing, param) || !isScalar(param.types) || steers || param.place === "item") return [];
-    if (record) return record.fieldNames.includes(name) && isScalar(typesOf(record.field(name))) ? { name, param } : [];
-    const isTheSubject = writer.noun.slice(-2).join("_") === spelt;
-    return isId(param) || (REFERENCE.test(spelt) && !isTheSubject) ? [] : { name, param };
+    const isDeclared = record?.fieldNames.includes(name) === true;
+    const steers = isDeclared ? !param.place && PRECONDITION.test(spelt) : STEERING.test(spelt);
+    if (isBound(pairing, param) || steers || !isStored(param) || param.place === "item") return [];
+    return record && !isDeclared ? [] : { name, param };
   });
 }
 
@@ -54,6 +52,13 @@ export function payloadOf(writer: Tool): Param | undefined {
   );
 }
 
+/** An answer with no key of its own that holds a map, or only a `result`, may keep the record in there. */
+function mayWrap(root: SchemaView): boolean {
+  const names = root.fieldNames;
+  const holdsMap = names.some((name) => typesOf(root.field(name)).includes("object"));
+  return names.join() === "result" || (holdsMap && !names.some((name) => /id$/i.test(name)));
+}
+
 /** What the read tool's output schema says of one record, if it lists its fields. */
 export function recordSchema({ definition, kind, noun, part }: Tool): SchemaView | undefined {
   const root = SchemaView.of(definition.outputSchema);
@@ -62,6 +67,6 @@ export function recordSchema({ definition, kind, noun, part }: Tool): SchemaView
   const view =
     kind === "list"
       ? inner(part ? [part] : root.fieldNames, "array")?.item()
-      : (inner([...noun, ...WRAPPERS], "object") ?? root);
+      : (inner([...noun, ...WRAPPERS], "object") ?? (mayWrap(root) ? undefined : root));
   return view?.fieldNames.length && !FIELD_MAPS.some((name) => view.fieldNames.includes(name)) ? view : undefined;
 }

@@ -32,6 +32,8 @@ export interface UpstreamSummary {
   irreversible: number;
   /** The tools that the client had turned off, which the policy does not allow. */
   disabled: string[];
+  /** The tools whose names begin with `_`, which it does not allow either. */
+  internal: string[];
 }
 
 export interface Project {
@@ -49,6 +51,8 @@ type Found = Omit<Described, "adapter"> & { name: string; entry: JsonObject; lis
 
 /** Long enough for npx or docker to fetch a server. */
 const FIRST_START = "2m";
+
+const isInternal = (tool: string): boolean => tool.startsWith("_");
 
 /** Asks each server for its tools and drafts the files. It writes nothing. */
 export async function draftProject(
@@ -75,7 +79,7 @@ export async function draftProject(
       skipped.set(each.name, answer?.reason ?? "");
       continue;
     }
-    const tools = answer.tools.filter(({ name }) => isOffered(each.filter, name));
+    const tools = answer.tools.filter(({ name }) => isOffered(each.filter, name) && !isInternal(name));
     const someOff = tools.length < answer.tools.length;
     const isFiltered = someOff || each.filter.only.some((list) => !list.includes("*"));
     if (someOff && tools.length === 0) skipped.set(each.name, "all of its tools are disabled");
@@ -130,16 +134,17 @@ async function toolsOf(
 function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> {
   const drafts = found.map((each) => {
     const known = shippedFor(each.listed);
-    const source = { path: `adapters/${each.name}.yaml`, text: known?.text ?? draftAdapter(each.name, each.tools) };
     const isOwn = (tool: ToolDefinition): boolean => each.listed.some(({ name }) => name === tool.name);
     const clashes = found.some((other) => other !== each && other.listed.some(isOwn));
+    const prefix = clashes ? `${each.name}_` : undefined;
+    const text = known?.text ?? draftAdapter(each.name, each.tools, prefix);
     return {
       ...each,
-      source,
+      source: { path: `adapters/${each.name}.yaml`, text },
       shipped: known?.text === undefined ? undefined : known.name,
       suggested: known?.text === undefined ? known?.name : undefined,
       drafted: known?.hasDrafts ?? true,
-      prefix: clashes ? `${each.name}_` : undefined,
+      prefix,
     };
   });
   const sources = Object.fromEntries(drafts.map(({ name, source }) => [name, source]));
@@ -181,9 +186,12 @@ function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> 
       drafted,
       prefix,
       ...countsOf(adapter, tools),
-      disabled: listed.filter((tool) => !tools.includes(tool)).map((tool) => tool.name),
+      disabled: listed.filter((tool) => !tools.includes(tool) && !isInternal(tool.name)).map((tool) => tool.name),
+      internal: listed.map((tool) => tool.name).filter(isInternal),
     })),
-    variables: [...new Set([...JSON.stringify(upstreams).matchAll(/\$\{(\w+)\}/g)].map(([, name = ""]) => name))],
+    variables: [
+      ...new Set([...JSON.stringify(upstreams).matchAll(/(?<!\$)\$\{(\w+)(?::-)?\}/g)].map(([, name = ""]) => name)),
+    ],
     approverKey,
   };
 }

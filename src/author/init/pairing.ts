@@ -9,9 +9,11 @@ export interface Pairing {
   bindings: { param: Param; from: Param | undefined }[];
   /** The lookup's parameters. Writes that share a reader share its lookup, so that one can supersede another. */
   params: Param[];
+  /** Where the result gives the id of a new record, if not under the usual names. */
+  idNames?: string[];
 }
 
-const ID_WORD = /^(id|iid|uid|uuid|gid|sid|number|key)$/;
+const ID_WORD = /^(id|iid|uid|uuid|gid|sid|number|key|index|reference)$/;
 const KEY_WORD = /^(name|slug|path|sha)$/;
 const SCOPE_WORD = /^(namespace|ref|owner|repo|workspace|region|context|table|kind)$/;
 
@@ -38,7 +40,9 @@ export function pairingsOf(writer: Tool, tools: readonly Tool[]): Pairing[] {
     .filter((reader) => reader.kind === "list" && !lists.includes(reader) && listsSameThing(writer, reader))
     .flatMap((reader) => pair(writer, reader) ?? [])
     .filter((pairing) => hasSameOwner(writer, pairing));
-  const direct = [...[...closest, ...lists].flatMap((reader) => pair(writer, reader) ?? []), ...akin];
+  const paired = (some: Tool[]): Pairing[] => some.flatMap((reader) => pair(writer, reader) ?? []);
+  // An issue's labels are not its repository's, so the list that takes more of the write's keys comes first.
+  const direct = [...paired(closest), ...paired(lists).sort((a, b) => b.bindings.length - a.bindings.length), ...akin];
   if (gets.length > 0) return direct;
   // create_repository may make what get_project reads. Only a new id, from the result, shows that it is the same.
   const aliased = readers.filter((reader) => reader.kind === "get" && reader.noun.join() === writer.alias);

@@ -45,9 +45,9 @@ function withDrafts(text: string, adapter: JsonObject, definitions: readonly Too
   const places = placesIn(text, "tools");
   const drafted = draftTools(definitions).filter(
     ({ tool: { name }, draft }) =>
-      draft &&
+      draft?.isByKey === false &&
       entryOf(name).verify === "none" &&
-      entryOf(draft.pairing.reader.name).effect === "read" &&
+      draft.pairings.every(({ reader }) => entryOf(reader.name).effect === "read") &&
       places.has(name),
   );
   const { lookups, tools, lets, comments } = sectionsFor(drafted);

@@ -31,24 +31,26 @@ function identifier(name: string): string {
 }
 
 /** The `let` that finds the id of the record that a write made, if the lookup needs it. */
-export function newIdOf({ reader: { noun }, bindings }: Pairing): [name: string, body: string] | undefined {
+export function newIdOf({ reader: { noun }, bindings, idNames }: Pairing): [name: string, body: string] | undefined {
   const param = bindings.find(({ from }) => !from)?.param;
   if (!param) return undefined;
   const sort = param.words.at(-1) ?? "id";
-  const names = quoted([...new Set([param.name, `${noun.at(-1)}_${sort}`, sort])]);
-  return [identifier(`new ${noun.join(" ")} ${sort}`), `field_of(${recordIn(noun)}, ${names})`];
+  if (idNames) return [identifier(`made ${idNames[0]}`), `field_of(${recordIn(noun)}, ${quoted(idNames)})`];
+  const names = [param.name, `${noun.at(-1)}_${sort}`, sort, ...(sort === "index" ? ["number"] : [])];
+  return [identifier(`new ${noun.join(" ")} ${sort}`), `field_of(${recordIn(noun)}, ${quoted([...new Set(names)])})`];
 }
 
-/** Without `dyn`, `readback check` would warn of each shape that the guard allows for and an output schema rules out. */
 function recordIn(noun: readonly string[]): string {
-  return `record_in(dyn(result), ${quoted([...new Set([noun.join("_"), noun.at(-1) ?? ""])])})`;
+  return `record_in(result, ${quoted([...new Set([noun.join("_"), noun.at(-1) ?? ""])])})`;
 }
 
 const lookupName = ({ name, part = "" }: Tool): string => identifier(`${name} ${part}`);
 
 function selectOf({ kind, noun, part }: Tool): string {
   if (part !== undefined) return member("result", part);
-  if (kind !== "list") return `with_fields(${recordIn(noun)})`;
+  // With `dyn`, JSON in the middle of a file's text is not taken for the answer.
+  if (kind !== "list" && noun.at(-1) === "file") return recordIn(noun).replace("result", "dyn(result)");
+  if (kind !== "list") return recordIn(noun);
   return isThread(noun) ? "posts_in(items_in(result))" : "items_in(result)";
 }
 

@@ -18,8 +18,8 @@ export type Described = {
 const LIMIT = "runaway-writes";
 const WRITES_AN_HOUR = 200;
 
-/** The proxy withholds a tool with any other name. */
-const PLAIN_NAME = /^[\w-]+$/;
+/** In a policy, any other name would be a pattern. */
+const PLAIN_NAME = /^[^*]+$/;
 
 const EXAMPLES: Record<string, Json> = { integer: 1, number: 1, boolean: false, array: [], object: {} };
 

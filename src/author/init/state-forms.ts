@@ -1,4 +1,5 @@
-import { check, expectation, type Form, isWhole, recordOf } from "./clauses.js";
+import { checkByKey } from "./by-key.js";
+import { check, type Form, identifying, isWhole, recordOf } from "./clauses.js";
 import { ARCHIVE_MARKS } from "./guards.js";
 import { isBound, type Pairing } from "./pairing.js";
 import { destinationOf } from "./readings.js";
@@ -37,7 +38,7 @@ export const deleted: Form = (writer, pairing, tools) => {
 
 /** An item that was not seen in the list, perhaps for being on a later page, proves nothing by its absence. */
 export const unlisted: Form = (writer, pairing) => {
-  const values = writer.batch && pairing.reader.part && expectation(writer, pairing)?.values;
+  const values = writer.batch && pairing.reader.part && identifying(writer, pairing);
   const read = recordOf(writer, pairing) ?? (values && `item_like(${callOf(pairing)}, ${values})`);
   if (!read || SOFT_DELETE.test(writer.definition.description ?? "")) return [];
   return [check(writer, pairing, [`${read} != null`], { read, gone: true })];
@@ -81,7 +82,9 @@ export const ended: Form = (writer, pairing, tools) => {
   const read = recordOf(writer, pairing);
   if (!read) return swept(writer, pairing, tools);
   const [shown, require] = ending(writer, pairing, read);
-  return [check(writer, pairing, [...isNow(writer), shown], { read, require })];
+  const byStatus = check(writer, pairing, [...isNow(writer), shown], { read, require });
+  if (writer.kind !== "transition" || writer.batch || pairing.reader.kind === "list") return [byStatus];
+  return [byStatus, checkByKey(writer, pairing, [`status_of(${read}) == ""`])];
 };
 
 /** A write to all that a list holds. An argument that the list does not take might narrow it. */

@@ -29,14 +29,34 @@ type Setting = [key: string, value: Json];
 
 /** Where a client turns servers and tools off: in the server's entry, around it, and in its other settings files. */
 export class Switches {
+  readonly #root: Json;
   readonly #shared: Setting[];
   readonly #enablement: JsonObject[];
 
   constructor(file: string, root: Json, project: string) {
+    this.#root = root;
     const scopes = [root, ...settingsFilesOf(file, project).map(readIfPresent)];
     this.#shared = scopes.flatMap((scope) => [...settingsIn(scope), ...settingsIn(at(at(scope, "projects"), project))]);
     const folders = isGemini(file) ? [dirname(file), join(homedir(), ".gemini")] : [];
     this.#enablement = folders.map((each) => readIfPresent(join(each, "mcp-server-enablement.json"))).filter(isObject);
+  }
+
+  /** opencode has them at the top of its file, and Zed in the agent's profile. */
+  #toolStates(server: string): Json[] {
+    const agent = at(this.#root, "agent");
+    const chosen = at(agent, "default_profile");
+    const profile = at(at(agent, "profiles"), typeof chosen === "string" ? chosen : "write");
+    const own = (states: Json): Json =>
+      Object.fromEntries(
+        Object.entries(isObject(states) ? states : {})
+          .filter(([name]) => name.startsWith(server) || name.includes("*"))
+          .map(([name, state]) => [name === `${server}*` ? "*" : name, state]),
+      );
+    return [
+      own(at(this.#root, "tools")),
+      own(at(this.#root, "permission")),
+      at(at(at(profile, "context_servers"), server), "tools"),
+    ];
   }
 
   isServerOff(server: string, entry: Json): boolean {
@@ -50,10 +70,12 @@ export class Switches {
 
   toolFilter(server: string, entry: Json): ToolFilter {
     const own = settingsIn(entry);
-    const states = at(entry, "tools");
+    const states = [at(entry, "tools"), ...this.#toolStates(server)].flatMap((each) =>
+      Object.entries(isObject(each) ? each : {}),
+    );
     const off = [
       ...listsAt([...own, ...this.#shared], TOOLS_OFF).flat(),
-      ...Object.entries(isObject(states) ? states : {}).flatMap(([tool, state]) => (isOff(state) ? [tool] : [])),
+      ...states.flatMap(([tool, state]) => (isOff(state) || state === "deny" ? [tool] : [])),
     ];
     const unqualified = (list: string[]): string[] => list.flatMap((name) => toolPatterns(name, server));
     return { off: unqualified(off), only: listsAt(own, TOOLS_ONLY).map(unqualified) };

@@ -86,7 +86,11 @@ export function toolOf(definition: ToolDefinition): Tool {
   const verb = words[place] ?? "";
   const joined = /^(or|and)$/.test(words[place + 1] ?? "") ? words[place + 2] : undefined;
   const rest = words.toSpliced(place < 0 ? words.length : place, joined ? 3 : 1).map(singular);
-  const noun = rest.filter((word) => !FILLERS.test(word)).flatMap((word) => speltOut(word, params));
+  // In issueGetIssue the first word is a namespace.
+  const noun = rest
+    .filter((word) => !FILLERS.test(word))
+    .filter((word, index, all) => word !== all[index - 1])
+    .flatMap((word) => speltOut(word, params));
   const isPlural = singular(words.at(-1) ?? "") !== words.at(-1) && rest.at(-1) === noun.at(-1);
   const kind = joined ? (verb === "create" && joined === "update" ? "upsert" : "other") : KINDS.get(verb);
   return {

@@ -31,12 +31,13 @@ export function readFields(expected: Json, before: Json | undefined, after: Json
     if (place && located && (place.isExact || located !== "stale")) return [{ keys, sent, state: located, ...place }];
 
     const plain = withoutNew(name);
+    const isId = /(^|_)(id|reference)$/.test(plain);
     const named = added.filter(([key]) => key === plain || key.endsWith(`_${plain}`));
     const found = named.find(([, value]) => matches(sent, value));
-    // A flag or an empty value turns up in anyone's new item.
-    if (found && typeof sent !== "boolean" && !isBlank(sent))
+    // A flag, an empty value or an owner's id turns up in anyone's new item.
+    if (found && typeof sent !== "boolean" && !isBlank(sent) && !isId)
       return [{ keys, sent, state: "landed", path: "", stored: found[1], isExact: false }];
-    const unlike = found || isBlank(sent) ? undefined : named.find(([key]) => key === plain);
+    const unlike = found || isId || isBlank(sent) ? undefined : named.find(([key]) => key === plain);
     if (unlike) return [{ keys, sent, state: "other", path: plain, stored: unlike[1], isExact: false }];
     return [place && located ? { keys, sent, state: located, ...place } : { keys, sent, state: "unshown" }];
   };
