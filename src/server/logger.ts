@@ -43,7 +43,16 @@ function standardError(secrets: readonly string[]): { write(line: string): void 
 /** Arguments and results stay out of it: they are in the store, behind a credential. */
 export function logCall(log: Log, call: Call, tookMs: number): void {
   const { id, run, agent, tool, outcome, attempts, repeatOf } = call;
-  const fields = { call: id, run, agent: agent.id, tool, outcome, class: call.class, attempts: attempts.length };
+  const fields = {
+    call: id,
+    run,
+    agent: agent.id,
+    user: call.user?.id,
+    tool,
+    outcome,
+    class: call.class,
+    attempts: attempts.length,
+  };
   const level = outcome === "mismatch" || outcome === "unknown" ? "warn" : "info";
   log[level](extended(fields, { repeat_of: repeatOf, took_ms: Math.round(tookMs) }), "call");
 }

@@ -95,6 +95,7 @@ function receipt(call: Call, { who }: Visit): Content {
   return details({
     Call: code(id),
     Run: to("runs", run),
+    User: call.user?.id,
     Agent: link(withQuery("calls", { agent: agent.id }), agent.id),
     Tool: link(withQuery("calls", { tool }), code(tool)),
     Approval: isApprover(who) ? to("approvals", approval) : approval && code(approval),

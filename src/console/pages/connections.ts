@@ -6,13 +6,13 @@ import { pastedGrant } from "../../upstream/users/pasted-token.js";
 import { type Content, html } from "../html.js";
 import { withQuery } from "../links.js";
 import type { Action, Page, Visit } from "../page.js";
-import { banner, card, empty, heading, hidden, note } from "../parts/blocks.js";
+import { banner, card, empty, heading, hidden } from "../parts/blocks.js";
 
 export const connectionsPage: Page = async (visit) => {
   const { upstreams } = visit.guard;
   const cards = await Promise.all(upstreams.perUser.map(({ name }) => connectionCard(visit, upstreams.grantsOf(name))));
   const none = empty("check", "Nothing to connect", "No upstream takes a credential of your own.");
-  return { title: "Connections", body: [heading("Connections"), cards.length > 0 ? cards : none] };
+  return { title: "Your accounts", body: [heading("Your accounts"), cards.length > 0 ? cards : none] };
 };
 
 export const connectionPage: Page = async (visit) => {
@@ -59,8 +59,8 @@ async function connectionCard(visit: Visit, grants: Grants): Promise<Content> {
       html`<label>Your token for ${name} <input name="token" type="password" autocomplete="off" required /></label>
         <button class="${look}">${grant ? "Replace the token" : "Connect"}</button>`,
     ),
-    exchange: note("This connects by itself whenever your own client calls with your sign-in."),
+    exchange: html`<p class="muted">This connects by itself whenever your own client calls with your sign-in.</p>`,
   };
   const leave = grant && form(html`${hidden("change", "disconnect")}<button>Disconnect</button>`);
-  return card(name, html`<div class="stack">${state}${ways[userAuth.kind]}${leave}</div>`);
+  return card(name, html`<div class="stack padded">${state}${ways[userAuth.kind]}${leave}</div>`);
 }

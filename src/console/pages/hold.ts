@@ -45,7 +45,7 @@ export const holdPage: Page = async (visit) => {
   const { guard, id, nowMs } = visit;
   const approval = found(await getApproval(guard, id), "hold");
   const call = await getCall(guard, approval.call);
-  const { summary, agent, tool, status, createdAt, expiresAt } = approval;
+  const { summary, agent, user, tool, status, createdAt, expiresAt } = approval;
   const pending = status === "pending";
   // A call can be held a second time, and is then no longer this approval's.
   const ended = !pending && call?.approval === id ? call : undefined;
@@ -58,7 +58,11 @@ export const holdPage: Page = async (visit) => {
       status === "approved" && ended && badge(statusOf(ended)),
     ],
     title: cut(summary, 500),
-    about: [html`<strong>${agent}</strong> ${pending ? "asks" : "asked"} for ${code(tool)}`, ago(createdAt, nowMs)],
+    about: [
+      html`<strong>${agent}</strong> ${pending ? "asks" : "asked"} for ${code(tool)}`,
+      user && html`on behalf of <strong>${user}</strong>`,
+      ago(createdAt, nowMs),
+    ],
   });
   const main = [
     effects(approval, ended),

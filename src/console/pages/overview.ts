@@ -83,7 +83,14 @@ function upstreams({ guard }: Visit): Content {
     const detail = health.up ? offers : cut(maskSecrets(health.reason, guard.settings.secrets), 300);
     return { look, title: name, detail, beside: look.label };
   });
-  return steps(all, "listing");
+  const perUser = guard.upstreams.perUser
+    .filter(({ kind }) => kind === "remote")
+    .map(({ name }) => ({
+      look: status("per user", "plain", "plug"),
+      title: name,
+      detail: "each user has their own session",
+    }));
+  return steps([...all, ...perUser], "listing");
 }
 
 async function agents({ guard }: Visit, period: Period, writes: Writes[]): Promise<Content> {

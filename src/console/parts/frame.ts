@@ -37,7 +37,7 @@ export async function withLayout(view: View, visit: Visit, here: string, refused
         ${holds !== undefined && item("approvals", "Approvals", "approvals", counter(holds, "wait"))}
         ${reads && item("incidents", "Incidents", "alert", counter(incidents, "bad"))}
         ${reads && item("calls", "Calls", "calls")} ${reads && item("runs", "Runs", "runs")}
-        ${guard.upstreams.perUser.length > 0 && item("connections", "Connect", "plug")}
+        ${guard.upstreams.perUser.length > 0 && item("connections", "Accounts", "plug")}
       </nav>
       <form class="account" method="post" action="sign-out">
         ${hidden("csrf", csrf)}
