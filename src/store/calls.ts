@@ -92,9 +92,9 @@ const latestBy = (column: "id" | "caller_key") =>
   );
 const LATEST_BY = { id: latestBy("id"), caller_key: latestBy("caller_key") };
 
-/** `findCall` without locking the row, for a call that the transaction will not change. */
-export function peekCall({ db, kind, vault }: Tx, id: string): Promise<Call | undefined> {
-  return findCall({ db: unlocked(db), kind, vault }, id);
+/** Reads in a transaction without locking the rows, for what it will not change. */
+export function peeking({ db, kind, vault }: Tx): Reader {
+  return { db: unlocked(db), kind, vault };
 }
 
 export function findCall(reader: Reader, id: string): Promise<Call | undefined> {

@@ -2,7 +2,7 @@ import type { Message } from "../model/message.js";
 import type { Reader } from "./calls.js";
 import type { Db, Tables } from "./schema.js";
 import { insertAll } from "./statement.js";
-import type { Tx } from "./transaction.js";
+import { type Tx, unlocked } from "./transaction.js";
 import type { Vault } from "./vault.js";
 
 export async function createMessagesTable(db: Db): Promise<void> {
@@ -80,6 +80,6 @@ export function lastPromptOf(db: Db, session: string): Promise<{ run: string; at
 }
 
 export async function lastCallId(db: Db, run: string): Promise<string | undefined> {
-  const query = db.selectFrom("calls").select("id").where("run", "=", run);
+  const query = unlocked(db).selectFrom("calls").select("id").where("run", "=", run);
   return (await query.orderBy("seq", "desc").limit(1).executeTakeFirst())?.id;
 }

@@ -1,6 +1,6 @@
 import type { Turn } from "../../base/keyed-queue.js";
 import type { Call, EarlyResult } from "../../model/call.js";
-import { findCall, peekCall } from "../../store/calls.js";
+import { findCall, peeking } from "../../store/calls.js";
 import { takeLocks } from "../../store/locks.js";
 import { missingLocks } from "../facts/lock-updater.js";
 import { CANCELLED, denial } from "../lifecycle/early-results.js";
@@ -28,7 +28,7 @@ export async function acquireLocks(context: CallContext, call: Call, turn: Turn)
         // Whoever took the call over may have ended it, and then nobody would free these locks.
         if ((await findCall(tx, call.id))?.owner !== call.owner) throw new LeaseLost();
         const calls = [];
-        for (const id of await takeLocks(tx, call.id, keys)) calls.push(await peekCall(tx, id));
+        for (const id of await takeLocks(tx, call.id, keys)) calls.push(await findCall(peeking(tx), id));
         return calls;
       });
       if (holders.length === 0) return undefined;
