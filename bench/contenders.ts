@@ -60,7 +60,7 @@ export async function stop({ session, process }: Contender): Promise<void> {
   await once(process, "exit");
 }
 
-async function start(name: string, argsFor: (port: string, dir: string) => string[]): Promise<Contender> {
+export async function start(name: string, argsFor: (port: string, dir: string) => string[]): Promise<Contender> {
   const [port, dir] = [await freePort(), scratch()];
   const log = openSync(join(dir, "log"), "w");
   const child = spawn(NODE, argsFor(String(port), dir), { stdio: ["pipe", log, log] });

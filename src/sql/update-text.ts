@@ -1,6 +1,6 @@
 import { setClause } from "./assignments.js";
 import { type Parsed, type Token, tokensOf } from "./parser.js";
-import { nodeOf, textOf } from "./tree.js";
+import { nodeOf, someNode, textOf } from "./tree.js";
 
 // libpg-query cannot turn a tree back into text, so parts of an UPDATE are found among its tokens.
 
@@ -23,12 +23,14 @@ export function withJoin({ text }: Parsed, range: string, condition: string): st
 
 /** The text of each `column = expression` of an UPDATE that can be evaluated on the old row alone. */
 export function setExpressions({ type, node, text }: Parsed): [column: string, expression: string][] {
-  if (type !== "UpdateStmt" || node.fromClause || node.withClause) return [];
+  if (type !== "UpdateStmt") return [];
+  const readsOthers = node.fromClause !== undefined || node.withClause !== undefined;
   const bytes = Buffer.from(text);
   const tokens = tokensOf(text);
   const ends = [...clausesOf(tokens), ...tokens.filter(({ word, depth }) => word === "," && depth === 0)];
   return setClause(node).flatMap(({ name, val, indirection, location }): [string, string][] => {
     if (indirection || nodeOf(val, "MultiAssignRef") || nodeOf(val, "SetToDefault")) return [];
+    if (readsOthers && someNode(val, (key) => key === "ColumnRef" || key === "SubLink")) return [];
     const equals = tokens.find(({ start, word }) => start > Number(location) && word === "=");
     if (!equals) return [];
     const end = Math.min(bytes.length, ...ends.map(({ start }) => start).filter((start) => start > equals.start));

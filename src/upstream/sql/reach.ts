@@ -51,11 +51,8 @@ export async function reachOf(session: Session, statement: Parsed): Promise<Reac
       if (relation.definition === null) continue;
       const query = viewQuery(relation);
       reach.views.push({ name: relation.root, query });
-      follow(
-        `the view ${relation.root}`,
-        { ...NOTHING, relations: referencesIn(query.node).relations },
-        relation.calls,
-      );
+      const { relations, types } = referencesIn(query.node);
+      follow(`the view ${relation.root}`, { ...NOTHING, relations, types }, relation.calls);
     }
 
     for (const routine of await routinesIn(session, next)) {
