@@ -4,13 +4,14 @@ import type { Command } from "commander";
 import { stringify as toToml } from "smol-toml";
 import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
 import { draftProject, type UpstreamSummary } from "../author/init/init.js";
+import type { ApiOptions } from "../author/openapi/project.js";
 import { messageOf, UserError } from "../base/problem.js";
 import { PACKAGE_ROOT } from "../base/version.js";
 import { visible } from "../base/visible.js";
 import { shownPath } from "../config/source.js";
 import { configOption, jsonOption, report } from "./options.js";
 
-type Options = { config: string; from?: string; name?: string; json?: boolean };
+type Options = { config: string; from?: string; name?: string; json?: boolean } & Partial<ApiOptions>;
 
 interface Result {
   files: string[];
@@ -18,6 +19,7 @@ interface Result {
   skipped: Record<string, string>;
   /** By server: the client's settings that readback.yaml did not get. */
   ignored: Record<string, string[]>;
+  notes: string[];
   variables: string[];
   approver_key: string;
   client: object;
@@ -40,16 +42,18 @@ export function define(command: Command): void {
     .usage("[options] [-- <server's command line or URL>]")
     .argument("[server...]", "the command line or URL of one MCP server")
     .option("--from <file>", `a client's config (default: the first of ${DEFAULT_CLIENT_CONFIGS.join(", ")})`)
-    .option("--name <name>", "what to call the server of a command line")
+    .option("--name <name>", "what to call the server of a command line, or the API")
+    .option("--openapi <file>", "guard a REST API, from its OpenAPI or Swagger file")
+    .option("--url <url>", "the API's base URL")
+    .option("--only <pattern>", "only operations with this name, tag or path; may be repeated", collect)
+    .option("--header <header>", "'Name: value' to send with every request to the API; may be repeated", collect)
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (words: string[], options: Options) => {
       const config = resolve(options.config);
       const folder = dirname(config);
       refuseToOverwrite([config]);
-      const client = clientOf(words, options);
-      makeFolder(folder);
-      const project = await draftProject(client, folder, basename(config), process.env);
+      const { project, notes, client } = await draft(words, options, folder, basename(config));
       const files = [...project.files].map(([path, text]) => ({ path: join(folder, path), text }));
       refuseToOverwrite(files.map(({ path }) => path));
       for (const { path } of files) makeFolder(dirname(path));
@@ -59,12 +63,29 @@ export function define(command: Command): void {
         upstreams: project.upstreams,
         skipped: Object.fromEntries(project.skipped),
         ignored: Object.fromEntries([...(client.ignored ?? [])].filter(([, keys]) => keys.length > 0)),
+        notes,
         variables: project.variables,
         approver_key: project.approverKey,
         client: { [client.section]: { readback: clientEntry(config, project.variables, client.section) } },
       };
       report<Result>(result, options.json, asText);
     });
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+async function draft(words: string[], options: Options, folder: string, configName: string) {
+  const { openapi, url, only, header, from } = options;
+  if (openapi === undefined) {
+    if (url ?? only ?? header) throw new UserError("--url, --only and --header go with --openapi.");
+    const client = clientOf(words, options);
+    makeFolder(folder);
+    return { project: await draftProject(client, folder, configName, process.env), notes: [], client };
+  }
+  if (words.length > 0 || from !== undefined) throw new UserError("Give --openapi or MCP servers, not both.");
+  const { draftApiProject } = await import("../author/openapi/project.js");
+  const { notes, ...project } = draftApiProject({ ...options, openapi }, folder, configName);
+  return { project, notes, client: { section: "mcpServers", ignored: undefined } };
 }
 
 function clientOf(words: string[], { from, name }: Options): ClientConfig {
@@ -104,7 +125,7 @@ function clientEntry(config: string, variables: string[], section: string): obje
   return { command, args, ...(env && { env }) };
 }
 
-function asText({ files, upstreams, skipped, ignored, variables, approver_key, client }: Result): string {
+function asText({ files, upstreams, skipped, ignored, notes, variables, approver_key, client }: Result): string {
   const summaries = upstreams.map((upstream) => {
     const { name, shipped, suggested, drafted, prefix, reads, writes, checked, irreversible } = upstream;
     const origin = [
@@ -122,6 +143,7 @@ function asText({ files, upstreams, skipped, ignored, variables, approver_key, c
   const blocks = [
     ["Wrote", ...files.map((file) => `  ${file}`)],
     summaries,
+    notes.map((note) => visible(note)),
     upstreams
       .filter(({ disabled }) => disabled.length > 0)
       .map(({ name, disabled }) => visible(`Not allowed in ${name}, as in your client: ${disabled.join(", ")}`)),

@@ -87,7 +87,7 @@ function lookupOf(document: Document, compiler: Compiler, signature: string, ent
         : get !== undefined
           ? { kind: "get", path: compiler.template([...path, "get"], get, params) }
           : { kind: "sql", query: sql ?? "" },
-    select: compiler.optional([...path, "select"], entry.select, vars),
+    select: compiler.optional([...path, "select"], entry.select, [...vars, "has_more"]),
     cacheMs: entry.cache || undefined,
     pages: pages && { ...pages, next: compiler.expression([...path, "pages", "next"], pages.next, vars) },
     truncated: compiler.optional([...path, "truncated"], entry.truncated, vars),
@@ -96,10 +96,10 @@ function lookupOf(document: Document, compiler: Compiler, signature: string, ent
 }
 
 function checkReads(document: Document, signature: string, tool: string, { tools, defaults }: AdapterFile): void {
-  const reads = Object.keys(tools).filter((name) =>
-    tools[name]?.some(({ effect = defaults.effect }) => effect === "read" || effect === undefined),
-  );
-  if (reads.includes(tool) || document.hasProblem(["tools", tool])) return;
+  const isRead = (name: string): boolean | undefined =>
+    tools[name]?.some(({ effect = defaults.effect }) => effect === "read" || effect === undefined);
+  if ((Object.hasOwn(tools, tool) && isRead(tool)) || document.hasProblem(["tools", tool])) return;
+  const reads = Object.keys(tools).filter(isRead);
   const fix = `describe it under tools: ${tool}: { effect: read }`;
   const hint = Object.hasOwn(tools, tool) ? "use a tool that only reads" : (didYouMean(tool, reads) ?? fix);
   document.report(

@@ -180,11 +180,22 @@ export class Document implements Origin {
   private position(start: number, end: number): Position {
     const { path, text } = this.source;
     const starts = (this.lineStarts ??= [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)]);
-    const index = starts.findLastIndex((offset) => offset <= Math.min(start, text.trimEnd().length));
+    const index = lineAt(starts, Math.min(start, text.trimEnd().length));
     const from = starts[index] ?? 0;
     const line = text.slice(from, starts[index + 1]).trimEnd();
     const column = Math.min(start - from, line.length) + 1;
     const length = Math.max(1, Math.min(end - start, line.length - column + 1));
     return { file: path, line: index + 1, column, length, text: this.maskSecrets(line) };
   }
+}
+
+/** By bisection, since a drafted adapter can have ten thousand lines and each expression asks. */
+function lineAt(starts: readonly number[], offset: number): number {
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((starts[middle] ?? 0) <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return low;
 }

@@ -1,4 +1,3 @@
-import { extended } from "../base/extended.js";
 import type { Json } from "../base/json.js";
 import type { Lookup } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
@@ -19,8 +18,11 @@ export function readPage(
   readings: Json[],
   linked: boolean,
 ): Evaluated<Page> {
-  const contexts = readings.map((result) => ({ ...context, vars: extended(context.vars, { result }) }));
   const { select } = lookup;
+  const contexts = readings.map((result) => {
+    const paging = select?.mentions.has("has_more") && { has_more: linked || !!nextPageMark(result, result, false) };
+    return { ...context, vars: { ...paging, ...context.vars, result } };
+  });
   const fitting =
     select && contexts.length > 1 ? contexts.find((each) => "value" in evaluate(select, names, each)) : undefined;
   return pageOf(lookup, names, fitting ?? contexts[0] ?? context, linked);

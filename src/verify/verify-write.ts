@@ -8,6 +8,7 @@ import { isBookkeeping } from "./bookkeeping.js";
 import { type Difference, differences, isReordering } from "./compare.js";
 import { type Observed, checkAdds, checkExpect, checkGone, checkRequire, type AssertionResult } from "./forms.js";
 import { asideAfter, describeAsides } from "./guess/aside.js";
+import { weighGone } from "./guess/gone.js";
 import { unshownArguments } from "./guess/unshown.js";
 import { weighAdds, type Weighed, weighExpect } from "./guess/weigh.js";
 import { itemsOf } from "./items.js";
@@ -150,7 +151,11 @@ function verifyCheck(unread: Scope, planned: Evidence): Evaluated<CheckResult> {
   const observed = { before, after, changes, leniency: evidence };
   const weigh = check.adds ? weighAdds : weighExpect;
   const weighed =
-    check.guess && evidence.expected !== undefined ? weigh(scope, evidence.expected, observed) : undefined;
+    check.guess && evidence.expected !== undefined
+      ? weigh(scope, evidence.expected, observed)
+      : check.guess && check.gone
+        ? weighGone(observed)
+        : undefined;
   if (weighed && !weighed.assertion) {
     const seen = { findings: [], otherChanges: [], moved: unlisted.length > 0, effectAbsent: false };
     return { value: { evidence, seen, weighed } };

@@ -11,15 +11,20 @@ import { ANY, type Type } from "./type.js";
 import { argumentsOf, resultOf, type Typing } from "./typing.js";
 import { checkUndo } from "./undo.js";
 
-/** Types an adapter's expressions, and gives what else is wrong with it. */
-export function checkAdapter(adapter: Adapter, typing: Typing): Problem[] {
+/** Types an adapter's expressions, and gives what else is wrong with it. A REST API's idempotency key may be any header. */
+export function checkAdapter(adapter: Adapter, typing: Typing, isRest: boolean): Problem[] {
   // An error's body is not what an output schema describes.
   for (const { when } of adapter.errors) typing.inference(adapter.names).typeOf(when, true, "bool");
   const problems = [...adapter.lookups.values()].flatMap((lookup) => checkLookup(lookup, adapter, typing));
   if (typing.unlisted.includes(adapter.upstream)) return problems;
   for (const [name, entries] of adapter.tools) {
     const tool = typing.tools.get(`${adapter.upstream}.${name}`);
-    if (tool) problems.push(...entries.flatMap((entry) => checkEntry(entry, tool, typing)));
+    if (tool)
+      problems.push(
+        ...entries.flatMap((entry) =>
+          checkEntry(isRest ? { ...entry, idempotencyKey: undefined } : entry, tool, typing),
+        ),
+      );
     else problems.push(strayTool(name, adapter, typing));
   }
   return problems;

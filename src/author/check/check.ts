@@ -47,7 +47,9 @@ export function check(
       message: `${tool} is not as readback.lock has it, so it is withheld`,
       hint: "review the change, then run `readback pin`",
     })),
-    ...[...rulebook.adapters.values()].flatMap((adapter) => checkAdapter(adapter, typing)),
+    ...[...rulebook.adapters.values()].flatMap((adapter) =>
+      checkAdapter(adapter, typing, "openapi" in (settings.upstreams.get(adapter.upstream) ?? {})),
+    ),
     ...rulebook.policies.flatMap((policy) => checkPolicy(policy, typing)),
     ...allowed.flatMap(({ tool, at }) => weakWrites(tool, at)),
     ...checkPeople(settings, rulebook, identities),

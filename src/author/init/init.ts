@@ -47,7 +47,13 @@ export interface Project {
   approverKey: string;
 }
 
-type Found = Omit<Described, "adapter"> & { name: string; entry: JsonObject; listed: readonly ToolDefinition[] };
+type Found = Omit<Described, "adapter"> & {
+  name: string;
+  entry: JsonObject;
+  listed: readonly ToolDefinition[];
+  /** Its adapter, if that is drafted from something other than its tools. */
+  adapterText?: string;
+};
 
 /** Long enough for npx or docker to fetch a server. */
 const FIRST_START = "2m";
@@ -93,7 +99,7 @@ export async function draftProject(
 }
 
 /** Names that work in a condition, as in `my_desk.ticket(id)`, and as a file's name on any disk. */
-function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, [given: string, Server]> {
+export function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string, [given: string, Server]> {
   const named = new Map<string, [string, Server]>();
   for (const [given, server] of servers) {
     const words = given
@@ -131,13 +137,13 @@ async function toolsOf(
   }
 }
 
-function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> {
+export function filesFor(found: Found[], configName: string): Omit<Project, "skipped"> {
   const drafts = found.map((each) => {
-    const known = shippedFor(each.listed);
+    const known = each.adapterText === undefined ? shippedFor(each.listed) : undefined;
     const isOwn = (tool: ToolDefinition): boolean => each.listed.some(({ name }) => name === tool.name);
     const clashes = found.some((other) => other !== each && other.listed.some(isOwn));
     const prefix = clashes ? `${each.name}_` : undefined;
-    const text = known?.text ?? draftAdapter(each.name, each.tools, prefix);
+    const text = each.adapterText ?? known?.text ?? draftAdapter(each.name, each.tools, prefix);
     return {
       ...each,
       source: { path: `adapters/${each.name}.yaml`, text },

@@ -7,7 +7,7 @@ import { type Param, type Tool, wordsOf } from "./tool.js";
 const CEL_WORDS =
   /^(as|break|const|continue|else|false|for|function|if|import|in|let|loop|package|namespace|null|return|true|var|void|while|result|now|today|list|map|string|int|type)$/;
 
-function member(of: string, name: string): string {
+export function member(of: string, name: string): string {
   return /^[A-Za-z_]\w*$/.test(name) && !CEL_WORDS.test(name) ? `${of}.${name}` : `${of}[${JSON.stringify(name)}]`;
 }
 
@@ -25,7 +25,7 @@ export function quoted(texts: readonly string[]): string {
   return `[${texts.map((text) => JSON.stringify(text)).join(", ")}]`;
 }
 
-function identifier(name: string): string {
+export function identifier(name: string): string {
   const plain = wordsOf(name).join("_");
   return /^[a-z]/.test(plain) && !CEL_WORDS.test(plain) ? plain : `the_${plain}`;
 }

@@ -9,6 +9,7 @@ import type { Scope } from "../scope.js";
 import { type Reading, readFields } from "./fields.js";
 import { snake } from "./locate.js";
 import { claimsOf, INCIDENTAL } from "./reply.js";
+import { isBlank } from "./resemble.js";
 
 /** What a check with `guess` makes of a record. It has no assertion if the record settles nothing. */
 export interface Weighed {
@@ -72,6 +73,14 @@ export function weighExpect({ check: { guess }, context }: Scope, expected: Json
     .filter(({ path }) => path !== "")
     .map(({ path, sent: value }) => ({ kind: "field" as const, path, value }));
   if (failures.length > 0) return failed(failures.map(differing), lasting);
+
+  // The reply is this record with the new field, and the record itself still lacks it.
+  const promised = sent.filter(
+    (each) =>
+      each.state === "unshown" && !isBlank(each.sent) && matches(each.sent, claims.fields[each.keys.join(".")] ?? null),
+  );
+  if (guess === "values" && isUntouched && promised.length > 0 && held.length === 0)
+    return failed(promised.map(({ keys, sent: value }) => ({ path: keys.join("."), expected: value, actual: null })));
 
   const isSeen = landed.length > 0 || having(claimed, "landed").length > 0 || claims.isNowMentioned;
   if (guess === "record" && !isSeen && having(sent, "tidied").length === 0)
