@@ -59,7 +59,8 @@ async function previewOf(
 
 function changesOf({ evidence, fields, added }: Footprint): Preview[] {
   const { record = "", before = null, after = null } = evidence;
-  if (added.length > 0) return added.map((item) => ({ record, change: "delete", now: item, becomes: null }));
+  if (added.length > 0)
+    return added.map((item) => ({ record: `an item of ${record}`, change: "delete", now: item, becomes: null }));
   const paths = fields.map(({ path }) => path);
   const only = (value: Json): Json => pruned(value, (path) => overlaps(paths, path));
   const change = before === null ? "delete" : after === null ? "add" : "update";
