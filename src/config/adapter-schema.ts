@@ -90,7 +90,11 @@ export const adapterSchema = z
     defaults: group(toolSettings).describe("Settings for every tool that does not give its own."),
     let: lets,
     errors: listSection(
-      z.strictObject({ when: expression.describe("A condition over `result`."), class: z.enum(ERROR_CLASSES) }),
+      z.strictObject({
+        when: expression.describe("A condition over `result`."),
+        class: z.enum(ERROR_CLASSES),
+        guess: z.boolean().optional().describe("It gives the class, and proves neither a refusal nor an absence."),
+      }),
     ).describe("How this system spells errors. Tried in order, before the built-in classifier."),
     lookups: mapSection(signature, lookup).describe("Ways to read a record, named like ticket(id)."),
     tools: mapSection(text, filledList(entry)).describe("What each tool does. Any other counts as irreversible."),

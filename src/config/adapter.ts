@@ -44,6 +44,7 @@ export function readAdapter(
     names: compiler.names,
     errors: file.errors.map((error, index) => ({
       when: compiler.expression(["errors", index, "when"], error.when, ERROR_VARS),
+      guess: error.guess,
       class: error.class,
     })),
     lookups,

@@ -38,7 +38,7 @@ export interface Adapter {
   upstream: string;
   description: string | undefined;
   names: Names;
-  errors: readonly { when: Expression; class: ErrorClass }[];
+  errors: readonly { when: Expression; class: ErrorClass; guess?: boolean | undefined }[];
   lookups: ReadonlyMap<string, Lookup>;
   /** The first entry whose `when` holds applies. */
   tools: ReadonlyMap<string, readonly ToolEntry[]>;

@@ -33,9 +33,9 @@ export interface Classified {
 export function classify(attempt: Attempt, circumstances: ClassifyContext): Classified {
   const { kind } = circumstances;
   // An HTTP failure of the MCP link may come from a gateway, after the write: no adapter may call that a refusal.
-  const stated = attempt.end === "http_error" && kind === "mcp" ? undefined : adapterClass(attempt, circumstances);
-  const found = stated ?? builtInClass(attempt, kind);
-  const byAdapter = stated !== undefined;
+  const stated = attempt.end === "http_error" && kind === "mcp" ? undefined : matchingEntry(attempt, circumstances);
+  const found = stated?.class ?? builtInClass(attempt, kind);
+  const byAdapter = stated !== undefined && !stated.guess;
   const failed = found !== "ok" && found !== "empty";
   return { class: found, byAdapter, provesRefusal: failed && provesRefusal(attempt, kind, byAdapter) };
 }
@@ -79,7 +79,10 @@ function classOfRpc(code: number, words: string): ErrorClass {
   return classOfRpcCode(code) ?? said ?? (code === -32002 ? "not_found" : "internal");
 }
 
-function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: ClassifyContext): ErrorClass | undefined {
+function matchingEntry(
+  attempt: Attempt,
+  { adapter, call, nowMs, maxSteps }: ClassifyContext,
+): Adapter["errors"][number] | undefined {
   const result = adapter.errors.length === 0 ? undefined : resultOf(attempt);
   if (result === undefined) return undefined;
   const reply = attempt.end === "answered" ? attempt.result : undefined;
@@ -95,7 +98,7 @@ function adapterClass(attempt: Attempt, { adapter, call, nowMs, maxSteps }: Clas
     };
     const holds = condition(when, adapter.names, { vars, nowMs, facts: new Facts(), maxSteps });
     return "value" in holds && holds.value;
-  })?.class;
+  });
 }
 
 /** Where nothing came back, no adapter can know better. */

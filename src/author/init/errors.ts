@@ -16,6 +16,7 @@ export function draftErrors(readsOfFiles: string[]): JsonObject[] {
   const entry = (test: string, kind: ErrorClass): JsonObject => ({
     when: [`error_in(result)${test}`, "!is_error", ...noFile].join(" && "),
     class: kind,
+    ...(kind !== "internal" && { guess: true }),
   });
   const says = (pattern: string): string => `.matches(r"(?i)${pattern}")`;
   return [
@@ -30,6 +31,6 @@ export const ERRORS_COMMENT: Comment = [
   ["errors"],
   [
     'For failures sent as successes, such as {"error": "…"}.',
-    "REVIEW: not_found and precondition_failed vouch that the server wrote nothing. Remove them if it may have.",
+    "REVIEW: remove `guess` where you know that the server wrote nothing, or that the record is absent.",
   ],
 ];

@@ -30,10 +30,20 @@ export function starterPolicy(upstreams: readonly Described[]): string {
       .filter(([name, entries]) => PLAIN_NAME.test(name) && entries.some(({ effect }) => effect === "write"))
       .map(([name]) => `${adapter.upstream}.${name}`),
   );
+  const irreversible = upstreams.flatMap(({ adapter, tools }) =>
+    tools
+      .filter(
+        ({ name }) =>
+          PLAIN_NAME.test(name) && (adapter.tools.get(name) ?? []).every(({ effect }) => effect === "irreversible"),
+      )
+      .map(({ name }) => `${adapter.upstream}.${name}`),
+  );
+  const confirm = { id: "ask-me-first", tools: irreversible, then: "confirm", message: "This cannot be undone." };
   const limit = { id: LIMIT, tools: writes, max: WRITES_AN_HOUR, per: "1h", by: "agent.id", then: "hold" };
   const policy = {
     description: "Starter policy",
     allow: upstreams.flatMap(allowedTools),
+    ...(irreversible.length > 0 && { rules: [confirm] }),
     ...(writes.length > 0 && { limits: [limit] }),
   };
   const heading = [
@@ -47,6 +57,7 @@ export function starterPolicy(upstreams: readonly Described[]): string {
   ];
   return yamlText(policy, heading, [
     [["allow"], ["REVIEW: narrow this to what the agent needs. An irreversible tool always waits for approval."]],
+    [["rules"], ["Your client asks you before these run. Before you serve bots, remove this or add `for`."]],
     [["limits"], ["An agent that is stuck in a loop is stopped until a person has looked."]],
   ]);
 }
