@@ -17,7 +17,7 @@ export function approvalSections(approval: Approval): Section[] {
   const { summary, agent, user, tool, args, requirements, previews, votes, status, expires_at } = approval;
   const expiry = status === "pending" ? `; the hold expires at ${expires_at}` : "";
   return sections({
-    Call: [`${agent} calls ${tool}${user === agent ? "" : ` on behalf of ${user}`}${expiry}`, summary],
+    Call: [`${agent} calls ${tool}${user && user !== agent ? ` on behalf of ${user}` : ""}${expiry}`, summary],
     // The agent may choose field names too, and an unquoted one could look like a name and a value.
     Arguments: Object.entries(args).map(
       ([name, value]) => `${/^[\w-]+$/.test(name) ? name : visibleJson(name)}: ${visibleJson(value)}`,

@@ -66,7 +66,7 @@ export class Upstream {
     readonly connection: Connection,
     private readonly deps: UpstreamDeps,
     /** Set if the connection is one caller's own. What is read through it is cached for that caller alone. */
-    readonly owner?: string,
+    public owner?: string,
   ) {
     this.name = connection.name;
   }

@@ -179,6 +179,16 @@ describe("a credential", () => {
     expect(log() + files.join()).not.toContain("token-of-ada");
   });
 
+  it("that is replaced takes its session and its cached lookups with it", async () => {
+    const rules = [{ id: "own", tools: ["wiki.get_page"], when: "wiki.me().user != user.id", then: "deny" }];
+    const { wiki, connect, connected } = await start({ rules });
+    const ada = await connected("ada");
+    expect((await ada.call("get_page", { id: "1" })).outcome).toBe("ok");
+    await connect("ada", "token-of-eve");
+    expect((await ada.call("get_page", { id: "1" })).outcome).toBe("denied");
+    expect(wiki.crossed).toEqual([]);
+  });
+
   it("is not sent to another host that takes the upstream's name", async () => {
     const { upstream, connect, stop, dir } = await start();
     await connect("ada");

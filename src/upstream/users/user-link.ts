@@ -13,6 +13,8 @@ export interface LinkDeps extends ConnectionDeps {
   /** What to tell the user of a problem, with the way to connect. */
   describe(problem: NoGrant): string;
   onToolsChanged(): void;
+  /** Told which grant each check found, if any. */
+  onGrant(id: string | undefined): void;
 }
 
 type Session = { grant: string; client: McpConnection; requests: number; retired: boolean };
@@ -51,6 +53,7 @@ export class UserLink {
   /** Checks the credential, renews it if it is due, and opens the user's session with an MCP server. Never rejects. */
   async ready(): Promise<NoGrant | undefined> {
     const grant = await this.deps.credential.load();
+    this.deps.onGrant("problem" in grant ? undefined : grant.id);
     if ("problem" in grant && grant.problem !== "unavailable") this.retire();
     if ("problem" in grant) return (this.problem = grant);
     if (this.upstream.kind !== "remote") return (this.problem = undefined);

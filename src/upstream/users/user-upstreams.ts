@@ -137,11 +137,13 @@ export class UserUpstreams implements Upstreams {
       credential: new UserCredential(grants, user, clock),
       describe: (problem: NoGrant) => this.invitations.describe(grants.upstream, user, problem),
       onToolsChanged: () => this.listeners.forEach((listener) => listener(user)),
+      // What was cached through one account must not answer for the next.
+      onGrant: (id: string | undefined): void => void (upstream.owner = JSON.stringify([user, id])),
     };
     const link = new UserLink(grants.upstream, deps, api);
     const connection = api || !wrap ? link.connection : wrap(link.connection);
     const limits = { timeoutMs: grants.upstream.timeoutMs, maxSteps: bounds.steps };
-    const upstream = new Upstream(connection, { clock, random, secrets, ...limits }, user);
+    const upstream: Upstream = new Upstream(connection, { clock, random, secrets, ...limits }, JSON.stringify([user]));
     const own = { link, upstream, usedAtMs: 0, invited: false };
     this.own.set(keyOf(name, user), own);
     if (this.closed) void link.close();
