@@ -23,7 +23,12 @@ export function rowFootprints({ table }: Rehearsal, all: Evidence[]): RowFootpri
       return { evidence, before: before ?? null, asked: asked ?? null, after: after ?? asked ?? null };
     });
   const stored = table.columns.filter(({ computed }) => !computed).map(({ name }) => name);
-  const changed = new Set(rows.flatMap(({ before, asked }) => (before && asked ? changedColumns(before, asked) : [])));
+  // JSON hides some changes, such as from a JSON null to NULL, so a column that has an exact value is always restored.
+  const changed = new Set(
+    rows.flatMap(({ evidence, before, asked }) =>
+      before && asked ? [...changedColumns(before, asked), ...Object.keys(rowItem(evidence).exact ?? {})] : [],
+    ),
+  );
   return rows.flatMap(({ evidence, before, asked, after }): RowFootprint[] => {
     if (!asked) return [{ evidence, left: null, before: before && only(before, stored) }];
     if (!before) return [{ evidence, left: { ...after, ...asked }, before: null }];
