@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { stringify as toToml } from "smol-toml";
 import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
+import { hookSettings } from "../author/init/hooks.js";
 import { draftProject, type UpstreamSummary } from "../author/init/init.js";
 import type { ApiOptions } from "../author/openapi/project.js";
 import { messageOf, UserError } from "../base/problem.js";
@@ -23,6 +24,7 @@ interface Result {
   variables: string[];
   approver_key: string;
   client: object;
+  hooks: object;
 }
 
 const DEFAULT_CLIENT_CONFIGS = [
@@ -67,6 +69,7 @@ export function define(command: Command): void {
         variables: project.variables,
         approver_key: project.approverKey,
         client: { [client.section]: { readback: clientEntry(config, project.variables, client.section) } },
+        hooks: hookSettings(programWords(), config),
       };
       report<Result>(result, options.json, asText);
     });
@@ -125,7 +128,7 @@ function clientEntry(config: string, variables: string[], section: string): obje
   return { command, args, ...(env && { env }) };
 }
 
-function asText({ files, upstreams, skipped, ignored, notes, variables, approver_key, client }: Result): string {
+function asText({ files, upstreams, skipped, ignored, notes, variables, approver_key, client, hooks }: Result): string {
   const summaries = upstreams.map((upstream) => {
     const { name, shipped, suggested, drafted, prefix, reads, writes, checked, irreversible } = upstream;
     const origin = [
@@ -163,6 +166,10 @@ function asText({ files, upstreams, skipped, ignored, notes, variables, approver
     [
       "In your client's config, put this in place of the servers that it now guards:",
       "mcp_servers" in client ? toToml(client).trim() : JSON.stringify(client, null, 2),
+    ],
+    [
+      "To stop Claude Code or Codex from ending a turn on a write that is not confirmed, add this to .claude/settings.json or .codex/hooks.json:",
+      `  ${JSON.stringify({ hooks })}`,
     ],
     ["Next: `readback check`, `readback test`, and `readback pin` to notice when a tool changes."],
   ];
