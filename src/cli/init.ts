@@ -118,10 +118,14 @@ function makeFolder(path: string): void {
 }
 
 /** Absolute paths, because a desktop client starts in another folder and with another PATH. */
-function clientEntry(config: string, variables: string[], section: string): object {
+function programWords(): [string, ...string[]] {
   const isTemporary = PACKAGE_ROOT.includes("_npx");
-  const start = isTemporary ? ["-y", "readback-mcp"] : [join(PACKAGE_ROOT, "dist/cli/main.js")];
-  const [command, args] = [isTemporary ? "npx" : process.execPath, [...start, "stdio", "--config", config]];
+  return isTemporary ? ["npx", "-y", "readback-mcp"] : [process.execPath, join(PACKAGE_ROOT, "dist/cli/main.js")];
+}
+
+function clientEntry(config: string, variables: string[], section: string): object {
+  const [command, ...start] = programWords();
+  const args = [...start, "stdio", "--config", config];
   const env = variables.length > 0 ? Object.fromEntries(variables.map((name) => [name, "<its value>"])) : undefined;
   const isOpencode = section === "mcp";
   if (isOpencode) return { type: "local", command: [command, ...args], ...(env && { environment: env }) };
