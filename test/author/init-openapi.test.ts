@@ -20,7 +20,7 @@ const seed = (kind: string, fields: object) => {
   shop.records[kind][id] = { id, ...fields };
   return id;
 };
-const ticket = () => seed("tickets", { subject: "Old", status: "open" });
+const ticket = () => seed("tickets", { subject: "Old", status: "open", due: null });
 const charge = () => ({ charge: seed("charges", { friendly_name: "Old", captured: false, status: "pending" }) });
 
 beforeAll(async () => {

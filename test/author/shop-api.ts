@@ -17,7 +17,7 @@ const op = (operationId: string, answer?: object, requestBody?: object, paramete
   requestBody,
   responses: answer ? { 200: json(answer) } : { 204: {} },
 });
-const ticketIn = json(object({ ticket: object({ subject: S, status: S, note: S }) }));
+const ticketIn = json(object({ ticket: object({ subject: S, status: S, note: S, due: object({ date: S }) }) }));
 const ticketOut = object({ ticket: ref("Ticket") });
 const paging = [{ name: "cursor", in: "query", schema: S }];
 
@@ -26,7 +26,7 @@ export const SHOP_SPEC = {
   servers: [{ url: "http://127.0.0.1:9/never" }],
   components: {
     schemas: {
-      Ticket: object({ id: S, subject: S, status: S, note: S }),
+      Ticket: object({ id: S, subject: S, status: S, note: S, due: object({ date: S }) }),
       Charge: object({ id: S, friendly_name: S, captured: B, status: { enum: ["pending", "canceled", "settled"] } }),
       Person: object({ id: S, name: S, active: B }),
     },

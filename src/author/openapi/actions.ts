@@ -24,7 +24,9 @@ export function acted(write: Write): Draft | undefined {
   const isCollection = operation.method === "POST" && singular(action) !== action;
   if (isCollection) return undefined;
 
-  const state = stateAfter(words.at(-1) ?? "", operation.method === "DELETE", parent.view);
+  // As in `/deployments/{id}/pause_deployment`.
+  const verb = words.findLast((word) => !nounOf(parent.operation).includes(word)) ?? "";
+  const state = stateAfter(verb, operation.method === "DELETE", parent.view);
   if (state) return { checks: [{ read: parent.call(keys), guess: "values", expect: state }] };
   if (operation.method === "DELETE") return undefined;
   const expect = expectedOf(write, parent.view);
