@@ -321,7 +321,8 @@ export type Connection = z.infer<typeof Connection>;
 export type Failure = z.infer<typeof Failure>;
 
 /** `next` is the `cursor` of the following page. */
-export type Page<T> = { items: T[]; next?: string };
+/** `incomplete`: a search ran before all stored records had been indexed. */
+export type Page<T> = { items: T[]; next?: string; incomplete?: true };
 
 /** The body of a webhook. */
 export type WebhookEvent =

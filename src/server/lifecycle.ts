@@ -6,6 +6,7 @@ import type { Settings } from "../config/settings.js";
 import { watchRulebook } from "../config/watch.js";
 import { openGuard } from "../guard/create.js";
 import type { Guard } from "../guard/guard.js";
+import { startIndexer } from "../store/search/indexer.js";
 import { within } from "../upstream/within.js";
 import { tuneHeap } from "./heap.js";
 import { createLogger, logCall } from "./logger.js";
@@ -37,6 +38,7 @@ export async function runProxy(settings: Settings, open: (guard: Guard, log: Log
     throw error;
   });
 
+  const stopIndexing = startIndexer(guard, guard.clock, log);
   if (front) {
     warnOfTestSettings(settings, log);
     await Promise.race([signalled, front.ended ?? signalled]);
@@ -44,7 +46,7 @@ export async function runProxy(settings: Settings, open: (guard: Guard, log: Log
   log.info({}, "stopping");
   stopReloading();
   const closed = front?.close();
-  await within(guard.clock, DRAIN_MS, Promise.resolve(closed));
+  await within(guard.clock, DRAIN_MS, Promise.all([closed, stopIndexing()]));
   await guard.stop();
   await closed;
   if (tracing) await within(guard.clock, LAST_SPANS_MS, tracing.flush());

@@ -2,6 +2,7 @@ import { sql, type SqlBool } from "kysely";
 import { UserError } from "../base/problem.js";
 import { appendToLog, oldestPending, readMeta, readPending, saveMeta } from "./audit-log.js";
 import type { Db, Tables } from "./schema.js";
+import { copySearchQueue } from "./search/upkeep.js";
 import { insertAll } from "./statement.js";
 import type { Store } from "./store.js";
 import type { Tx } from "./transaction.js";
@@ -9,26 +10,30 @@ import type { Tx } from "./transaction.js";
 const PAGE = 512;
 
 /** Every table that is copied row by row, with its primary key. */
-const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending">]: (keyof Tables[T] & string)[] } = {
-  calls: ["seq"],
-  locks: ["key"],
-  spends: ["call", "key"],
-  marks: ["subject", "call"],
-  lost_answers: ["key", "call"],
-  heartbeat: ["id"],
-  approvals: ["seq"],
-  incidents: ["seq"],
-  runs: ["seq"],
-  messages: ["run", "position"],
-  rulebooks: ["hash"],
-  outbox: ["seq"],
-  audit: ["seq"],
-  checkpoints: ["seq"],
-  sessions: ["id"],
-  connections: ["id"],
-  sealed_values: ["id"],
-  tallies: ["metric", "key", "hour"],
-};
+const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending" | "search_queue">]: (keyof Tables[T] & string)[] } =
+  {
+    calls: ["seq"],
+    locks: ["key"],
+    spends: ["call", "key"],
+    marks: ["subject", "call"],
+    lost_answers: ["key", "call"],
+    heartbeat: ["id"],
+    approvals: ["seq"],
+    incidents: ["seq"],
+    runs: ["seq"],
+    messages: ["run", "position"],
+    rulebooks: ["hash"],
+    outbox: ["seq"],
+    audit: ["seq"],
+    checkpoints: ["seq"],
+    sessions: ["id"],
+    connections: ["id"],
+    sealed_values: ["id"],
+    search_terms: ["term", "seq"],
+    search_entries: ["source", "seq"],
+    figures: ["metric", "key", "hour"],
+    tallies: ["metric", "key", "hour"],
+  };
 
 /** Atomically copies a snapshot of a store into an empty one. Returns each table's row count. */
 export function copyStore(from: Store, to: Store): Promise<Record<string, number>> {
@@ -40,6 +45,7 @@ export function copyStore(from: Store, to: Store): Promise<Record<string, number
       const counts: Record<string, number> = {};
       for (const table of Object.keys(KEYS) as (keyof typeof KEYS)[])
         counts[table] = await copyTable(source, tx, table);
+      await copySearchQueue(source, tx);
       const meta = await readMeta({ db: source, kind: from.kind });
       const chained = meta.audit_seq;
       await appendToLog(tx, meta, await readPending(source));

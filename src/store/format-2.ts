@@ -2,6 +2,7 @@ import { allowConcurrentWrites } from "./format-2-log.js";
 import { addUserTables } from "./format-2-users.js";
 import { createMessagesTable } from "./messages.js";
 import type { Dialect, Db } from "./schema.js";
+import { createSearchTables } from "./search/tables.js";
 
 /** The migration from format 1. */
 export async function toFormat2(db: Db, dialect: Dialect): Promise<void> {
@@ -20,4 +21,5 @@ export async function toFormat2(db: Db, dialect: Dialect): Promise<void> {
     .addColumn("at", "bigint", (column) => column.notNull())
     .execute();
   await createMessagesTable(db);
+  await createSearchTables(db, dialect);
 }

@@ -1,4 +1,5 @@
 import { parseCall } from "./call-format.js";
+import { removeFromIndex } from "./search/upkeep.js";
 import type { Store } from "./store.js";
 import { type Tx, unlocked } from "./transaction.js";
 
@@ -14,20 +15,24 @@ export async function pruneRecords(store: Store, beforeMs: number): Promise<numb
     removed += step.removed;
     after = step.last;
   }
-  await store.write(async ({ db }) => {
+  await store.write(async (tx) => {
+    const { db } = tx;
     await db
       .deleteFrom("incidents")
       .where("seq", "<", beforeSeq)
       .where("status", "=", "resolved")
       .where("about", "not like", "drift:%")
       .execute();
-    await db
+    const runs = await db
       .deleteFrom("runs")
       .where("seq", "<", beforeSeq)
       .where("state", "=", "finished")
       .where((is) => is.not(is.exists(is.selectFrom("calls").select("seq").whereRef("calls.run", "=", "runs.id"))))
       .where("id", "not in", db.selectFrom("incidents").select("about").where("status", "=", "open"))
+      .returning("seq")
       .execute();
+    await removeFromIndex(tx, "runs", runs);
+    await db.deleteFrom("figures").where("count", "=", 0).execute();
     await db
       .deleteFrom("messages")
       .where((is) => is.not(is.exists(is.selectFrom("runs").select("seq").whereRef("runs.id", "=", "messages.run"))))
@@ -61,7 +66,7 @@ async function pruneCalls(
     .filter((call) => !open.has(call.id) && !open.has(call.run));
   const ids = calls.map(({ id }) => id);
   if (ids.length > 0) {
-    await db.deleteFrom("calls").where("id", "in", ids).execute();
+    await removeFromIndex(tx, "calls", await db.deleteFrom("calls").where("id", "in", ids).returning("seq").execute());
     await db.deleteFrom("marks").where("call", "in", ids).execute();
     await db.deleteFrom("lost_answers").where("call", "in", ids).execute();
     await db.deleteFrom("spends").where("call", "in", ids).execute();

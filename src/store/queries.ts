@@ -85,7 +85,7 @@ export const listApprovals = lister("approvals", ["run", "status", "agent"]);
 export const listIncidents = lister("incidents", ["about", "status"]);
 export const listRuns = lister("runs", ["outcome", "agent", "state"]);
 
-function rangeOf({ cursor, sinceMs, untilMs, oldestFirst }: Paging): RawBuilder<SqlBool> {
+export function rangeOf({ cursor, sinceMs, untilMs, oldestFirst }: Paging): RawBuilder<SqlBool> {
   const bounds = [sql`true`];
   if (sinceMs !== undefined) bounds.push(sql`seq >= ${sinceMs * 1000}`);
   if (untilMs !== undefined) bounds.push(sql`seq < ${untilMs * 1000}`);
@@ -99,6 +99,6 @@ function seqOf(cursor: string): number {
 }
 
 /** PostgreSQL refuses text with a NUL in it; no stored name has one, so it should just match nothing. */
-function withoutNul(text: string): string {
+export function withoutNul(text: string): string {
   return text.replaceAll("\0", "\uFFFD");
 }

@@ -26,16 +26,16 @@ export interface RecordSource extends StoreSource {
   access(caller: { agent: Identity }): Redactions;
 }
 
-// Pages and routes read the store through this file alone, and all that it returns is already redacted.
+// Pages and routes read the store through this file and search/search.ts alone, and all that they return is already redacted.
 
 type Redact<T, Source = RecordSource> = (record: T, source: Source) => T;
 
-const call: Redact<Call> = (stored, source) => {
+export const redactedCall: Redact<Call> = (stored, source) => {
   const fields = hiddenFieldsOf(stored, source.access({ agent: stored.agent }), source.rulebook);
   return redactStoredCall(stored, fields, source.settings.secrets);
 };
 
-const run: Redact<Run> = (stored, source) => {
+export const redactedRun: Redact<Run> = (stored, source) => {
   const fields = allHiddenFields(source.access({ agent: stored.agent }), source.rulebook);
   return masked({ ...stored, terms: redactTerms(stored.terms, fields) }, source);
 };
@@ -60,13 +60,13 @@ const many =
     return { ...page, items: page.items.map((stored) => redact(stored, source)) };
   };
 
-export const getCall = one(queries.getCall, call);
-export const getRun = one(queries.getRun, run);
+export const getCall = one(queries.getCall, redactedCall);
+export const getRun = one(queries.getRun, redactedRun);
 export const getApproval = one(queries.getApproval, masked);
 export const getIncident = one(queries.getIncident, masked);
 
-export const listCalls = many(queries.listCalls, call);
-export const listRuns = many(queries.listRuns, run);
+export const listCalls = many(queries.listCalls, redactedCall);
+export const listRuns = many(queries.listRuns, redactedRun);
 export const listApprovals = many(queries.listApprovals, masked);
 export const listIncidents = many(queries.listIncidents, masked);
 

@@ -66,6 +66,13 @@ export interface Tables {
   connections: { id: string; sealed: string; version: string; leased_until: number };
   /** The proxy's own secrets: its OAuth registrations, and the digest keys of earlier secret keys. */
   sealed_values: { id: string; sealed: string };
+  /** The calls and runs that have changed since they were indexed. `source` is the table. Triggers fill it. */
+  search_queue: { id: Generated<number>; source: string; seq: number };
+  /** The digest of a word or tag, and a call or run that has it. */
+  search_terms: { term: number; seq: number };
+  search_entries: { source: string; seq: number; doc: string };
+  /** Counts of indexed calls and runs as they stand now, by the hour of their `seq`. */
+  figures: { metric: string; key: string; hour: number; count: number };
   /** The console's sign-ins. */
   sessions: { id: string; expires_at: number; doc: string };
   /** Counts by the hour, so that an overview never reads the calls. */

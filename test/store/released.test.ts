@@ -38,6 +38,8 @@ describe.each(formats)("a store of %s", (format) => {
     const again = receiptOf(await agent.call("refund", { order_id: "ORD-1045", amount: 12 }));
     expect(again).toMatchObject({ outcome: "verified", repeat_of: expect.any(String) });
     expect(backend.refunds(12)).toEqual([]);
+    const found = (await proxy.api(KEYS.first, "GET", "/v1/calls?q=ORD-1045")).body.items;
+    expect(found).toContainEqual(expect.objectContaining({ args: { order_id: "ORD-1045", amount: 12 } }));
 
     const pending = shown.approvals.items.find(({ status }: { status: string }) => status === "pending");
     await proxy.api(KEYS.first, "POST", `/v1/approvals/${pending.id}/decision`, { decision: "approve" });

@@ -4,7 +4,8 @@ import { Call } from "../../client/shapes.js";
 import { storedReceipt } from "../../guard/response/receipt.js";
 import type * as records from "../../model/call.js";
 import { instantIfAny } from "../../notifications/views.js";
-import { listCalls, getCall } from "../../store/records.js";
+import { getCall } from "../../store/records.js";
+import { searchCalls } from "../../store/search/search.js";
 import { opened, READERS_AND_ORCHESTRATORS, requireOwnRun } from "./own-records.js";
 import { type Collection, readingRoutes } from "./reading.js";
 
@@ -44,7 +45,7 @@ export const calls: Collection<records.Call, Call, CallFilter> = {
   noun: "call",
   shape: Call,
   filter: CallFilter,
-  list: listCalls,
+  list: searchCalls,
   show: getCall,
   view: callView,
   isOwn: (source, by, call) => opened(source, by, call.run),

@@ -3,12 +3,13 @@ import { Refusal } from "../../base/refusal.js";
 import type { Paging } from "../../client/filters.js";
 import type { Page } from "../../client/shapes.js";
 import type { Identity } from "../../model/receipt.js";
-import type { RecordSource, Paging as StorePaging } from "../../store/records.js";
+import type { Paging as StorePaging } from "../../store/records.js";
+import type { SearchSource } from "../../store/search/indexer.js";
 import { readsAll } from "./own-records.js";
 import { type Route, route } from "./route.js";
 
 /** One kind of record, and how it gets from the store into its public shape. */
-export interface Collection<Stored, Shown, Filter, Source = RecordSource> {
+export interface Collection<Stored, Shown, Filter, Source = SearchSource> {
   noun: "approval" | "call" | "incident" | "run";
   shape: z.ZodType<Shown>;
   filter: z.ZodType<Filter>;
@@ -47,6 +48,7 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
   const { noun, shape, filter } = collection;
   const name = noun.replace(/^./, (first) => first.toUpperCase());
   const next = z.string().optional().describe("The `cursor` of the next page.");
+  const incomplete = z.literal(true).optional().describe("A search ran before all stored records had been indexed.");
   return [
     route({
       name: `list${name}s`,
@@ -55,7 +57,7 @@ export function readingRoutes<Stored, Shown, Filter extends Paging>(
       summary: `List ${noun}s`,
       roles,
       query: filter,
-      reply: z.object({ items: z.array(shape), next }),
+      reply: z.object({ items: z.array(shape), next, incomplete }),
       async handle({ guard, base, query, by }) {
         if (!collection.isOwn || readsAll(by)) return listOf(collection, { source: guard, base }, query);
         await collection.checkOwnFilter?.(guard, by, query);

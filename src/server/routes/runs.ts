@@ -4,7 +4,8 @@ import { OpenedRun, Run, Verdict } from "../../client/shapes.js";
 import { runTermsSchema } from "../../config/run-terms.js";
 import type * as records from "../../model/run.js";
 import { runSummaryView } from "../../notifications/views.js";
-import { listRuns, getRun } from "../../store/records.js";
+import { getRun } from "../../store/records.js";
+import { searchRuns } from "../../store/search/search.js";
 import { READERS_AND_ORCHESTRATORS } from "./own-records.js";
 import { type Collection, oneOf, readingRoutes } from "./reading.js";
 import { Accepted, route } from "./route.js";
@@ -17,7 +18,7 @@ const runs: Collection<records.Run, Run, RunFilter> = {
   noun: "run",
   shape: Run,
   filter: RunFilter,
-  list: (source, filter) => listRuns(source, { ...filter, state: filter.status }),
+  list: (source, filter) => searchRuns(source, { ...filter, state: filter.status }),
   show: getRun,
   view: runView,
   isOwn: (_source, by, run) => Promise.resolve(run.opened_by === by.id),
