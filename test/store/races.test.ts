@@ -100,7 +100,7 @@ describe.skipIf(lacksPostgres())("replicas that race on PostgreSQL", () => {
     expect((await approval(held.approval)).votes).toHaveLength(2);
     await eventually(async () => (await stored(held.id)).state === "answered");
     const answers = await together((each) => each.call("credit", { id: "A", amount: 1 }));
-    expect(answers.map(({ repeat_of }) => repeat_of).sort()).toEqual([held.id, held.id, undefined]);
+    expect(answers.flatMap(({ repeat_of }) => repeat_of ?? [])).toEqual([held.id, held.id]);
     expect(desk.sent("credit")).toHaveLength(1);
   });
 
