@@ -76,6 +76,16 @@ export const Approval = z.object({
     )
     .describe("Why the call is held. Each one has to be met."),
   previews: z.array(Preview).describe("The present values that the call would change."),
+  rows: z
+    .object({
+      table: z.string(),
+      count: z.int(),
+      key: z.array(z.string()),
+      generated: z.array(z.string()).describe("Columns whose values will differ when it runs."),
+      side_effects: z.record(z.string(), z.int()).describe("Rows that cascades and triggers touch, by table."),
+    })
+    .optional()
+    .describe("For a SQL write, whose first 200 rows are the previews."),
   last_said: said.optional().describe("The user's last message before the hold."),
   votes: z.array(z.object({ by: z.string(), decision, reason: z.string().optional(), at: time })),
   call: z.string(),

@@ -1,6 +1,7 @@
 import type { Json } from "../base/json.js";
 import { visible, visibleJson } from "../base/visible.js";
 import type { Approval, Finding, Incident } from "../client/shapes.js";
+import { rowTableLines } from "./row-table.js";
 
 /** A hold or an incident as text for Slack or a terminal. No line has a line break or an invisible character. */
 export type Section = { title: string; lines: string[] };
@@ -27,7 +28,7 @@ export function approvalSections(approval: Approval): Section[] {
       const who = approvers ? ` from ${approvers.join(" or ")}` : "";
       return `${rule} (needs ${quorum} ${quorum === 1 ? "approval" : "approvals"}${who})${because(message)}`;
     }),
-    "What it would change": previews.flatMap(previewLines),
+    "What it would change": approval.rows ? rowTableLines(approval.rows, previews) : previews.flatMap(previewLines),
     "What the user last said": approval.last_said ? saidLines(approval.last_said) : [],
     Votes: votes.map(
       ({ by, decision, reason }) => `${by} ${decision === "approve" ? "approved" : "rejected"}${because(reason)}`,

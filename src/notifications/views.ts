@@ -27,6 +27,7 @@ export function approvalView(approval: Approval, base: string): shapes.Approval 
     args: approval.args,
     requirements: approval.requirements,
     previews: approval.previews,
+    rows: approval.rows,
     last_said: approval.lastSaid && { ...approval.lastSaid, at: instant(approval.lastSaid.at) },
     votes: approval.votes.map(({ by, decision, reason, at }) => ({ by, decision, reason, at: instant(at) })),
     call: approval.call,
