@@ -5,6 +5,7 @@ import { stringify as toToml } from "smol-toml";
 import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
 import { hookSettings } from "../author/init/hooks.js";
 import { draftProject, type UpstreamSummary } from "../author/init/init.js";
+import { SignIns } from "../author/init/sign-in.js";
 import type { ApiOptions } from "../author/openapi/project.js";
 import { messageOf, UserError } from "../base/problem.js";
 import { PACKAGE_ROOT } from "../base/version.js";
@@ -12,7 +13,7 @@ import { visible } from "../base/visible.js";
 import { shownPath } from "../config/source.js";
 import { configOption, jsonOption, report } from "./options.js";
 
-type Options = { config: string; from?: string; name?: string; json?: boolean } & Partial<ApiOptions>;
+type Options = { config: string; from?: string; name?: string; signIn?: boolean; json?: boolean } & Partial<ApiOptions>;
 
 interface Result {
   files: string[];
@@ -22,6 +23,8 @@ interface Result {
   ignored: Record<string, string[]>;
   notes: string[];
   variables: string[];
+  /** The servers that ask for a sign-in, and have not had one. */
+  to_connect: string[];
   approver_key: string;
   client: object;
   hooks: object;
@@ -49,13 +52,15 @@ export function define(command: Command): void {
     .option("--url <url>", "the API's base URL")
     .option("--only <pattern>", "only operations with this name, tag or path; may be repeated", collect)
     .option("--header <header>", "'Name: value' to send with every request to the API; may be repeated", collect)
+    .option("--sign-in", "sign in to each server that asks, without a question first")
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (words: string[], options: Options) => {
       const config = resolve(options.config);
       const folder = dirname(config);
       refuseToOverwrite([config]);
-      const { project, notes, client } = await draft(words, options, folder, basename(config));
+      const signIns = new SignIns(config, options.signIn);
+      const { project, notes, client } = await draft(words, options, folder, basename(config), signIns);
       const files = [...project.files].map(([path, text]) => ({ path: join(folder, path), text }));
       refuseToOverwrite(files.map(({ path }) => path));
       for (const { path } of files) makeFolder(dirname(path));
@@ -67,6 +72,7 @@ export function define(command: Command): void {
         ignored: Object.fromEntries([...(client.ignored ?? [])].filter(([, keys]) => keys.length > 0)),
         notes,
         variables: project.variables,
+        to_connect: await signIns.store(),
         approver_key: project.approverKey,
         client: { [client.section]: { readback: clientEntry(config, project.variables, client.section) } },
         hooks: hookSettings(programWords(), config),
@@ -77,13 +83,13 @@ export function define(command: Command): void {
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
-async function draft(words: string[], options: Options, folder: string, configName: string) {
+async function draft(words: string[], options: Options, folder: string, configName: string, signIns: SignIns) {
   const { openapi, url, only, header, from } = options;
   if (openapi === undefined) {
     if (url ?? only ?? header) throw new UserError("--url, --only and --header go with --openapi.");
     const client = clientOf(words, options);
     makeFolder(folder);
-    return { project: await draftProject(client, folder, configName, process.env), notes: [], client };
+    return { project: await draftProject(client, folder, configName, process.env, signIns), notes: [], client };
   }
   if (words.length > 0 || from !== undefined) throw new UserError("Give --openapi or MCP servers, not both.");
   const { draftApiProject } = await import("../author/openapi/project.js");
@@ -132,7 +138,18 @@ function clientEntry(config: string, variables: string[], section: string): obje
   return { command, args, ...(env && { env }) };
 }
 
-function asText({ files, upstreams, skipped, ignored, notes, variables, approver_key, client, hooks }: Result): string {
+function asText({
+  files,
+  upstreams,
+  skipped,
+  ignored,
+  notes,
+  variables,
+  to_connect,
+  approver_key,
+  client,
+  hooks,
+}: Result): string {
   const summaries = upstreams.map((upstream) => {
     const { name, shipped, suggested, drafted, prefix, reads, writes, checked, irreversible } = upstream;
     const origin = [
@@ -162,6 +179,10 @@ function asText({ files, upstreams, skipped, ignored, notes, variables, approver
     Object.entries(skipped).map(([name, reason]) => visible(`Left out ${name}: ${reason}`)),
     Object.entries(ignored).map(([name, keys]) =>
       visible(`Settings of ${name} that were left out: ${keys.join(", ")}`),
+    ),
+    to_connect.map(
+      (name) =>
+        `${name} asks for a sign-in: run \`readback connect ${name}\`. Its tools are not known yet, so each call to it waits for a person. To have its adapter drafted, run init with --sign-in instead.`,
     ),
     variables.length > 0
       ? [`No secret was saved. Set these environment variables wherever Readback runs: ${variables.join(", ")}`]

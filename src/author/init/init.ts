@@ -13,6 +13,7 @@ import { draftAdapter } from "./adapter.js";
 import type { ClientConfig, Server } from "./client-config.js";
 import { Credentials } from "./credentials.js";
 import { shippedFor } from "./shipped.js";
+import { KEY_FILE, KEY_FOLDER, type SignIns } from "./sign-in.js";
 import { type Described, starterPolicy, starterTests } from "./starter.js";
 import { isOffered } from "./switched-off.js";
 import { yamlText } from "./yaml-text.js";
@@ -66,6 +67,7 @@ export async function draftProject(
   folder: string,
   configName: string,
   env: Environment,
+  signIns?: SignIns,
 ): Promise<Project> {
   const credentials = new Credentials();
   const entries = [...upstreamNames(servers)].map(([name, [given, server]]) => ({
@@ -80,7 +82,7 @@ export async function draftProject(
   const found: Found[] = [];
   const skipped = new Map(unusable);
   for (const [index, each] of entries.entries()) {
-    const answer = answers[index];
+    const answer = signIns ? await signIns.resolve(each.name, each.entry, answers[index], filled) : answers[index];
     if (!answer || !("tools" in answer)) {
       skipped.set(each.name, answer?.reason ?? "");
       continue;
@@ -107,7 +109,7 @@ export function upstreamNames(servers: ReadonlyMap<string, Server>): Map<string,
       .replaceAll(/\p{M}/gu, "")
       .toLowerCase()
       .match(/[a-z\d]+/g) ?? ["server"];
-    const stem = words.join("_").replace(/^(?=\d|(args|tool|agent|run|history|now|today|item|result)$)/, "mcp_");
+    const stem = words.join("_").replace(/^(?=\d|(args|tool|agent|user|run|history|now|today|item|result)$)/, "mcp_");
     let name = stem;
     for (let n = 2; named.has(name); n++) name = `${stem}_${n}`;
     named.set(name, [given, server]);
@@ -166,8 +168,10 @@ export function filesFor(found: Found[], configName: string): Omit<Project, "ski
       { ...entry, adapter: source.path, ...(prefix && { prefix }) },
     ]),
   );
+  const hasUserAuth = found.some(({ entry }) => entry.user_auth);
   const config = yamlText(
     {
+      ...(hasUserAuth && { secret_key_file: KEY_FILE }),
       policies: ["policies"],
       upstreams,
       identities: { approver: { key_sha256: sha256(approverKey), roles: ["approver"] } },
@@ -181,6 +185,7 @@ export function filesFor(found: Found[], configName: string): Omit<Project, "ski
   return {
     files: new Map([
       [configName, config],
+      ...(hasUserAuth ? [[`${KEY_FOLDER}/.gitignore`, "*\n"] as const] : []),
       ...drafts.map(({ source }) => [source.path, source.text] as const),
       ["policies/starter.yaml", starterPolicy(described)],
       ["policies/starter.test.yaml", starterTests(described)],
