@@ -101,12 +101,11 @@ describe("readback init", () => {
 describe("a client's config", () => {
   const read = (content: unknown, name = "mcp.json") => readClientConfig(join(folder({ [name]: content }), name));
 
-  it("may have comments, trailing commas, tabs, CRLF and UTF-16", () => {
+  it("may have comments, trailing commas, tabs, CRLF and a byte order mark, and is UTF-8", () => {
     const text =
       '\uFEFF// mine\r\n{\r\n\t"mcpServers": { /* one */\r\n\t\t"café": { "url": "https://a.example/mcp", },// two\r\n\t},\r\n}';
-    expect([...read(Buffer.from(text, "utf16le")).servers]).toEqual([
-      ["café", { url: "https://a.example/mcp", headers: {} }],
-    ]);
+    expect([...read(text).servers]).toEqual([["café", { url: "https://a.example/mcp", headers: {} }]]);
+    expect(() => read(Buffer.from(text, "utf16le"))).toThrow(/UTF-8/);
   });
 
   it("has its editor's variables translated", () => {

@@ -54,7 +54,7 @@ const OWN_PARAM_IS_MISSING = new RegExp(String.raw`(?:^|[,;:{.] )record ${PARAM}
 /** "The owner of ticket 17" is not ticket 17. */
 const BELONGS_TO = new RegExp(String.raw`^(.*?)\b(?:for|of|on|in|from|while|when|during) (?!${ID}(?:: )?$)\S`);
 const ANY_RECORD = /\b(?:record|result|row|entry|item|match|data|resource|object|document)(?:e?s)?\b/;
-const NAMES_A_KEY = /^(?:i?id|uuid|key|name|path|number|slug)$/i;
+const NAMES_A_KEY = /^(?:i?id|uuid|key|(?:file_?)?(?:name|path)|number|slug)$/i;
 
 /**
  * Whether an error shows that the record does not exist: it is a 404 or 410 for that record, or it says that the key
