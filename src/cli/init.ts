@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Command } from "commander";
 import { stringify as toToml } from "smol-toml";
 import { type ClientConfig, readClientConfig, serverOfCommand } from "../author/init/client-config.js";
+import { draftDatabaseProject, isDatabaseUrl } from "../author/init/database.js";
 import { hookSettings } from "../author/init/hooks.js";
 import { draftProject, type UpstreamSummary } from "../author/init/init.js";
 import { SignIns } from "../author/init/sign-in.js";
@@ -45,7 +46,7 @@ const DEFAULT_CLIENT_CONFIGS = [
 export function define(command: Command): void {
   command
     .usage("[options] [-- <server's command line or URL>]")
-    .argument("[server...]", "the command line or URL of one MCP server")
+    .argument("[server...]", "the command line or URL of one MCP server, or a postgres:// URL")
     .option("--from <file>", `a client's config (default: the first of ${DEFAULT_CLIENT_CONFIGS.join(", ")})`)
     .option("--name <name>", "what to call the server of a command line, or the API")
     .option("--openapi <file>", "guard a REST API, from its OpenAPI or Swagger file")
@@ -87,6 +88,11 @@ async function draft(words: string[], options: Options, folder: string, configNa
   const { openapi, url, only, header, from } = options;
   if (openapi === undefined) {
     if (url ?? only ?? header) throw new UserError("--url, --only and --header go with --openapi.");
+    const [database = "", other] = from === undefined ? words : [from, ...words];
+    if (other === undefined && isDatabaseUrl(database)) {
+      const project = await draftDatabaseProject(database, options.name, folder, configName);
+      return { project, notes: [], client: { section: "mcpServers", ignored: undefined } };
+    }
     const client = clientOf(words, options);
     makeFolder(folder);
     return { project: await draftProject(client, folder, configName, process.env, signIns), notes: [], client };
@@ -162,7 +168,7 @@ function asText({
     const better = suggested
       ? ` The shipped adapter ${suggested} fits, but needs a second upstream: see adapters/${suggested}.md.`
       : "";
-    return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin}).${renamed}${better}`;
+    return `${name}: reads ${reads}, writes ${writes}, read back ${checked}, held for approval ${irreversible} (${origin || "built-in tools"}).${renamed}${better}`;
   });
   const blocks = [
     ["Wrote", ...files.map((file) => `  ${file}`)],

@@ -5,6 +5,7 @@ import { UserError } from "../../base/problem.js";
 import { visible } from "../../base/visible.js";
 import { readSettings } from "../../config/read-settings.js";
 import { liveTools } from "../live-tools.js";
+import type { Project } from "./init.js";
 import { yamlText } from "./yaml-text.js";
 
 const RESERVED = /^(?=\d|(args|tool|agent|user|run|history|messages|changes|side_effects|now|today|item|result)$)/;
@@ -17,7 +18,7 @@ export async function draftDatabaseProject(
   givenName: string | undefined,
   folder: string,
   configName: string,
-) {
+): Promise<Project> {
   const name = upstreamName(givenName ?? /^[^/]*\/\/[^/]*\/([\w-]+)(\?|$)/.exec(url)?.[1] ?? "db");
   const variable = `${name.toUpperCase()}_URL`;
   const upstreams = { [name]: { sql: `\${${variable}}`, tools: true } };
@@ -34,7 +35,14 @@ export async function draftDatabaseProject(
     [[["identities"], ["With no identity that has the role agent, callers on this machine are the agent `local`."]]],
   );
   const counts = { reads: 2, writes: 1, checked: 1, irreversible: 1 };
-  const origin = { shipped: undefined, suggested: undefined, drafted: false, prefix: undefined, disabled: [] };
+  const origin = {
+    shipped: undefined,
+    suggested: undefined,
+    drafted: false,
+    prefix: undefined,
+    disabled: [],
+    internal: [],
+  };
   return {
     files: new Map([
       [configName, config],
