@@ -132,10 +132,3 @@ export function rowLapses(evidence: Evidence[], read: (JsonObject | null)[]): Fi
   });
   return lapses.slice(0, MAX_FINDINGS);
 }
-
-declare module "./verify-write.js" {
-  interface Verification {
-    /** What the database says of a SQL write's transaction, once that has ended. */
-    committed?: boolean;
-  }
-}

@@ -44,6 +44,8 @@ export interface Verification {
   metBefore: boolean;
   /** Something changed that this write could account for. */
   moved: boolean;
+  /** What the database says of a SQL write's transaction, once that has ended. */
+  committed?: boolean;
 }
 
 interface CheckResult {
