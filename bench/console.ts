@@ -8,6 +8,7 @@ import { systemClock } from "../src/base/clock.js";
 import { listApprovals, listCalls, listIncidents } from "../src/store/queries.js";
 import type { Db } from "../src/store/schema.js";
 import { openStore } from "../src/store/store.js";
+import { idText } from "../src/verify/items.js";
 import { startReadback, stop } from "./contenders.js";
 import { KEYS } from "./files.js";
 import { fillStore, LONG_RUN } from "./fill-store.js";
@@ -25,6 +26,7 @@ async function pagesOf(db: Db): Promise<Record<string, string>> {
   const [approval] = (await listApprovals(db, { oldestFirst: true, limit: 1 })).items;
   const [incident] = (await listIncidents(db, { status: "open", limit: 1 })).items;
   if (!oldest || !approval || !incident) throw new Error("The store has too few calls to show every page.");
+  const id = idText(oldest.args.id ?? "");
   const longAgo = new Date(oldest.createdAt + 3_600_000).toISOString().slice(0, 16);
   return {
     "overview, 24 hours": "",
@@ -51,6 +53,15 @@ async function pagesOf(db: Db): Promise<Record<string, string>> {
     "calls, an old run and all filters": `calls?run=${oldest.run}&agent=${rareAgent}&tool=${read}&outcome=ok`,
     "calls, a long run and a rare outcome": `calls?run=${LONG_RUN}&outcome=unknown`,
     "calls, a long run and a common tool": `calls?run=${LONG_RUN}&tool=${read}`,
+    "search, one id": `calls?q=${id}`,
+    "search, a word that none has": "calls?q=nothing",
+    "search, a word that most have": "calls?q=late",
+    "search, a common word and an id": `calls?q=late+${id}`,
+    "search, a common word and rare filters": `calls?q=late&agent=${rareAgent}&outcome=unknown`,
+    "search, common values never together": "calls?q=solved+late&outcome=ok",
+    "search, runs": `runs?q=${id}`,
+    "a record's history": `records?record=${encodeURIComponent(`desk.ticket("${id}")`)}`,
+    "a figure's calls": "calls?kind=false_success&period=30d",
     "a call": `calls/${oldest.id}`,
     "a call's arguments": `calls/${oldest.id}/arguments`,
     runs: "runs",
@@ -81,6 +92,12 @@ const base = `http://127.0.0.1:${proxy.port}/`;
 const body = new URLSearchParams({ key: APPROVER_KEY });
 const signedIn = await fetch(`${base}sign-in`, { method: "POST", body, redirect: "manual" });
 const cookie = signedIn.headers.getSetCookie()[0]?.split(";")[0] ?? "";
+
+const indexingSinceMs = performance.now();
+const search = async (): Promise<string> =>
+  (await fetch(`${base}v1/calls?q=nothing`, { headers: { authorization: `Bearer ${APPROVER_KEY}` } })).text();
+while ((await search()).includes("incomplete"));
+console.log(`indexed in ${((performance.now() - indexingSinceMs) / 1000).toFixed(0)} s`);
 
 let slowestMs = 0;
 console.log(`${"page".padEnd(42)}median ms   worst ms   kB`);

@@ -13,15 +13,17 @@ import { ASSETS } from "./assets.js";
 import { fieldsOf, ownPage, withQuery } from "./links.js";
 import { type Action, hasRole, isApprover, type Page, type View, type Visit } from "./page.js";
 import { agentPage } from "./pages/agent.js";
+import { approvalsPage } from "./pages/approvals.js";
 import { argumentsPage, callPage } from "./pages/call.js";
 import { confirmationPage } from "./pages/confirmation.js";
 import { changeConnection, connectionPage, connectionsPage } from "./pages/connections.js";
 import { callsPage, runsPage } from "./pages/history.js";
 import { decide, holdPage } from "./pages/hold.js";
-import { approvalsPage, incidentsPage } from "./pages/inboxes.js";
 import { incidentPage, resolve } from "./pages/incident.js";
+import { incidentsPage } from "./pages/incidents.js";
 import { overviewPage } from "./pages/overview.js";
 import { problemView } from "./pages/problem.js";
+import { recordPage } from "./pages/record.js";
 import { resolveMany, resolveManyPage } from "./pages/resolve-many.js";
 import { runPage } from "./pages/run.js";
 import { undoCall, undoCallPage, undoRun, undoRunPage } from "./pages/undo.js";
@@ -29,6 +31,7 @@ import { withLayout } from "./parts/frame.js";
 import { redirect, SECURITY_HEADERS, sendBare, sendPage } from "./respond.js";
 
 const FORM_BYTES = 64 * 1024;
+const SIGN_IN_ENDED = "Your sign-in had ended, so what you sent was not recorded. Send it again.";
 const STATUS_OF = { invalid: 400, forbidden: 403, not_found: 404, conflict: 409 };
 
 type Route = { path: string; roles: readonly string[]; page: Page; action?: Action };
@@ -53,6 +56,7 @@ const ROUTES: Route[] = [
   { path: "/calls/:id", roles: READERS, page: callPage },
   { path: "/calls/:id/arguments", roles: READERS, page: argumentsPage },
   { path: "/calls/:id/undo", roles: ["approver"], page: undoCallPage, action: undoCall },
+  { path: "/records", roles: READERS, page: recordPage },
   { path: "/runs", roles: READERS, page: runsPage },
   { path: "/runs/:id/undo", roles: ["approver"], page: undoRunPage, action: undoRun },
   { path: "/runs/:id", roles: READERS, page: runPage },
@@ -108,19 +112,34 @@ function mount(app: FastifyInstance, auth: Authenticator, { path, roles, page, a
     async handler(request, reply) {
       const here = request.url.slice(1);
       const currentUser = await auth.currentUser(request);
-      if (!currentUser) return redirect(reply, withQuery("sign-in", { next: ownPage(here) }));
+      const form = request.method === "POST" ? fieldsOf(request.body) : undefined;
+      const query = fieldsOf(request.query);
+      if (!currentUser) {
+        const [page = ""] = here.split("?");
+        const next = form ? withQuery(page, { ...query, unsent: "1", reason: form.reason }) : here;
+        return redirect(reply, withQuery("sign-in", { next: ownPage(next) || ownPage(here) }));
+      }
       if (path === "/" && !hasRole(currentUser.who, READERS)) return redirect(reply, "connections");
       const { db } = guard.store;
       const id = fieldsOf(request.params).id ?? "";
-      const visit: Visit = { ...currentUser, guard, db, id, nowMs: guard.store.now(), query: fieldsOf(request.query) };
+      const visit: Visit = {
+        ...currentUser,
+        guard,
+        db,
+        id,
+        nowMs: guard.store.now(),
+        query,
+        unsentReason: form?.reason ?? (query.unsent && query.reason),
+        refreshing: request.headers["readback-refresh"] !== undefined,
+      };
 
       let view: View;
-      let refused: string | undefined;
+      let refused = query.unsent && SIGN_IN_ENDED;
       try {
         if (roles.length > 0 && !hasRole(currentUser.who, roles))
           throw new Refusal("forbidden", `This page needs the role ${roles.join(" or ")}.`);
-        if (action && request.method === "POST") {
-          refused = await action(visit, fieldsOf(request.body)).then(
+        if (action && form) {
+          refused = await action(visit, form).then(
             () => undefined,
             (error: unknown) => noteRefusal(reply, error),
           );

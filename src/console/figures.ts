@@ -9,12 +9,9 @@ import type { Db } from "../store/schema.js";
 export const MAX_COUNTED = 100;
 const MAX_NAMES = 200;
 
-export async function countWaiting(db: Db, table: "approvals" | "incidents"): Promise<number> {
-  const waiting = db
-    .selectFrom(table)
-    .select("seq")
-    .where("status", "=", table === "approvals" ? "pending" : "open");
-  return (await waiting.limit(MAX_COUNTED).execute()).length;
+export async function countOpenIncidents(db: Db): Promise<number> {
+  return (await db.selectFrom("incidents").select("seq").where("status", "=", "open").limit(MAX_COUNTED).execute())
+    .length;
 }
 
 /** The agents or tools that have calls. */
@@ -28,9 +25,9 @@ export type Total = { key: string; count: number };
 
 /** A metric's counts by key, the largest first. */
 export async function totals(db: Db, metric: string, sinceMs: number): Promise<Total[]> {
-  const query = sql<Total>`${withNames("tallies", "key", sql`metric = ${metric}`)}
+  const query = sql<Total>`${withNames("figures", "key", sql`metric = ${metric}`)}
     select name as key,
-      (select sum(count) from tallies where metric = ${metric} and key = names.name and hour >= ${sinceMs}) as count
+      (select sum(count) from figures where metric = ${metric} and key = names.name and hour >= ${sinceMs}) as count
     from names`;
   return (await query.execute(db)).rows.filter(({ count }) => count > 0).sort((a, b) => b.count - a.count);
 }
@@ -40,7 +37,7 @@ export function outcomesByBar(db: Db, sinceMs: number, barMs: number): Promise<(
   // As literals, because SQLite would take bound numbers for fractions.
   const bar = sql<number>`(hour - ${sql.lit(sinceMs)}) / ${sql.lit(barMs)}`;
   return db
-    .selectFrom("tallies")
+    .selectFrom("figures")
     .select([bar.as("bar"), "key", db.fn.sum<number>("count").as("count")])
     .where("metric", "=", "outcome")
     .where("key", "in", OUTCOMES)
@@ -53,14 +50,10 @@ export type Writes = { agent: string; tool: string; outcome: string; count: numb
 
 /** Writes that reached their upstream and were not refused there: those that reading back could confirm. */
 export async function writesSent(db: Db, sinceMs: number): Promise<Writes[]> {
-  return (await totals(db, "write", sinceMs)).flatMap(({ key, count }) => {
+  return (await totals(db, "write", sinceMs)).map(({ key, count }) => {
     const [agent, tool, outcome] = JSON.parse(key) as [string, string, string];
-    return mayHaveWritten(outcome) ? [{ agent, tool, outcome, count }] : [];
+    return { agent, tool, outcome, count };
   });
-}
-
-export function mayHaveWritten(outcome: string): boolean {
-  return ["verified", "unverified", "mismatch", "unknown"].includes(outcome);
 }
 
 export function sum(counts: readonly { count: number }[]): number {

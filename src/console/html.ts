@@ -10,9 +10,20 @@ export type { Html };
 /** `false`, `null` and `undefined` leave nothing, so that `${condition && html`…`}` works. */
 export type Content = Html | string | number | false | null | undefined | readonly Content[];
 
+const EMOJI = new RegExp("(\\p{RGI_Emoji})", "v");
+
+/** Inside an emoji that Unicode lists, a joiner or a selector is drawn as part of it and hides nothing. */
+function visibleButEmoji(text: string): string {
+  if (!/\u200d|\ufe0f/.test(text)) return visible(text);
+  return text
+    .split(EMOJI)
+    .map((part, index) => (index % 2 ? part : visible(part)))
+    .join("");
+}
+
 function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup;
-  if (typeof content === "string") return escapeMarkup(visible(content));
+  if (typeof content === "string") return escapeMarkup(visibleButEmoji(content));
   if (typeof content === "number") return String(content);
   return content ? content.map(markupOf).join("") : "";
 }

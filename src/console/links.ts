@@ -19,7 +19,7 @@ export function rootFrom(url: string): string {
 
 /** The redirect target after sign-in. It is always a console page, which prevents an open redirect. */
 export function ownPage(next: string | undefined): string {
-  return /^((approvals|incidents|calls|runs|agents|connections)(\/[\w%-][\w%.-]*)*)?(\?[\w%.=&*+:-]*)?$/.test(
+  return /^((approvals|incidents|calls|records|runs|agents|connections)(\/[\w%-][\w%.-]*)*)?(\?[\w%.=&*+:-]*)?$/.test(
     next ?? "",
   ) && !/%2e/i.test(next ?? "")
     ? (next ?? "")

@@ -16,6 +16,10 @@ export interface Visit {
   /** The path's `:id`. */
   id: string;
   query: Query;
+  /** The reason in a form that was not accepted, so that nobody has to type it twice. */
+  unsentReason: string | undefined;
+  /** An open page is updating itself. */
+  refreshing: boolean;
 }
 
 export interface View {

@@ -20,6 +20,7 @@ import { reencrypt } from "../store/key-rotation.js";
 import type { Store } from "../store/store.js";
 import { hasTools } from "../upstream/provider.js";
 import type { UserUpstreams } from "../upstream/users/user-upstreams.js";
+import { readHeldRecords } from "./approvals/read-again.js";
 import { castVote } from "./approvals/vote.js";
 import { runDeferred } from "./background/run-deferred.js";
 import { Worker } from "./background/worker.js";
@@ -98,6 +99,11 @@ export class Guard {
 
   get rulebook(): Rulebook {
     return this.deps.registry.rulebook;
+  }
+
+  /** The files that a stored call was judged by. */
+  rulebookOf(hash: string): Promise<Rulebook> {
+    return this.deps.registry.rulebookOf(hash);
   }
 
   get catalog(): Catalog {
@@ -212,12 +218,22 @@ export class Guard {
     return approval;
   }
 
-  resolve(id: string, by: Identity, resolution: Resolution, reason?: string): Promise<Incident> {
-    return resolveIncident(this.deps, id, by, resolution, reason);
+  readHeldRecords(call: string): Promise<Call | undefined> {
+    return readHeldRecords(this.deps, call);
   }
 
-  resolveMany(ids: readonly string[], by: Identity, resolution: Resolution, reason?: string): Promise<ManyResolved> {
-    return resolveIncidents(this.deps, ids, by, resolution, reason);
+  resolve(id: string, by: Identity, resolution: Resolution, reason?: string, shown?: string): Promise<Incident> {
+    return resolveIncident(this.deps, id, by, resolution, reason, shown);
+  }
+
+  resolveMany(
+    ids: readonly string[],
+    by: Identity,
+    resolution: Resolution,
+    reason?: string,
+    shown?: ReadonlyMap<string, string>,
+  ): Promise<ManyResolved> {
+    return resolveIncidents(this.deps, ids, by, resolution, reason, shown);
   }
 
   undoCall(id: string, by: Voter): Promise<Call> {

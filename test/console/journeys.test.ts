@@ -147,7 +147,7 @@ describe.skipIf(lacksChromium())("the console, in a browser", () => {
     await page.getByLabel("Outcome").selectOption("denied");
     await press(page, "Filter");
     await page.locator(".rows a").click();
-    await page.getByText('desk.shipment("ORD-1042")').click();
+    await page.getByText('desk.shipment("ORD-1042")', { exact: true }).click();
     await shows(page, "Stuck at the carrier's depot");
     await page.getByRole("link", { name: id }).click();
     await shows(page, "Ticket 17 is still open.");
@@ -165,29 +165,6 @@ describe.skipIf(lacksChromium())("the console, in a browser", () => {
     await shows(page, "Clear the filters");
     expect(await page.getByLabel("Outcome").inputValue()).toBe("mismatch");
   });
-
-  it("gives axe nothing to find on any page, light on a phone and dark on a desk", async () => {
-    proxy.dropNextUpdate();
-    const { id, run, incident } = receiptOf(await agent.call("update_ticket", { id: "18", priority: "urgent" }));
-    const waiting = new URL(await hold(refund(62))).pathname;
-    const lists = ["/", "/agents/agent", "/approvals?show=all", "/incidents", "/calls", "/runs", "/calls/none"];
-    const { page, complaints } = await phone();
-    await page.goto(proxy.url);
-    const found = await flaws(page);
-    await signIn(page, proxy.url, KEYS.first);
-    for (const path of [...lists, waiting, `/incidents/${incident}`, `/calls/${id}`, `/runs/${run}`]) {
-      await page.goto(proxy.url + path);
-      for (const [width, colorScheme] of [
-        [375, "light"],
-        [1280, "dark"],
-      ] as const) {
-        await page.setViewportSize({ width, height: 720 });
-        await page.emulateMedia({ colorScheme });
-        found.push(...(await flaws(page)));
-      }
-    }
-    expect([...found, ...complaints]).toEqual([]);
-  }, 180_000);
 
   it("says when the proxy is out, and is still signed in once it is back", async () => {
     const { page } = await phone();

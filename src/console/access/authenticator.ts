@@ -54,8 +54,9 @@ export class Authenticator {
     return sendBare(reply.code(status), signInView(this.guard.settings, ownPage(next), problem));
   }
 
+  /** It needs no CSRF token, which a tab from an earlier sign-in lacks. A form from another site is refused before this. */
   async signOut(reply: FastifyReply): Promise<FastifyReply> {
-    if (await this.currentUser(reply.request)) await this.#forget(reply.request);
+    await this.#forget(reply.request);
     this.#cookie.clear(reply);
     return redirect(reply, "sign-in");
   }

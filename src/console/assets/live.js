@@ -18,9 +18,17 @@ function schedule(delayMs = refreshMs) {
 async function refresh() {
   if (document.hidden || leaving) return;
   try {
-    const response = await fetch(location.href, { redirect: "manual", signal: AbortSignal.timeout(GIVE_UP_MS) });
+    const response = await fetch(location.href, {
+      headers: { "readback-refresh": "1" },
+      redirect: "manual",
+      signal: AbortSignal.timeout(GIVE_UP_MS),
+    });
     // The sign-in has ended. This leads through the sign-in page and back, and never sends a form again.
-    if (response.type === "opaqueredirect") return location.replace(location.pathname + location.search);
+    if (response.type === "opaqueredirect") {
+      if (!isTyping()) return location.replace(location.pathname + location.search);
+      tell("Your sign-in has ended. What you have typed is kept when you send it.");
+      return schedule();
+    }
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (leaving) return;
@@ -35,6 +43,11 @@ async function refresh() {
     tell("The proxy is not answering, so this page may be out of date. Trying again…");
     schedule(RETRY_MS);
   }
+}
+
+function isTyping() {
+  const reason = document.querySelector("[name=reason]:not([type=hidden])");
+  return reason instanceof HTMLInputElement && reason.value !== reason.defaultValue;
 }
 
 /** @param {string} text */
@@ -92,9 +105,24 @@ function resume() {
   schedule(0);
 }
 
-addEventListener("keydown", ({ key }) => {
-  const sheet = document.querySelector("[popover]");
-  if (key === "Escape" && sheet instanceof HTMLElement) sheet.togglePopover(false);
+// As a modal, the dialog keeps the focus, closes on Escape and lets no click through.
+const sheet = document.querySelector("dialog");
+document.addEventListener("click", (event) => {
+  if (!sheet || !(event.target instanceof Element) || !event.target.closest("[popovertarget]")) return;
+  event.preventDefault();
+  if (sheet.open) sheet.close();
+  else sheet.showModal();
+});
+sheet?.addEventListener("close", () => {
+  document.getElementById("open-reject")?.focus();
+  disarm();
+});
+sheet?.addEventListener("keydown", (event) => {
+  const stops = [...sheet.querySelectorAll("input:not([type=hidden]), button")];
+  const [from, to] = event.shiftKey ? [stops[0], stops.at(-1)] : [stops.at(-1), stops[0]];
+  if (event.key !== "Tab" || event.target !== from || !(to instanceof HTMLElement)) return;
+  event.preventDefault();
+  to.focus();
 });
 addEventListener("pageshow", (event) => event.persisted && resume());
 document.addEventListener("visibilitychange", () => {

@@ -1,33 +1,41 @@
-import { cut } from "../../base/visible.js";
+import type { Guard } from "../../guard/guard.js";
 import type { Call } from "../../model/call.js";
 import type { Claims } from "../../model/receipt.js";
-import { getCall } from "../../store/records.js";
+import { getApproval, getCall } from "../../store/records.js";
 import { resultValue } from "../../upstream/result.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
 import { card, code, columns, details, link, live, note, recordHeading, steps } from "../parts/blocks.js";
 import { argumentsCard, attemptSteps, facts, outcomeBanner, recheckSteps, REPEAT } from "../parts/calls.js";
-import { changes, findings } from "../parts/changes.js";
-import { badge, isRunning, mark, RULE, status, statusOf } from "../parts/status.js";
+import { changes, findings, wasReadBack } from "../parts/changes.js";
+import { hitSteps } from "../parts/rules.js";
+import { badge, isRunning, mark, status, statusOf } from "../parts/status.js";
 import { callUndoCard } from "../parts/undo.js";
 import { fields, value } from "../parts/values.js";
+import { votesCard } from "../parts/votes.js";
 import { ago, exactly, spaced, took } from "../parts/words.js";
 
 export const callPage: Page = async (visit) => {
   const call = found(await getCall(visit.guard, visit.id), "call");
-  const { nowMs } = visit;
+  const { guard, query, nowMs } = visit;
+  const approval = call.approval === undefined ? undefined : await getApproval(guard, call.approval);
+  const hold = approval && isApprover(visit.who) && link(pathTo("approvals", approval.id), "The hold");
   const top = recordHeading({
-    back: ["calls", "Calls"],
+    back: [withQuery("calls", query), "Calls"],
     badges: [call.shadow && badge(status("shadow", "info", "dash")), call.repeatOf && REPEAT, badge(statusOf(call))],
     title: call.tool,
     about: [html`<strong>${call.agent.id}</strong>`, call.effect, ago(call.createdAt, nowMs)],
   });
   const main = [
     card("Expected and actual", findings(call.findings)),
-    card("Before and after", changes(call)),
+    card("Before and after", [
+      call.resolution && wasReadBack(call) && note("This was read before a person resolved its incident."),
+      changes(call),
+    ]),
+    approval && votesCard(approval, nowMs, hold),
     argumentsCard(call.id, call.args),
-    card("Rules", rules(call)),
+    card("Rules", await rules(guard, call)),
     card("Result", call.reply && fields(resultValue(call.reply))),
   ];
   const side = [
@@ -75,15 +83,16 @@ function claims(known: Claims): Content {
   </ul>`;
 }
 
-function rules(call: Call): Content {
-  const hits = call.rules.map(({ id, then, message, error }) => ({
-    look: RULE[then],
-    title: [code(id), badge(RULE[then])],
-    detail: cut(error === undefined ? (message ?? "") : `It could not be evaluated: ${error}`, 2000),
-  }));
+async function rules(guard: Guard, call: Call): Promise<Content> {
+  const hits = await hitSteps(guard, call);
   const known = facts(call);
   return [
-    steps(hits, "listing") || note("No rule or limit matched."),
+    steps(hits, "listing") ||
+      note(
+        call.approval && call.effect === "irreversible"
+          ? "It was held because it cannot be undone. No rule asked for more."
+          : "No rule or limit matched.",
+      ),
     known && [html`<h3 class="divider">The facts that its rules read</h3>`, known],
   ];
 }
@@ -95,8 +104,8 @@ function receipt(call: Call, { who }: Visit): Content {
   return details({
     Call: code(id),
     Run: to("runs", run),
+    Agent: link(pathTo("agents", agent.id), agent.id),
     User: call.user?.id,
-    Agent: link(withQuery("calls", { agent: agent.id }), agent.id),
     Tool: link(withQuery("calls", { tool }), code(tool)),
     Approval: isApprover(who) ? to("approvals", approval) : approval && code(approval),
     Incident: to("incidents", incident),

@@ -2,6 +2,7 @@ import { Refusal } from "../../base/refusal.js";
 import { cut, visibleJson } from "../../base/visible.js";
 import { awaitsConfirmation, isOwnConfirmation } from "../../guard/approvals/quorum.js";
 import { getApproval, getCall } from "../../store/records.js";
+import { titleOf } from "../holds.js";
 import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { type Page, REFRESH_MS } from "../page.js";
@@ -15,7 +16,8 @@ export const confirmationPage: Page = async ({ guard, id, who, csrf }) => {
   const approval = await getApproval(guard, id);
   if (!approval || !isOwnConfirmation(approval, who))
     throw new Refusal("forbidden", "This page needs the role approver, or is for the person whom the hold asks.");
-  const { status, summary, args, requirements } = approval;
+  const summary = titleOf(approval);
+  const { status, args, requirements } = approval;
   const call = await getCall(guard, approval.call);
   const button = (decision: string, label: string, look: string): Content =>
     html`<form method="post" action="${pathTo("approvals", id)}">
@@ -26,8 +28,8 @@ export const confirmationPage: Page = async ({ guard, id, who, csrf }) => {
     status !== "pending"
       ? banner(
           call && status === "approved" ? statusOf(call) : APPROVAL[status],
-          `This hold is ${status}.`,
-          call && `The call is ${statusOf(call).label}.`,
+          status === "expired" ? "This hold has expired." : `This hold is ${APPROVAL[status].label}.`,
+          call && `The call's outcome: ${statusOf(call).label}.`,
         )
       : awaitsConfirmation(approval)
         ? html`<div class="buttons">

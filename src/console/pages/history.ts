@@ -3,18 +3,22 @@ import { Refusal } from "../../base/refusal.js";
 import type { Call } from "../../model/call.js";
 import { OUTCOMES } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
-import { listCalls, listRuns, type Paging } from "../../store/records.js";
+import type { Paging } from "../../store/records.js";
 import { RUN_OUTCOMES, runOutcome } from "../../store/runs.js";
+import { type Found, searchCalls, searchRuns } from "../../store/search/search.js";
+import { CALL_KINDS, parseRuleKey, type Tag } from "../../store/search/tags.js";
 import { namesInCalls } from "../figures.js";
-import { type Content, type Html, html } from "../html.js";
-import { pathTo, type Query } from "../links.js";
+import { type Content, html } from "../html.js";
+import { pathTo, type Query, withQuery } from "../links.js";
 import { choice, type Page, REFRESH_MS, type View, type Visit } from "../page.js";
-import { code, empty, heading, hidden, link, live, pager } from "../parts/blocks.js";
+import { code, dotted, empty, heading, hidden, link, live, pager } from "../parts/blocks.js";
 import { REPEAT } from "../parts/calls.js";
+import { filterForm, searchField, select, STILL_INDEXING } from "../parts/filters.js";
+import { periodNamed } from "../parts/periods.js";
 import { type Row, rows } from "../parts/rows.js";
 import { RUN, statusOf } from "../parts/status.js";
 import { argumentsSummary, shortened } from "../parts/values.js";
-import { ago, plural } from "../parts/words.js";
+import { ago, plural, spaced } from "../parts/words.js";
 import { runTitle } from "./run.js";
 
 const PERIODS: Record<string, string> = {
@@ -24,82 +28,112 @@ const PERIODS: Record<string, string> = {
   "30d": "Last 30 days",
 };
 
+const KINDS: Record<(typeof CALL_KINDS)[number], string> = {
+  sent: "Writes that were sent",
+  false_success: "False successes",
+  prevented: "Double writes that were prevented",
+  lost_reply: "Lost replies that were settled",
+};
+
+/** Filters that the form has no field for, since only a link sets them, and how each is worded. */
+const LINKED: Record<string, (value: string) => Content> = {
+  run: (run) => html`In the run ${link(pathTo("runs", run), code(run))}`,
+  kind: (kind) => KINDS[kind as keyof typeof KINDS],
+  error: (error) => `The upstream's error was ${spaced(error)}`,
+  rule: (key) => html`The rule ${code(parseRuleKey(key).id)} matched`,
+  shadow: (key) => html`The shadow rule ${code(parseRuleKey(key).id)} would have applied`,
+};
+
 export const callsPage: Page = async (visit) => {
-  const { guard, query, nowMs } = visit;
-  const { agent, tool, run } = query;
+  const { guard, query } = visit;
+  const { q, agent, tool, run, error, rule, shadow } = query;
   const outcome = choice(query, "outcome", OUTCOMES);
-  const { items, next } = await listCalls(guard, { agent, tool, run, outcome, ...pagingOf(visit) });
+  const tags = Object.entries({ kind: choice(query, "kind", CALL_KINDS), error, rule, shadow }).filter(
+    (tag): tag is Tag => tag[1] !== undefined,
+  );
+  const found = await searchCalls(guard, { q, tags, agent, tool, run, outcome, ...pagingOf(visit) });
+  const linked = Object.entries(LINKED).flatMap(([name, words]) => {
+    const value = query[name];
+    return value === undefined ? [] : { field: hidden(name, value), words: words(value) };
+  });
   const filters = [
+    searchField(query, "An id or a value in the arguments, the result or a record"),
     select(query, "agent", "Agent", await namesInCalls(guard.store.db, "agent")),
     select(query, "tool", "Tool", await namesInCalls(guard.store.db, "tool")),
     select(query, "outcome", "Outcome", OUTCOMES),
-    run && hidden("run", run),
+    linked.map(({ field }) => field),
   ];
-  const within = run && html`<p class="muted">In the run ${link(pathTo("runs", run), code(run))}</p>`;
-  const list = items.map((call) => callRow(call, nowMs));
-  return historyView("Calls", query, { filters, list, next, within });
+  const within = [
+    ...linked.map(({ words }) => words),
+    q && link(withQuery("runs", { q }), "Search the runs' subjects"),
+  ];
+  return historyView("Calls", query, found, { filters, list: found.items.map((call) => callRow(call, visit)), within });
 };
 
 export const runsPage: Page = async (visit) => {
-  const { guard, query, nowMs } = visit;
-  const outcome = choice(query, "outcome", RUN_OUTCOMES);
-  const { items, next } = await listRuns(guard, { agent: query.agent, outcome, ...pagingOf(visit) });
+  const { guard, query } = visit;
+  const { q, agent } = query;
+  const [outcome, state] = [choice(query, "outcome", RUN_OUTCOMES), choice(query, "state", ["finished"])];
+  const found = await searchRuns(guard, { q, agent, outcome, state, ...pagingOf(visit) });
   const filters = [
+    searchField(query, "A value in the run's subject"),
     select(query, "agent", "Agent", await namesInCalls(guard.store.db, "agent")),
     select(query, "outcome", "Outcome", RUN_OUTCOMES),
+    state && hidden("state", state),
   ];
-  return historyView("Runs", query, { filters, list: items.map((run) => runRow(run, nowMs)), next });
+  const within = [state && "Runs that have finished", q && link(withQuery("calls", { q }), "Search the calls")];
+  return historyView("Runs", query, found, { filters, list: found.items.map((run) => runRow(run, visit)), within });
 };
 
 function pagingOf({ query, nowMs }: Visit): Paging {
-  const periodMs = parseDuration(choice(query, "period", Object.keys(PERIODS)) ?? "");
+  const period = choice(query, "period", ["1h", "24h", "7d", "30d"]);
   const untilMs = query.before === undefined ? undefined : Date.parse(`${query.before}Z`);
   if (untilMs !== undefined && !(/^[12]\d{3}-\d\d-\d\dT[\d:]+$/.test(query.before ?? "") && untilMs >= 0))
     throw new Refusal("invalid", '"before" must be a time in UTC, such as 2025-10-01T13:00.');
-  return { cursor: query.cursor, untilMs, sinceMs: periodMs && (untilMs ?? nowMs) - periodMs };
+  // The overview's periods begin where its chart does, so that its figures and these lists agree.
+  const sinceMs =
+    period !== "1h" && untilMs === undefined
+      ? period && periodNamed(period, nowMs).sinceMs
+      : period && (untilMs ?? nowMs) - (parseDuration(period) ?? 0);
+  return { cursor: query.cursor, untilMs, sinceMs };
 }
 
-function select(query: Query, name: string, label: string, values: readonly string[], labels: Query = {}): Html {
-  const chosen = query[name];
-  const options = [...new Set(chosen === undefined ? values : [...values, chosen])].map(
-    (each) => html`<option value="${each}" ${each === chosen && html`selected`}>${labels[each] ?? each}</option>`,
-  );
-  return html`<label
-    >${label}<select name="${name}">
-      <option value="">Any</option>
-      ${options}
-    </select></label
-  >`;
-}
+type Listing = { filters: Content; list: Row[]; within: Content[] };
 
-type Listing = { filters: Content; list: Row[]; next: string | undefined; within?: Content };
-
-function historyView(title: "Calls" | "Runs", query: Query, { filters, list, next, within }: Listing): View {
+function historyView(
+  title: "Calls" | "Runs",
+  query: Query,
+  { next, incomplete }: Found<unknown>,
+  { filters, list, within }: Listing,
+): View {
   const path = title.toLowerCase();
   const filtered = Object.keys(query).some((name) => name !== "cursor");
-  const none = filtered
-    ? empty("dash", `No ${path} match`, link(path, "Clear the filters"))
-    : empty("calls", `No ${path} yet`, html`They appear here once an agent calls a tool through ${code("/mcp")}.`);
-  const form = html`<form class="filters" action="${path}" aria-label="Filters">
-    ${filters}${select(query, "period", "Time", Object.keys(PERIODS), PERIODS)}
-    <label>Before (UTC)<input type="datetime-local" name="before" value="${query.before}" /></label>
-    <button>Filter</button>
-  </form>`;
+  const none = next
+    ? empty("dash", "None so far", `Older ${path} may match.`)
+    : filtered
+      ? empty("dash", `No ${path} match`, link(path, "Clear the filters"))
+      : empty("calls", `No ${path} yet`, html`They appear here once an agent calls a tool through ${code("/mcp")}.`);
   return {
     title,
     refreshMs: query.cursor === undefined && REFRESH_MS.slow,
     body: [
       heading(title, filtered && link(path, "Clear the filters")),
-      within,
-      form,
-      live("list", [rows(list, none), pager(path, query, next)]),
+      filterForm(path, [
+        filters,
+        select(query, "period", "Time", Object.keys(PERIODS), PERIODS),
+        html`<label>Before (UTC)<input type="datetime-local" name="before" value="${query.before}" /></label>`,
+      ]),
+      within.some(Boolean) && html`<p class="muted">${dotted(within)}</p>`,
+      live("list", [incomplete && STILL_INDEXING, rows(list, none), pager(path, query, next)]),
     ],
   };
 }
 
-function callRow(call: Call, nowMs: number): Row {
+// A row's address carries the list's filters, so that the page behind it can lead back to them.
+
+function callRow(call: Call, { query, nowMs }: Visit): Row {
   return {
-    path: pathTo("calls", call.id),
+    path: withQuery(pathTo("calls", call.id), query),
     status: statusOf(call),
     title: [code(call.tool), call.repeatOf && REPEAT],
     about: [html`<span class="gist">${argumentsSummary(call.args)}</span>`],
@@ -108,10 +142,10 @@ function callRow(call: Call, nowMs: number): Row {
   };
 }
 
-function runRow(run: Run, nowMs: number): Row {
+function runRow(run: Run, { query, nowMs }: Visit): Row {
   const { id, openedBy, verdict, createdAt } = run;
   return {
-    path: pathTo("runs", id),
+    path: withQuery(pathTo("runs", id), { ...query, cursor: undefined }),
     status: RUN[runOutcome(run)],
     title: runTitle(run),
     about: [

@@ -1,32 +1,23 @@
 import { Refusal } from "../../base/refusal.js";
 import { cut } from "../../base/visible.js";
-import { whyIneligible, counts } from "../../guard/approvals/quorum.js";
+import { whyIneligible } from "../../guard/approvals/quorum.js";
 import type { Approval } from "../../model/approval.js";
 import type { Call } from "../../model/call.js";
-import { listApprovals, listCalls, getApproval, getCall } from "../../store/records.js";
+import { listCalls, getApproval, getCall } from "../../store/records.js";
+import { hasVoted, isMine, isOpen, nextHold, titleOf, votesSoFar } from "../holds.js";
 import { type Content, html } from "../html.js";
 import { pathTo } from "../links.js";
 import { type Action, choice, found, type Page, REFRESH_MS, type Visit } from "../page.js";
-import {
-  banner,
-  card,
-  code,
-  columns,
-  dotted,
-  hidden,
-  link,
-  live,
-  note,
-  recordHeading,
-  steps,
-} from "../parts/blocks.js";
+import { banner, card, code, columns, hidden, link, live, note, recordHeading, steps } from "../parts/blocks.js";
 import { argumentsCard, callStep, facts, outcomeBanner } from "../parts/calls.js";
 import { changes, previews, wasReadBack } from "../parts/changes.js";
 import { icon } from "../parts/icons.js";
 import { lastSaidCard } from "../parts/messages.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { rowTable } from "../parts/row-table.js";
+import { changedSinceHeld, whyStale } from "../parts/since-held.js";
 import { APPROVAL, badge, isRunning, statusOf } from "../parts/status.js";
+import { votesCard } from "../parts/votes.js";
 import { ago, left } from "../parts/words.js";
 
 const EARLIER_CALLS = 6;
@@ -45,7 +36,8 @@ export const holdPage: Page = async (visit) => {
   const { guard, id, nowMs } = visit;
   const approval = found(await getApproval(guard, id), "hold");
   const call = await getCall(guard, approval.call);
-  const { summary, agent, user, tool, status, createdAt, expiresAt } = approval;
+  const summary = titleOf(approval);
+  const { agent, user, tool, status, createdAt, expiresAt } = approval;
   const pending = status === "pending";
   // A call can be held a second time, and is then no longer this approval's.
   const ended = !pending && call?.approval === id ? call : undefined;
@@ -65,6 +57,7 @@ export const holdPage: Page = async (visit) => {
     ],
   });
   const main = [
+    ended?.reason === "stale" && whyStale(approval, ended),
     effects(approval, ended),
     lastSaidCard(approval, nowMs),
     argumentsCard(approval.call, approval.args),
@@ -77,19 +70,23 @@ export const holdPage: Page = async (visit) => {
     body: [
       live("top", top),
       html`<div id="outcome" class="stack" role="status" data-live>
-        ${!pending && outcomeAfterDecision(call, ended)}
+        ${pending ? call?.state === "held" && (await changedSinceHeld(visit, call)) : outcomeAfterDecision(approval, call, ended)}
       </div>`,
       html`<div class="hold ${pending && "undecided"}">
         ${columns(live("evidence", main), [
-          live("reasons", reasons(approval, nowMs)),
-          live("decision", await decisionBar(visit, approval)),
+          live("reasons", votesCard(approval, nowMs)),
+          live("decision", decisionBar(visit, approval)),
+          live("next", await nextLink(visit, approval)),
         ])}
       </div>`,
+      isOpen(approval, visit) && !whyIneligible(approval, visit.who) && rejectionDialog(visit),
     ],
   };
 };
 
-function outcomeAfterDecision(call: Call | undefined, ended: Call | undefined): Content {
+function outcomeAfterDecision(approval: Approval, call: Call | undefined, ended: Call | undefined): Content {
+  if (approval.status === "expired" && approval.votes.length > 0)
+    return banner(APPROVAL.expired, "It expired, and nothing was sent.", `Approved in time: ${votesSoFar(approval)}.`);
   if (ended) return outcomeBanner(ended);
   const again = call?.approval && link(pathTo("approvals", call.approval), "Open the new hold");
   return again && banner(APPROVAL.pending, "The policy now asks for more than was approved.", again);
@@ -103,7 +100,7 @@ function effects(approval: Approval, ended: Call | undefined): Content {
   const content = approval.rows
     ? rowTable(approval.rows, approval.previews)
     : approval.previews.length > 0
-      ? previews(approval.previews, pending ? ["Now", "Becomes"] : ["At the time", "Asked for"])
+      ? previews(approval.previews, ["When held", pending ? "Becomes" : "Asked for"])
       : unknown;
   return card(pending ? "What it would change" : "What it asked to change", content, !pending && receipt);
 }
@@ -114,29 +111,6 @@ function recordsRead(call: Call): Content {
     record === undefined || before === undefined ? [] : [[record, { value: before }] as const],
   );
   return facts({ ...call, facts: { ...Object.fromEntries(read), ...call.facts } });
-}
-
-function reasons({ requirements, votes, status }: Approval, nowMs: number): Content {
-  const required = requirements.map((requirement) => {
-    const { rule, message, approvers, quorum } = requirement;
-    const given = votes.filter(
-      ({ decision, by, roles }) => decision === "approve" && counts(requirement, { id: by, roles }),
-    );
-    const tally = `${Math.min(given.length, quorum)} of ${quorum}${approvers ? ` from ${approvers.join(" or ")}` : ""}`;
-    return {
-      look: { tone: status === "pending" ? "wait" : "plain", icon: "alert" } as const,
-      title: cut(message, 1000),
-      detail: dotted([code(rule), quorum > 1 || approvers ? tally : "any approver"]),
-    };
-  });
-  const cast = votes.map(({ by, decision, reason, at }) => {
-    const look = decision === "approve" ? APPROVAL.approved : APPROVAL.refused;
-    return { look, title: `${by} ${look.label}`, detail: reason, beside: ago(at, nowMs) };
-  });
-  return card(`Why it ${status === "pending" ? "is" : "was"} held`, [
-    steps(required, "listing"),
-    steps(cast, "listing"),
-  ]);
 }
 
 async function runSoFar({ guard }: Visit, { run, call, createdAt }: Approval): Promise<Content> {
@@ -150,41 +124,42 @@ async function runSoFar({ guard }: Visit, { run, call, createdAt }: Approval): P
   );
 }
 
-async function decisionBar({ guard, who, csrf, nowMs }: Visit, approval: Approval): Promise<Content> {
-  const open = (each: Approval): boolean => each.status === "pending" && nowMs < each.expiresAt;
-  const voted = ({ votes }: Approval): boolean => votes.some(({ by }) => by === who.id);
-  const bar = whyIneligible(approval, who);
-  if (open(approval) && bar) return banner({ tone: "plain", icon: "ban" }, "You cannot decide this.", bar);
-  if (open(approval) && !voted(approval)) return buttons(approval, csrf, true);
-
-  const { items } = await listApprovals(guard, { status: "pending", oldestFirst: true });
-  const next = items.find((each) => open(each) && !voted(each) && !whyIneligible(each, who));
+function decisionBar(visit: Visit, approval: Approval): Content {
+  if (!isOpen(approval, visit)) return undefined;
+  const bar = whyIneligible(approval, visit.who);
+  if (bar) return banner({ tone: "plain", icon: "ban" }, "You cannot decide this.", bar);
+  // Someone who has approved can still reject while the others make up their minds.
+  const voted = hasVoted(approval, visit);
   return [
-    open(approval) && [
-      banner(APPROVAL.pending, "You approved. It waits for the others."),
-      buttons(approval, csrf, false),
-    ],
-    next && html`<a class="button" href="${pathTo("approvals", next.id)}">Next hold${icon("forward")}</a>`,
+    voted && banner(APPROVAL.pending, "You approved. It waits for the others."),
+    html`<div class="buttons ${!voted && "docked"}">
+      <button type="button" id="open-reject" popovertarget="reject">Reject…</button>
+      ${!voted && voteForm(visit, "approve", html`<button class="primary decides">${icon("check")}Approve</button>`)}
+    </div>`,
   ];
 }
 
-/** Someone who has approved can still reject while the others make up their minds. */
-function buttons({ id }: Approval, csrf: string, mayApprove: boolean): Content {
-  const form = (decision: string, content: Content): Content =>
-    html`<form class="stack" method="post" action="${pathTo("approvals", id)}">
-      ${hidden("csrf", csrf)}${hidden("decision", decision)}${content}
-    </form>`;
-  const rejection = html`<h2 id="rejecting">Reject this call</h2>
-    ${reasonField("Why? The agent can read this.", html`required autofocus`)}
+async function nextLink(visit: Visit, approval: Approval): Promise<Content> {
+  const next = await nextHold(visit, approval);
+  const label = isMine(approval, visit) ? "Skip to the next hold" : "Next hold";
+  return next && html`<a class="button" href="${pathTo("approvals", next.id)}">${label}${icon("forward")}</a>`;
+}
+
+function voteForm({ id, csrf }: Visit, decision: string, content: Content): Content {
+  return html`<form class="stack" method="post" action="${pathTo("approvals", id)}">
+    ${hidden("csrf", csrf)}${hidden("decision", decision)}${content}
+  </form>`;
+}
+
+/** It is in no live part, so that no refresh takes away what is being typed. Without a script it is a popover. */
+function rejectionDialog(visit: Visit): Content {
+  const content = html`<h2 id="rejecting">Reject this call</h2>
+    ${reasonField("Why? The agent can read this.", html`required autofocus value="${visit.unsentReason}"`)}
     <div class="buttons">
       <button type="button" popovertarget="reject" popovertargetaction="hide">Cancel</button>
       <button class="danger">Reject the call</button>
     </div>`;
-  return html`<div class="buttons ${mayApprove && "docked"}">
-      <button type="button" popovertarget="reject">Reject…</button>
-      ${mayApprove && form("approve", html`<button class="primary decides">${icon("check")}Approve</button>`)}
-    </div>
-    <div id="reject" class="sheet" popover="manual" role="dialog" aria-labelledby="rejecting">
-      ${form("reject", rejection)}
-    </div>`;
+  return html`<dialog id="reject" class="sheet" popover="manual" aria-labelledby="rejecting">
+    ${voteForm(visit, "reject", content)}
+  </dialog>`;
 }

@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/refusal.js";
+import { callsDigest } from "../../guard/incidents/resolve.js";
 import type { Call } from "../../model/call.js";
 import type { Incident } from "../../model/incident.js";
 import type { Resolution } from "../../model/receipt.js";
@@ -6,21 +7,21 @@ import { getCall, getIncident } from "../../store/records.js";
 import { type Content, html } from "../html.js";
 import { pathTo, withQuery } from "../links.js";
 import { type Action, choice, found, isApprover, type Page, REFRESH_MS, type Visit } from "../page.js";
-import { banner, card, code, columns, hidden, link, live, note, recordHeading } from "../parts/blocks.js";
-import { argumentsCard, attemptSteps, recheckSteps } from "../parts/calls.js";
-import { findings } from "../parts/changes.js";
+import { banner, card, code, columns, hidden, link, live, note, recordHeading, steps } from "../parts/blocks.js";
+import { argumentsCard, attemptSteps, callStep, recheckSteps } from "../parts/calls.js";
+import { changes, findings } from "../parts/changes.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { badge, INCIDENT, status } from "../parts/status.js";
 import { incidentUndoCard } from "../parts/undo.js";
 import { ago, span, spaced } from "../parts/words.js";
-import { splitSummary } from "./inboxes.js";
+import { splitSummary } from "./incidents.js";
 
 const RESOLVED = status("resolved", "good", "check");
 
 export const resolve: Action = async ({ guard, id, who }, form) => {
   const resolution = choice(form, "resolution", ["applied", "not_applied", "accepted"]);
   if (!resolution) throw new Refusal("invalid", "Choose a resolution.");
-  return guard.resolve(id, who, resolution, reasonIn(form));
+  return guard.resolve(id, who, resolution, reasonIn(form), form.calls ?? "");
 };
 
 export const incidentPage: Page = async (visit) => {
@@ -38,7 +39,7 @@ export const incidentPage: Page = async (visit) => {
     about: [
       agent && html`<strong>${agent}</strong>`,
       ago(createdAt, nowMs),
-      call && link(pathTo("calls", call.id), "The call"),
+      call && !incident.calls?.[1] && link(pathTo("calls", call.id), "The call"),
       run && link(pathTo("runs", run), "The run"),
       open &&
         outage &&
@@ -48,19 +49,29 @@ export const incidentPage: Page = async (visit) => {
     ],
   });
   const locked = "Other writes to this record are denied until a recheck finds the effect or a person resolves this.";
+  const outdated = !open && call !== undefined;
+  const group = await Promise.all((incident.calls ?? []).map((each) => getCall(guard, each)));
+  const several = group.length > 1;
   const main = [
+    outdated &&
+      incident.resolution === "cleared" &&
+      call.findings.length === 0 &&
+      card("What the latest read showed", changes(call)),
     incident.findings.length > 0
-      ? card("Expected and actual", [
-          findings(incident.findings, incident.tool ?? "The run"),
+      ? card(outdated ? "What an earlier read showed" : "Expected and actual", [
+          outdated && note("This is why the incident was opened. The record may have changed since."),
+          findings(incident.findings, incident.tool ?? "The run", outdated ? "At the time" : "Actual"),
           kind === "drift" && note(how),
         ])
       : card("What is known", [note(how), call && whereToLook(call)]),
-    incidentUndoCard(visit, incident, call),
-    call && [
-      card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
-      argumentsCard(call.id, call.args),
-      card("Attempts", attemptSteps(call)),
-    ],
+    several && card(`Its ${group.length} calls`, steps(group.flatMap((each) => (each ? callStep(each, true) : [])))),
+    !several && incidentUndoCard(visit, incident, call),
+    call &&
+      !several && [
+        card("Rechecks", recheckSteps(call, nowMs) || note("None were made, and none are due.")),
+        argumentsCard(call.id, call.args),
+        card("Attempts", attemptSteps(call)),
+      ],
   ];
   return {
     title: what,
@@ -104,7 +115,7 @@ function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
   ];
 }
 
-function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | undefined): Content {
+function resolutionForm({ who, csrf, unsentReason }: Visit, incident: Incident, call: Call | undefined): Content {
   if (!isApprover(who)) return banner({ tone: "plain", icon: "ban" }, "Only an approver can resolve this.");
   const options = optionsFor(incident, call);
   const choices = options.map(
@@ -117,14 +128,15 @@ function resolutionForm({ who, csrf }: Visit, incident: Incident, call: Call | u
   return card(
     "Resolve it",
     html`<form class="stack padded" method="post" action="${pathTo("incidents", incident.id)}">
-      ${hidden("csrf", csrf)}
+      ${hidden("csrf", csrf)}${incident.calls && hidden("calls", callsDigest(incident))}
       <fieldset>
         <legend>
+          ${incident.calls?.[1] && `This settles all ${incident.calls.length} calls.`}
           ${call ? "Look at the record yourself first. Resolving ends the rechecks." : "Nothing is sent or undone."}
         </legend>
         ${choices}
       </fieldset>
-      ${reasonField("Note for the audit log (optional)")}
+      ${reasonField("Note for the audit log (optional)", html`value="${unsentReason}"`)}
       <button class="primary decides">Resolve</button>
     </form>`,
   );

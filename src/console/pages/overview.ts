@@ -1,45 +1,54 @@
 import { cut } from "../../base/visible.js";
-import type { Action } from "../../model/receipt.js";
 import { maskSecrets } from "../../redaction/secrets.js";
+import { catchUp } from "../../store/search/indexer.js";
+import { parseRuleKey } from "../../store/search/tags.js";
 import { hasTools } from "../../upstream/provider.js";
-import { agentIds, agentNamed, coverageOf, toolsOf } from "../coverage.js";
-import { mayHaveWritten, outcomesByBar, sum, type Total, totals, type Writes, writesSent } from "../figures.js";
+import { agentIds, agentNamed, toolsOf, unlistedUpstreams } from "../coverage.js";
+import { outcomesByBar, sum, type Total, totals, type Writes, writesSent } from "../figures.js";
 import { type Content, html } from "../html.js";
-import { pathTo, withQuery } from "../links.js";
+import { pathTo, type Query, withQuery } from "../links.js";
 import { type Page, REFRESH_MS, type Visit } from "../page.js";
-import { card, code, empty, heading, live, note, steps } from "../parts/blocks.js";
+import { card, code, empty, heading, link, live, note, steps } from "../parts/blocks.js";
 import { meter, outcomeChart, ranking } from "../parts/charts.js";
+import { STILL_INDEXING } from "../parts/filters.js";
 import { type Period, periodOf, periodTabs } from "../parts/periods.js";
-import { badge, RULE, status } from "../parts/status.js";
+import { lookOf } from "../parts/rules.js";
+import { badge, status } from "../parts/status.js";
 import { number, plural, spaced } from "../parts/words.js";
 import { verifiedShare } from "./agent.js";
 
 const MAX_AGENTS = 25;
 
+/** The address of the calls that a figure counts. */
+const callsIn = ({ key }: Period, filters: Query): string => withQuery("calls", { ...filters, period: key });
+
 export const overviewPage: Page = async (visit) => {
-  const { db } = visit;
+  const { db, guard } = visit;
   const period = periodOf(visit);
   const { sinceMs, barMs } = period;
-  const [outcomes, writes, classes, hits, counts] = await Promise.all([
+  const indexed = await catchUp(guard);
+  const [outcomes, writes, [kinds = [], runs = [], classes = [], hits = [], shadowHits = []]] = await Promise.all([
     outcomesByBar(db, sinceMs, barMs),
     writesSent(db, sinceMs),
-    totals(db, "class", sinceMs),
-    totals(db, "rule", sinceMs),
-    Promise.all(["false_success", "repeat", "lost_reply", "run"].map((metric) => totals(db, metric, sinceMs))),
+    Promise.all(["kind", "run", "error", "rule", "shadow"].map((metric) => totals(db, metric, sinceMs))),
   ]);
-  const errors = classes.map(({ key, count }) => ({ name: spaced(key), count }));
-  const rules = hits.map(({ key, count }) => {
-    const [id, then] = JSON.parse(key) as [string, Action];
-    return { name: [code(id), badge(RULE[then])], count };
-  });
+  const errors = classes.map(({ key, count }) => ({ name: spaced(key), count, path: callsIn(period, { error: key }) }));
+  const rules = (all: Total[], metric: "rule" | "shadow") =>
+    all.map(({ key, count }) => {
+      const { id, then } = parseRuleKey(key);
+      const name = [code(id), " ", badge(lookOf(then, metric === "shadow"))];
+      return { name, count, path: callsIn(period, { [metric]: key }) };
+    });
   const quiet = empty("overview", `No calls in the last ${period.name}`, "Outcomes appear here as agents call tools.");
-  const beside = html`<span class="muted">${plural(sum(outcomes), "call")} · UTC</span>`;
+  const beside = html`<span class="muted">${link(callsIn(period, {}), plural(sum(outcomes), "call"))} · UTC</span>`;
 
   const content = [
-    tiles(writes, counts),
-    card("Outcomes", outcomes.length > 0 ? outcomeChart(outcomes, period) : quiet, beside),
+    !indexed && STILL_INDEXING,
+    tiles(period, writes, kinds, runs),
+    card("Outcomes", sum(outcomes) > 0 ? outcomeChart(outcomes, period) : quiet, beside),
+    card("What shadow rules would have stopped", ranking(rules(shadowHits, "shadow"), Infinity)),
     html`<div class="thirds">
-      ${card("Rules that fire most", ranking(rules) || note("No rule matched."))}
+      ${card("Rules that fire most", ranking(rules(hits, "rule")) || note("No rule matched."))}
       ${card("Errors by class", ranking(errors) || note("No upstream gave an error."))}
       ${card("Upstreams", upstreams(visit))}
     </div>`,
@@ -52,18 +61,35 @@ export const overviewPage: Page = async (visit) => {
   };
 };
 
-function tiles(writes: Writes[], [falseSuccesses = [], repeats = [], lostReplies = [], runs = []]: Total[][]): Content {
-  const prevented = sum(repeats.filter(({ key }) => mayHaveWritten(key)));
-  const [lost, passed] = [sum(lostReplies), sum(runs.filter(({ key }) => key === "passed"))];
-  const all = [
-    ["Writes verified", verifiedShare(writes) ?? "–", `of ${plural(sum(writes), "write")} sent`],
-    ["False successes caught", number(sum(falseSuccesses)), "the record disagreed"],
+function tiles(period: Period, writes: Writes[], kinds: Total[], runs: Total[]): Content {
+  const countOf = (all: Total[], wanted: string): number => sum(all.filter(({ key }) => key === wanted));
+  const ofKind = (kind: string, words = number): Content =>
+    link(callsIn(period, { kind }), words(countOf(kinds, kind)));
+  const ofRuns = (filters: Query, text: string): Content =>
+    link(withQuery("runs", { ...filters, period: period.key }), text);
+  const verified = sum(writes.filter(({ outcome }) => outcome === "verified"));
+  const verifiedPath = callsIn(period, { kind: "sent", outcome: "verified" });
+  const all: [name: string, figure: Content, detail: Content][] = [
+    [
+      "Writes verified",
+      verifiedShare(writes) ?? "–",
+      [
+        link(verifiedPath, `${number(verified)} verified`),
+        " of ",
+        ofKind("sent", (count) => `${plural(count, "write")} sent`),
+      ],
+    ],
+    ["False successes caught", ofKind("false_success"), "the record disagreed"],
     [
       "Double writes prevented",
-      number(prevented),
-      `and ${number(lost)} lost ${lost === 1 ? "reply" : "replies"} settled`,
+      ofKind("prevented"),
+      ["and ", ofKind("lost_reply", (count) => `${number(count)} lost ${count === 1 ? "reply" : "replies"} settled`)],
     ],
-    ["Runs passed", number(passed), `of ${number(sum(runs))} finished`],
+    [
+      "Runs passed",
+      ofRuns({ outcome: "passed" }, number(countOf(runs, "passed"))),
+      ["of ", ofRuns({ state: "finished" }, `${number(sum(runs))} finished`)],
+    ],
   ];
   const items = all.map(
     ([name, figure, detail]) =>
@@ -97,21 +123,25 @@ async function agents({ guard }: Visit, period: Period, writes: Writes[]): Promi
   const writesOf = (id: string): Writes[] => writes.filter(({ agent }) => agent === id);
   const ids = (await agentIds(guard)).map((id) => ({ id, count: sum(writesOf(id)) })).sort((a, b) => b.count - a.count);
   const items = ids.slice(0, MAX_AGENTS).map(async ({ id, count }) => {
-    const tools = toolsOf(guard, (await agentNamed(guard, id)) ?? { id, roles: [] }).map(coverageOf);
-    const [writing, checked] = [tools.filter((each) => each !== "reads"), tools.filter((each) => each === "all")];
-    const coverage = `${checked.length} of ${plural(writing.length, "writing tool")} read back`;
+    const agent = (await agentNamed(guard, id)) ?? { id, roles: [] };
+    const tools = toolsOf(guard, agent).map((each) => each.coverage);
+    const writing = tools.filter((each) => each !== "reads" && each !== "denied").length;
+    const checked = tools.filter((each) => each === "all").length;
+    const known = unlistedUpstreams(guard, agent).length === 0;
+    const coverage = [`${checked} of ${plural(writing, "writing tool")} read back`, meter(checked, writing, "good")];
+    const page = withQuery(pathTo("agents", id), { period: period.key });
     return html`<li>
-      <a href="${withQuery(pathTo("agents", id), { period: period.key })}">
-        <span><strong>${id}</strong><span class="muted">${plural(tools.length, "tool")}</span></span>
-        <span
-          >${writing.length > 0 ? [coverage, meter(checked.length, writing.length, "good")] : "It cannot write"}</span
-        >
-        <span
-          >${count > 0 && `${verifiedShare(writesOf(id))} verified`}<span class="muted"
-            >${plural(count, "write")}</span
-          ></span
-        >
-      </a>
+      <span
+        >${link(page, html`<strong>${id}</strong>`)}<span class="muted"
+          >${known && plural(tools.length, "tool")}</span
+        ></span
+      >
+      <span>${known ? (writing > 0 ? coverage : "It cannot write") : "Not all of its tools are known"}</span>
+      <span
+        >${count > 0 && `${verifiedShare(writesOf(id))} verified`}<span class="muted"
+          >${link(callsIn(period, { agent: id, kind: "sent" }), plural(count, "write"))}</span
+        ></span
+      >
     </li>`;
   });
   if (items.length === 0) return note("No agent has called yet.");

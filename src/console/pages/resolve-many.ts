@@ -1,11 +1,13 @@
 import { Refusal } from "../../base/refusal.js";
+import { callsDigest } from "../../guard/incidents/resolve.js";
 import { listIncidents } from "../../store/records.js";
 import { html } from "../html.js";
-import { withQuery } from "../links.js";
+import { pathTo, withQuery } from "../links.js";
 import { type Action, choice, type Page } from "../page.js";
-import { card, empty, heading, hidden, note } from "../parts/blocks.js";
+import { card, dotted, empty, heading, hidden, link, note } from "../parts/blocks.js";
 import { reasonField, reasonIn } from "../parts/reason.js";
 import { ago } from "../parts/words.js";
+import { subjectOf } from "./incidents.js";
 
 const MAX_LISTED = 500;
 const PICKED = "pick:";
@@ -24,7 +26,8 @@ export const resolveMany: Action = async ({ guard, who }, form) => {
   const resolution = choice(form, "resolution", ["applied", "not_applied", "accepted"]);
   const ids = Object.keys(form).flatMap((name) => (name.startsWith(PICKED) ? [name.slice(PICKED.length)] : []));
   if (!resolution || ids.length === 0) throw new Refusal("invalid", "Choose at least one incident, and a resolution.");
-  const { resolved, refused } = await guard.resolveMany(ids, who, resolution, reasonIn(form));
+  const seen = new Map(ids.map((id) => [id, form[PICKED + id] ?? ""]));
+  const { resolved, refused } = await guard.resolveMany(ids, who, resolution, reasonIn(form), seen);
   if (refused[0])
     throw new Refusal(
       "conflict",
@@ -33,18 +36,30 @@ export const resolveMany: Action = async ({ guard, who }, form) => {
 };
 
 /** It does not refresh, so that nothing joins the list between reading it and resolving it. */
-export const resolveManyPage: Page = async ({ guard, query, csrf, nowMs }) => {
+export const resolveManyPage: Page = async (visit) => {
+  const { guard, query, csrf, nowMs } = visit;
   const { items, next } = await listIncidents(guard, { status: "open", limit: MAX_LISTED });
   const { outage } = query;
   const listed = items.filter((incident) => outage === undefined || incident.outage?.id === outage);
   const title = outage === undefined ? "Resolve several incidents" : "Resolve an outage's incidents";
-  const picks = listed.map(
-    ({ id, summary, agent, createdAt }) =>
-      html`<label class="option">
-        <input type="checkbox" name="${PICKED}${id}" ${outage !== undefined && html`checked`} />
-        <strong>${summary}</strong><span>${[agent, ago(createdAt, nowMs)].map((part) => html`${part} `)}</span>
-      </label>`,
-  );
+  const picks = listed.map(async (incident) => {
+    const { id, summary, agent, createdAt } = incident;
+    const about = [
+      await subjectOf(visit, incident),
+      agent,
+      ago(createdAt, nowMs),
+      incident.calls?.[1] && link(pathTo("incidents", id), "Its calls"),
+    ];
+    return html`<label class="option">
+      <input
+        type="checkbox"
+        name="${PICKED}${id}"
+        value="${callsDigest(incident)}"
+        ${outage !== undefined && html`checked`}
+      />
+      <strong>${summary}</strong><span>${dotted(about)}</span>
+    </label>`;
+  });
   const resolutions = RESOLUTIONS.map(
     ([resolution, name, consequence]) =>
       html`<label class="option">
@@ -56,7 +71,7 @@ export const resolveManyPage: Page = async ({ guard, query, csrf, nowMs }) => {
     ${hidden("csrf", csrf)}
     <fieldset>
       <legend>Which incidents</legend>
-      ${picks}
+      ${await Promise.all(picks)}
     </fieldset>
     ${next !== undefined && note(`Only the newest ${MAX_LISTED} open incidents were looked at.`)}
     <fieldset>

@@ -41,7 +41,7 @@ export const runPage: Page = async (visit) => {
     ...(next ? [] : [ending(run)]),
   ]);
   const top = recordHeading({
-    back: ["runs", "Runs"],
+    back: [withQuery("runs", { ...query, cursor: undefined }), "Runs"],
     badges: badge(RUN[runOutcome(run)]),
     title: runTitle(run),
     about: [verdict && plural(verdict.calls, "call"), ago(createdAt, nowMs)],
@@ -51,11 +51,14 @@ export const runPage: Page = async (visit) => {
     pager(pathTo("runs", id), query, next, "Later calls"),
     verdict && card("Why it did not pass", findings(verdict.findings, "The run")),
     statementCard(verdict?.statement),
-    card("What these calls changed", items.filter(wasReadBack).map(changes)),
+    card(
+      "What these calls changed",
+      items.filter(wasReadBack).map((call) => changes(call)),
+    ),
   ];
   const about = details({
     Run: code(id),
-    Agent: link(withQuery("runs", { agent: agent.id }), agent.id),
+    Agent: link(pathTo("agents", agent.id), agent.id),
     Opened: exactly(createdAt),
     Finished: finishedAt && `after ${took(finishedAt - createdAt)}`,
     Calls: link(withQuery("calls", { run: id }), "Filter its calls"),

@@ -12,6 +12,8 @@ const NOBODY = banner(
 );
 
 function purposeOf(next: string): string {
+  if (/[?&]unsent=/.test(next))
+    return "Your sign-in had ended, so what you sent was not recorded. Sign in to send it again.";
   if (next.startsWith("approvals/")) return "Sign in to see the hold that you were sent.";
   if (next.startsWith("incidents/")) return "Sign in to see the incident that you were sent.";
   if (next.startsWith("connections")) return "Sign in to connect your own account.";

@@ -67,8 +67,8 @@ export function banner(look: Omit<Status, "label">, title: Content, detail?: Con
   </div>`;
 }
 
-export function alert(problem: string | undefined): Content {
-  return problem && html`<div role="alert">${banner({ tone: "bad", icon: "alert" }, problem)}</div>`;
+export function alert(problem: string | undefined, detail?: Content): Content {
+  return problem && html`<div role="alert">${banner({ tone: "bad", icon: "alert" }, problem, detail)}</div>`;
 }
 
 export function empty(sign: Icon, title: string, detail: Content): Html {

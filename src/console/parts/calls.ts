@@ -6,9 +6,9 @@ import { describeFinding } from "../../verify/describe-finding.js";
 import { type Content, html, joined } from "../html.js";
 import { pathTo } from "../links.js";
 import { banner, card, code, link, note, type Step, steps } from "./blocks.js";
-import { wasReadBack } from "./changes.js";
+import { historyPath, wasReadBack } from "./changes.js";
 import { badge, INCIDENT, isRunning, status, statusOf } from "./status.js";
-import { fields, collapsed, argumentsSummary, isTruncated, leftOut, MAX_ROWS } from "./values.js";
+import { fields, collapsed, argumentsSummary, isTruncated, leftOut, MAX_ROWS, multiline } from "./values.js";
 import { ago, span, spaced, timeOfDay, took } from "./words.js";
 
 export const REPEAT = badge(status("repeat", "plain", "repeat"));
@@ -56,18 +56,23 @@ function headline(call: Call): string {
 
 const REJECTIONS = {
   refused: "A person rejected it.",
-  expired: "Nobody approved it in time.",
+  expired: "It expired before it had all its approvals.",
   stale: "The record, the tool or its server had changed by the time it could run.",
   withdrawn: "The hold was withdrawn.",
 };
 
 /** The particular reason behind its outcome, if it has one. */
-function reasonFor(call: Call): string | undefined {
+function reasonFor(call: Call): Content {
   const [finding] = call.findings;
   const denial = call.outcome === "denied" ? enforced(call.rules).find(({ then }) => then === "deny") : undefined;
-  const text = denial?.message ?? denial?.error ?? call.why ?? call.upstreamError;
+  const text =
+    denial?.message ??
+    denial?.error ??
+    (denial && `The rule "${denial.id}" does not allow it.`) ??
+    call.why ??
+    call.upstreamError;
   const reason = finding ? describeFinding(finding) : text;
-  return reason && cut(reason, 600);
+  return reason && multiline(cut(reason, 600));
 }
 
 export function outcomeBanner(call: Call): Content {
@@ -103,7 +108,8 @@ export function facts(call: Call): Content {
   const all = Object.entries(call.facts);
   const answers = all.slice(0, MAX_ROWS).map(([key, fact]) => {
     const answer = "value" in fact ? fields(fact.value) : note(`It failed: ${cut(fact.error, 2000)}`);
-    return collapsed(code(cut(key, 300)), answer);
+    const history = historyPath(key);
+    return collapsed(code(cut(key, 300)), [answer, history && note(link(history, "The history of this record"))]);
   });
   return all.length > 0 && [answers, leftOut(all.length, "fact")];
 }

@@ -4,24 +4,30 @@ import type { Call } from "../../model/call.js";
 import type { Evidence, Preview } from "../../model/evidence.js";
 import type { Incident } from "../../model/incident.js";
 import type { RunFinding } from "../../model/run.js";
+import { REDACTED } from "../../redaction/fields.js";
+import { isNamedRecord } from "../../store/search/words.js";
 import { differences, same } from "../../verify/compare.js";
 import { listChange } from "../../verify/items.js";
 import { leaves, overlaps, valueAt } from "../../verify/paths.js";
 import { type Content, type Html, html } from "../html.js";
-import { code, note } from "./blocks.js";
+import { withQuery } from "../links.js";
+import { code, link, note } from "./blocks.js";
 import { fieldName, fields, collapsed, leftOut, MAX_ROWS, value } from "./values.js";
 import { plural } from "./words.js";
 
-type Row = { path: string; before?: Json; after?: Json; wrong?: boolean };
+/** A longer name would not fit in an address. */
+const MAX_LINKED_LENGTH = 1000;
+
+type Row = { path: string; before?: Json; after?: Json; wrong?: boolean; hidden?: boolean };
 
 /** Two values of each field, side by side. */
 function comparison(heads: [string, string], rows: readonly Row[]): Html {
   const lines = rows.slice(0, MAX_ROWS).map(
-    ({ path, before, after, wrong }) =>
-      html`<tr class="${wrong ? "fault" : same(before ?? null, after ?? null) ? "same" : "change"}">
+    ({ path, before, after, wrong, hidden }) =>
+      html`<tr class="${wrong ? "fault" : !hidden && same(before ?? null, after ?? null) ? "same" : "change"}">
         <th scope="row">${path === "" ? "record" : fieldName(path)}</th>
         <td>${value(before)}</td>
-        <td>${value(after)}</td>
+        <td>${hidden ? "changed; its value is redacted" : value(after)}</td>
       </tr>`,
   );
   return html`<table class="comparison">
@@ -37,9 +43,14 @@ function comparison(heads: [string, string], rows: readonly Row[]): Html {
     ${leftOut(rows.length, "field")}`;
 }
 
+export function historyPath(name: string): string | undefined {
+  return isNamedRecord(name) && name.length <= MAX_LINKED_LENGTH ? withQuery("records", { record: name }) : undefined;
+}
+
 function record(name: string, what: Content, content?: Content): Html {
+  const path = historyPath(name);
   return html`<div class="record">
-    <h3>${code(cut(name, 300))} <span>${what}</span></h3>
+    <h3>${path ? link(path, code(cut(name, 300))) : code(cut(name, 300))} <span>${what}</span></h3>
     ${content}
   </div>`;
 }
@@ -79,26 +90,44 @@ export function previews(all: readonly Preview[], [present, future]: [string, st
 export const wasReadBack = ({ evidence }: Call): boolean => evidence.some(({ after }) => after !== undefined);
 
 /** What was read before a write and after it. */
-export function changes(call: Call): Content {
+export function changes(call: Pick<Call, "evidence">, heads: [string, string] = ["Before", "After"]): Content {
   return limited(call.evidence, "record", (each) => {
     if (each.record === undefined || (each.before === undefined && each.after === undefined)) return undefined;
     const { record: name, before, after } = each;
     if (after === undefined)
       return record(name, "was read only before", collapsed("As it was", fields(before ?? null)));
     if (before === undefined) return record(name, "was read only afterwards", fields(after));
-    const whole = collapsed("The whole record afterwards", fields(after));
-    if (same(before, after))
+    const whole = collapsed(heads[1] === "After" ? "The whole record afterwards" : "All that was read", fields(after));
+    const visible = differences(before, after);
+    const hidden = (isObject(before) && isObject(after) ? each.changed : [])
+      .filter(
+        (path) =>
+          path !== "" &&
+          !overlaps(
+            visible.map((row) => row.path),
+            path,
+          ),
+      )
+      .map((path) => ({ path, before: REDACTED, hidden: true }));
+    if (same(before, after) && hidden.length === 0)
       return record(name, each.changed.length > 0 ? "changed only in what is redacted" : "did not change", whole);
     if (after === null) return record(name, "was deleted", item("removed", before));
     if (before === null && isObject(after)) return record(name, "was created", item("added", after));
-    if (Array.isArray(before) && Array.isArray(after)) return listChanges(name, before, after, each, whole);
+    if (Array.isArray(before) && Array.isArray(after)) return listChanges(name, before, after, each, heads, whole);
     const faults = each.findings.map(({ path }) => path);
-    const rows = differences(before, after).map((row) => ({ ...row, wrong: overlaps(faults, row.path) }));
-    return record(name, "changed", [comparison(["Before", "After"], rows), whole]);
+    const rows = [...visible, ...hidden].map((row) => ({ ...row, wrong: overlaps(faults, row.path) }));
+    return record(name, "changed", [comparison(heads, rows), whole]);
   });
 }
 
-function listChanges(name: string, before: Json[], after: Json[], { lasting }: Evidence, whole: Html): Html {
+function listChanges(
+  name: string,
+  before: Json[],
+  after: Json[],
+  { lasting }: Evidence,
+  heads: [string, string],
+  whole: Html,
+): Html {
   const key = lasting.find((each) => each.kind === "item")?.key ?? "id";
   const { added, removed, edited } = listChange(before, after, key);
   const what = [
@@ -109,7 +138,7 @@ function listChanges(name: string, before: Json[], after: Json[], { lasting }: E
   return record(name, what.filter(Boolean).join(" and ") || "changed", [
     limited(added, "item", (each) => item("added", each)),
     limited(removed, "item", (each) => item("removed", each)),
-    edits.length > 0 && comparison(["Before", "After"], edits),
+    edits.length > 0 && comparison(heads, edits),
     whole,
   ]);
 }
@@ -128,7 +157,7 @@ const FINDINGS: Record<Finding["kind"], string> = {
 };
 
 /** What was expected, beside what the system of record has. Findings of one kind about one record share a table. */
-export function findings(all: readonly Finding[], otherwise = "The record"): Content {
+export function findings(all: readonly Finding[], otherwise = "The record", actual = "Actual"): Content {
   const groups = new Map<string, { subject: string; kind: Finding["kind"]; members: RunFinding[] }>();
   for (const finding of all) {
     const member: RunFinding = { message: "", ...finding };
@@ -142,7 +171,7 @@ export function findings(all: readonly Finding[], otherwise = "The record"): Con
     const rows = members.flatMap(faultRows).map((row) => ({ ...row, wrong: true }));
     const remarks = [...new Set(members.flatMap(({ message, error }) => [message, error ?? ""]))].filter(Boolean);
     return record(subject, FINDINGS[kind], [
-      rows.length > 0 && comparison(["Expected", "Actual"], rows),
+      rows.length > 0 && comparison(["Expected", actual], rows),
       limited(remarks, "finding", (text) => html`<p class="remark">${cut(text, 2000)}</p>`),
     ]);
   });

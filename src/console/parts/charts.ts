@@ -10,8 +10,19 @@ import { exactly, number } from "./words.js";
 
 // Sizes are SVG attributes, because the Content-Security-Policy allows no inline style.
 
-/** From the bottom of a bar to its top. `held` is no final answer, and is not counted. */
-const STACKED: Outcome[] = ["ok", "verified", "unverified", "denied", "rejected", "failed", "unknown", "mismatch"];
+/** From the bottom of a bar to its top. */
+const STACKED: Outcome[] = [
+  "ok",
+  "verified",
+  "unverified",
+  "held",
+  "deferred",
+  "denied",
+  "rejected",
+  "failed",
+  "unknown",
+  "mismatch",
+];
 
 const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact" });
 const DAY = new Intl.DateTimeFormat("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
@@ -71,13 +82,13 @@ export function meter(part: number, whole: number, tone: "good" | "plain" = "pla
 }
 
 /** The largest few, each with a bar against the first. */
-export function ranking(all: readonly { name: Content; count: number }[]): Content {
-  const items = all
-    .slice(0, 6)
-    .map(
-      ({ name, count }) =>
-        html`<li><span>${name}</span><b>${number(count)}</b>${meter(count, all[0]?.count ?? 0)}</li>`,
-    );
+export function ranking(all: readonly { name: Content; count: number; path: string }[], most = 6): Content {
+  const items = all.slice(0, most).map(
+    ({ name, count, path }) =>
+      html`<li>
+        <a href="${path}"><span>${name}</span> <b>${number(count)}</b>${meter(count, all[0]?.count ?? 0)}</a>
+      </li>`,
+  );
   return (
     all.length > 0 &&
     html`<ol class="ranking">

@@ -1,6 +1,7 @@
 import { READERS } from "../../model/receipt.js";
 import { ASSETS } from "../assets.js";
-import { countWaiting, MAX_COUNTED } from "../figures.js";
+import { countOpenIncidents, MAX_COUNTED } from "../figures.js";
+import { isMine, pendingHolds } from "../holds.js";
 import { type Content, html } from "../html.js";
 import { hasRole, isApprover, type View, type Visit } from "../page.js";
 import { alert, banner, hidden } from "./blocks.js";
@@ -19,11 +20,14 @@ const SHADOW = banner(
 
 /** Puts the navigation around a page. `here` is its address, and `refused` why its form was not accepted. */
 export async function withLayout(view: View, visit: Visit, here: string, refused: string | undefined): Promise<View> {
-  const { db, who, csrf, guard } = visit;
-  const holds = isApprover(who) ? await countWaiting(db, "approvals") : undefined;
+  const { db, who, csrf, guard, unsentReason } = visit;
+  const holds = isApprover(who) ? (await pendingHolds(visit)).filter((each) => isMine(each, visit)).length : undefined;
   const reads = hasRole(who, READERS);
-  const incidents = reads ? await countWaiting(db, "incidents") : 0;
-  const [section] = here.replace(/^agents.*/, "").split(/[/?]/);
+  const incidents = reads ? await countOpenIncidents(db) : 0;
+  const [section] = here
+    .replace(/^agents.*/, "")
+    .replace(/^records/, "calls")
+    .split(/[/?]/);
   const item = (path: string, name: string, sign: Icon, count?: Content): Content =>
     html`<a href="${path || "./"}" aria-current="${path === section ? "page" : "false"}"
       >${icon(sign)}<span>${name}</span>${count}</a
@@ -47,7 +51,7 @@ export async function withLayout(view: View, visit: Visit, here: string, refused
     </header>
     <main id="main" class="stack">
       <div id="connection" class="connection" role="status"></div>
-      ${guard.settings.mode === "shadow" && SHADOW}${alert(refused && `Nothing was done. ${refused}`)}${view.body}
+      ${guard.settings.mode === "shadow" && SHADOW}${alert(refused && `Nothing was done. ${refused}`, unsentReason && `You wrote: ${unsentReason}`)}${view.body}
     </main>`;
   return { ...view, body, title: holds ? `(${shown(holds)}) ${view.title}` : view.title };
 }

@@ -15,7 +15,10 @@ export type Period = { key: string; name: string; bars: number; ticks: number; b
 
 /** Whole bars of the chart, the last of which is still filling. */
 export function periodOf({ query, nowMs }: Visit): Period {
-  const key = choice(query, "period", KEYS) ?? "24h";
+  return periodNamed(choice(query, "period", KEYS) ?? "24h", nowMs);
+}
+
+export function periodNamed(key: keyof typeof PERIODS, nowMs: number): Period {
   const { bars, barMs } = PERIODS[key];
   return { key, ...PERIODS[key], sinceMs: (Math.floor(nowMs / barMs) - bars + 1) * barMs };
 }

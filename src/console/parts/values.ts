@@ -28,6 +28,11 @@ export function value(json: Json | undefined, longest = MAX_VALUE_LENGTH): Html 
   return html`<span class="value ${look}">${joined(lines, html`<br />`)}</span>`;
 }
 
+/** Our own messages, which may have several lines. */
+export function multiline(text: string): Content {
+  return joined(text.split("\n"), html`<br />`);
+}
+
 /** The agent may choose field names too, and an unusual one could mislead. */
 const quoted = (name: string): string => (/^[\w-]+$/.test(name) ? name : JSON.stringify(name));
 

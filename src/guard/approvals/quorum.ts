@@ -8,11 +8,15 @@ export function counts({ approvers }: { approvers?: readonly string[] | undefine
 }
 
 export function isMet(requirement: Requirement, votes: readonly Vote[]): boolean {
+  return votesToward(requirement, votes) >= requirement.quorum;
+}
+
+export function votesToward(requirement: Requirement, votes: readonly Vote[]): number {
   const given = votes.filter(
     ({ decision, by, roles, own }) =>
       decision === "approve" && (own ? requirement.confirm : counts(requirement, { id: by, roles })),
   );
-  return new Set(given.map(({ by }) => by)).size >= requirement.quorum;
+  return new Set(given.map(({ by }) => by)).size;
 }
 
 /** Whether the hold asks this person to confirm their own call. */

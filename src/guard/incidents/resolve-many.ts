@@ -16,11 +16,12 @@ export async function resolveIncidents(
   by: Identity,
   resolution: Resolution,
   reason?: string,
+  shown?: ReadonlyMap<string, string>,
 ): Promise<ManyResolved> {
   const result: ManyResolved = { resolved: [], refused: [] };
   for (const id of new Set(ids)) {
     try {
-      result.resolved.push(await resolveIncident(deps, id, by, resolution, reason));
+      result.resolved.push(await resolveIncident(deps, id, by, resolution, reason, shown?.get(id)));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       result.refused.push({ id, message: error.message });

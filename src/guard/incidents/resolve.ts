@@ -1,3 +1,4 @@
+import { sha256 } from "../../base/json.js";
 import { Refusal } from "../../base/refusal.js";
 import type { Call } from "../../model/call.js";
 import type { Incident } from "../../model/incident.js";
@@ -9,13 +10,19 @@ import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
 import { closeIncident } from "../lifecycle/incidents.js";
 
-/** A person's decision on an incident. It ends the rechecks of its calls and frees their locks. */
+export const callsDigest = ({ calls = [] }: Incident): string => sha256(calls.join()).slice(0, 16);
+
+/**
+ * A person's decision on an incident. It ends the rechecks of its calls and frees their locks.
+ * `shown` is the `callsDigest` of what they looked at, so that a call that joined later is not settled unseen.
+ */
 export function resolveIncident(
   deps: LifecycleDeps,
   id: string,
   by: Identity,
   resolution: Resolution,
   reason?: string,
+  shown?: string,
 ): Promise<Incident> {
   return deps.store.write(async (tx) => {
     // A call's row is locked before its incident's, as everywhere else.
@@ -29,6 +36,11 @@ export function resolveIncident(
       throw new Refusal("forbidden", "Nobody resolves an incident about their own call.");
     if (incident.status !== "open")
       throw new Refusal("conflict", `This incident is resolved already (${incident.resolution}).`);
+    if (shown !== undefined && incident.calls && shown !== callsDigest(incident))
+      throw new Refusal(
+        "conflict",
+        "Its calls have changed since the page was shown. Look at them all, then resolve it.",
+      );
     for (const call of calls) await commit(deps, tx, call, { type: "resolved", resolution });
     return closeIncident(deps, tx, incident, { resolution, resolvedBy: by.id, ...(reason && { reason }) });
   });

@@ -1,5 +1,5 @@
 import type { Call } from "../../model/call.js";
-import { isSuccess, type Outcome } from "../../model/receipt.js";
+import { type Action, isSuccess, type Outcome } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
 
 /** What a call or run is, beyond its columns. The overview counts each tag, and a list can be filtered by one. */
@@ -7,7 +7,12 @@ export type Tag = [metric: string, key: string];
 
 export const CALL_KINDS = ["sent", "false_success", "prevented", "lost_reply"] as const;
 
-export const ruleKey = (id: string, then: string): string => `${then}:${id}`;
+const ruleKey = (id: string, then: string): string => `${then}:${id}`;
+
+export function parseRuleKey(key: string): { id: string; then: Action } {
+  const colon = key.indexOf(":");
+  return { id: key.slice(colon + 1), then: key.slice(0, colon) as Action };
+}
 
 function mayHaveWritten(outcome: Outcome): boolean {
   return ["verified", "unverified", "mismatch", "unknown"].includes(outcome);
@@ -21,8 +26,10 @@ export function tagsOfCall(call: Call): Tag[] {
   if (call.attempts.length > 0 && call.class !== undefined && call.class !== "ok" && call.class !== "empty")
     tags.push(["error", call.class]);
   if (call.effect === "read") return tags;
-  if (mayHaveWritten(call.outcome)) tags.push(["kind", "sent"]);
-  if (call.outcome === "mismatch" && call.delivery === "accepted") tags.push(["kind", "false_success"]);
+  const foundNotApplied = call.resolution === "not_applied" && call.attempts.length > 0;
+  if (mayHaveWritten(call.outcome) || foundNotApplied) tags.push(["kind", "sent"]);
+  if ((call.outcome === "mismatch" || foundNotApplied) && call.delivery === "accepted")
+    tags.push(["kind", "false_success"]);
   if (isSuccess(call.outcome) && call.delivery !== "accepted") tags.push(["kind", "lost_reply"]);
   return tags;
 }
