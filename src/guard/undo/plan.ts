@@ -51,7 +51,9 @@ export async function planUndo(
   if ("error" in checks) return { why: `Its checks could not be loaded: ${checks.error}.` };
   const write = { call, checks };
   if (call.rehearsal) {
-    const planned = await planRowUndo(write, call.rehearsal, () => takenBackSince(deps, call, assumeUndone));
+    const planned = await planRowUndo(write, call.rehearsal, () =>
+      laterUndone(deps, call, assumeUndone).then(evidenceOf),
+    );
     if ("why" in planned) return { ...planned, ...shown(deps, call, [], planned) };
     return { write, tool: call.tool, readings: [], evidence: [], ...planned };
   }
@@ -117,26 +119,25 @@ async function whyChanged(
   readings: Reading[],
   assumeUndone: ReadonlySet<string>,
 ): Promise<Refused | undefined> {
-  const conflicts = (takenBack: Evidence[]) =>
-    readings.flatMap(({ footprint, now }) => conflictsOf(footprint, now, takenBack));
+  const conflicts = (takenBack: Evidence[], undoneFirst?: Evidence[]) =>
+    readings.flatMap(({ footprint, now }) => conflictsOf(footprint, now, takenBack, undoneFirst));
   if (conflicts([]).length === 0) return undefined;
-  const findings = conflicts(await takenBackSince(deps, call, assumeUndone));
+  const later = await laterUndone(deps, call, assumeUndone);
+  const findings = conflicts(evidenceOf(later), evidenceOf(later.filter(({ id }) => assumeUndone.has(id))));
   return findings.length > 0 ? { why: "Its record has changed since.", findings } : undefined;
 }
 
-/** The evidence, in order, of the run's later writes that have been undone, and of their undos. */
-async function takenBackSince(
-  { store }: GuardDeps,
-  call: Call,
-  assumeUndone: ReadonlySet<string>,
-): Promise<Evidence[]> {
+const evidenceOf = (calls: Call[]): Evidence[] => calls.flatMap(({ evidence }) => evidence);
+
+/** The run's later writes that have been undone, and their undos, in order. */
+async function laterUndone({ store }: GuardDeps, call: Call, assumeUndone: ReadonlySet<string>): Promise<Call[]> {
   const later: Call[] = [];
   for await (const other of callsOfRun(store, call.run, "writes")) {
     const takenBack = other.undoneBy !== undefined || assumeUndone.has(other.id);
     const isUndo = other.undoOf !== undefined && other.outcome === "verified";
     if ((takenBack || isUndo) && (other.sentAt ?? 0) >= (call.sentAt ?? 0)) later.push(other);
   }
-  return later.sort((a, b) => (a.sentAt ?? 0) - (b.sentAt ?? 0)).flatMap((each) => each.evidence);
+  return later.sort((a, b) => (a.sentAt ?? 0) - (b.sentAt ?? 0));
 }
 
 async function render(

@@ -10,21 +10,29 @@ type Conflict = Pick<Finding, "path" | "expected" | "actual" | "message">;
 
 /**
  * Where a record is no longer as the write left it. `takenBack` is the evidence, in order, of later writes that have
- * been undone and of their undos: what those did, such as moving a timestamp, is nobody else's change.
+ * been undone and of their undos: what those did, such as moving a timestamp, is nobody else's change. A field
+ * that the write set must be as it left it all the same, but for the writes that a preview takes as `undoneFirst`.
  */
-export function conflictsOf(footprint: Footprint, now: Json, takenBack: readonly Evidence[]): Finding[] {
+export function conflictsOf(
+  footprint: Footprint,
+  now: Json,
+  takenBack: readonly Evidence[],
+  undoneFirst: readonly Evidence[] = [],
+): Finding[] {
+  const set = footprint.fields.flatMap(({ path }) => path || []);
   const { record, part } = footprint.evidence;
   const { key } = footprint.check;
   const changedSince = (left: Json, current: Json): Conflict[] => {
     const id = idOf(left, key);
-    const steps = takenBack.filter(
-      (each) =>
-        (each.record === record && each.part === part) || (id !== undefined && idOf(each.before ?? null, key) === id),
-    );
+    const stepsFor = (path: string): Evidence[] =>
+      (overlaps(set, path) ? undoneFirst : takenBack).filter(
+        (each) =>
+          (each.record === record && each.part === part) || (id !== undefined && idOf(each.before ?? null, key) === id),
+      );
     return differences(left, current)
       .filter((each) => !isReordering(each, footprint.evidence))
       .map(({ path, before = null, after = null }) => ({ path, expected: before, actual: after }))
-      .filter(({ path, expected, actual }) => !same(follow(steps, path, expected), actual));
+      .filter(({ path, expected, actual }) => !same(follow(stepsFor(path), path, expected), actual));
   };
   const conflicts =
     footprint.added.length > 0
