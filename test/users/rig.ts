@@ -35,7 +35,7 @@ export async function proxy(wiki: object, config: object = {}, dir = project()) 
   const guard = await openGuard(settings, loadRulebook(settings), { log });
   const server = await startServer(guard, log, () => guard.start());
   const stop = () => Promise.all([server.close(), guard.stop()]);
-  onTestFinished(async () => void (await stop()));
+  onTestFinished(() => stop().then(() => undefined));
   const { url } = server;
 
   async function client(key: string) {

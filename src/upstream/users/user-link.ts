@@ -142,7 +142,9 @@ export class UserLink {
     return {
       kind: "mcp",
       name: this.upstream.name,
-      start: async () => void (this.session?.client.health().up || (await this.ready())),
+      start: async () => {
+        if (!this.session?.client.health().up) await this.ready();
+      },
       close: () => this.close(),
       health: () => this.health(),
       tools: () => this.tools,
