@@ -41,7 +41,9 @@ function startDbhub(url: string): Promise<Contender> {
   return start("DBHub", (port) => [
     `--import=${join(ROOT, "bench/loopback.mjs")}`,
     join(ROOT, "node_modules/@bytebase/dbhub/dist/index.js"),
-    ...["--transport", "http", "--port", port, "--dsn", url],
+    "--transport=http",
+    `--port=${port}`,
+    `--dsn=${url}`,
   ]);
 }
 

@@ -36,12 +36,21 @@ export async function relayTo(url: string) {
 }
 
 /** The built proxy in front of a new database, `shop`. */
-export async function shop(schema: string, policy: object = {}, upstream: object = {}, config: object = {}) {
+export async function shop(
+  schema: string,
+  policy: object = {},
+  upstream: object = {},
+  { config = {}, role = "" } = {},
+) {
   const url = await freshDatabase();
   await query(url, schema);
   const relay = await relayTo(url);
   const proxy = await serve(
-    { upstreams: { shop: { sql: relay.url, tools: true, ...upstream } }, policies: ["policy.yaml"], ...config },
+    {
+      upstreams: { shop: { sql: relay.url + (role && `?options=-crole%3D${role}`), tools: true, ...upstream } },
+      policies: ["policy.yaml"],
+      ...config,
+    },
     { "policy.yaml": { allow: ["shop.*"], ...policy } },
   );
   let agent = await overHttp(proxy);

@@ -1,4 +1,4 @@
-import type { FactTable } from "../../expr/facts.js";
+import { type FactTable, ROW_FACTS } from "../../expr/facts.js";
 import type { Call, EarlyResult } from "../../model/call.js";
 import type { Trial } from "../../model/rows.js";
 import { fieldsBelow } from "../../redaction/fields.js";
@@ -84,8 +84,8 @@ function redactedColumns({ access, tool }: CallContext, call: Call): string[] {
   return [...new Set([...fields, ...fieldsBelow(fields, textOf(call.args.sql))])];
 }
 
-function withoutRows({ changes: _, side_effects: __, ...facts }: FactTable): FactTable {
-  return facts;
+function withoutRows(facts: FactTable): FactTable {
+  return Object.fromEntries(Object.entries(facts).filter(([key]) => !ROW_FACTS.some((name) => name === key)));
 }
 
 function stopFor({ deps }: CallContext, notRun: NotRun): EarlyResult {

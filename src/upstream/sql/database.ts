@@ -1,14 +1,13 @@
 import { LRUCache } from "lru-cache";
-import { isObject, type Json, type JsonObject } from "../../base/json.js";
+import type { Json, JsonObject } from "../../base/json.js";
 import type { ToolDefinition } from "../../base/mcp.js";
-import { messageOf } from "../../base/problem.js";
 import type { SqlToolsUpstream } from "../../config/settings.js";
 import type { RowTable, Trial } from "../../model/rows.js";
 import { loadParser, MAX_SQL_LENGTH, type Parsed } from "../../sql/parser.js";
-import { statementFor, StatementRefused, type StatementTool } from "../../sql/statement.js";
+import { statementFor, type StatementTool } from "../../sql/statement.js";
 import { SQL_TOOLS } from "../../sql/tools.js";
-import { textOf } from "../../sql/tree.js";
-import { type Failure, lost, neverLeft } from "../attempt.js";
+import { fieldsOf, textOf } from "../../sql/tree.js";
+import { lost } from "../attempt.js";
 import type { ConnectionDeps } from "../deps.js";
 import type { Attempt, CallOptions, ToolProvider } from "../provider.js";
 import { postgresDriver } from "../records/postgres.js";
@@ -16,11 +15,12 @@ import { SqlSource } from "../records/sql.js";
 import type { NotRun, Rehearser } from "../rehearser.js";
 import { capture, type Captured } from "./capture.js";
 import { describeTables } from "./describe.js";
+import { describeError, failureOf, notRun, refusal } from "./failures.js";
 import { runQuery } from "./query.js";
 import { type Reach, reachOf } from "./reach.js";
 import { readRows } from "./read-rows.js";
 import { refuseRedactionBypass } from "./redaction.js";
-import { ConnectionLost, type Session, Sessions, sqlState } from "./sessions.js";
+import { type Session, Sessions, sqlState } from "./sessions.js";
 import { planWrite } from "./write-plan.js";
 
 type Inspected = { statement: Parsed; reach: Reach };
@@ -143,8 +143,8 @@ export class SqlDatabase extends SqlSource implements ToolProvider, Rehearser {
           const { statement, reach } = await this.inspect(session, "execute", args, redacted);
           const plan = planWrite(statement, reach);
           if (plan) return finish(session, await capture(session, plan, paramsOf(args), this.options.maxChanges));
-          const { relname } = isObject(statement.node.relation) ? statement.node.relation : {};
-          throw new MissingTable(`relation "${textOf(relname)}" does not exist (SQLSTATE 42P01)`);
+          const { relname } = fieldsOf(statement.node.relation);
+          throw new Error(`relation "${textOf(relname)}" does not exist (SQLSTATE 42P01)`);
         });
       } catch (error) {
         if (!CONFLICTS.includes(sqlState(error) ?? "") || conflicts === MAX_CONFLICTS) throw error;
@@ -171,8 +171,6 @@ export class SqlDatabase extends SqlSource implements ToolProvider, Rehearser {
   }
 }
 
-class MissingTable extends Error {}
-
 function paramsOf({ params }: JsonObject): Json[] {
   return Array.isArray(params) ? params : [];
 }
@@ -182,29 +180,4 @@ function answer(result: JsonObject): Attempt {
     end: "answered",
     result: { content: [{ type: "text", text: JSON.stringify(result) }], structuredContent: result },
   };
-}
-
-function refusal(message: string): Failure {
-  return { end: "rpc_error", error: { code: -32602, message } };
-}
-
-/** An error's detail is left out, since it quotes whole rows. */
-function describeError(error: unknown): string {
-  const state = sqlState(error);
-  return state === undefined ? messageOf(error) : `${messageOf(error)} (SQLSTATE ${state})`;
-}
-
-/** For an error before any COMMIT. The server has rolled back, or will. */
-function failureOf(error: unknown): Failure {
-  const message = describeError(error);
-  const state = sqlState(error);
-  if (error instanceof ConnectionLost || state?.startsWith("57P")) return neverLeft(message);
-  // A statement that ran out of time would do so again.
-  if (state === "57014" || state === "55P03") return { end: "timed_out", detail: message, unusable: true };
-  if (error instanceof StatementRefused || error instanceof RangeError) return refusal(message);
-  return { end: "rpc_error", error: { code: -32603, message } };
-}
-
-function notRun(error: unknown): NotRun {
-  return error instanceof StatementRefused ? { refused: error.message } : { failure: failureOf(error) };
 }
