@@ -21,7 +21,7 @@ const MOMENTS_PER_COMMIT = 40;
 const DAY_MS = 24 * HOUR_MS;
 
 /**
- * Fills an empty store with made-up calls, and their runs, approvals, incidents, tallies and audit entries, through the
+ * Fills an empty store with made-up calls, and their runs, approvals, incidents and audit entries, through the
  * store's own functions. They are spread over `days` up to now, and are the same for the same `seed`. The last day's
  * incidents stay open. Nothing is due, so a proxy on this store stays idle.
  */
@@ -88,7 +88,6 @@ async function addMoment(tx: Tx, count: number, dice: Dice, recent: boolean): Pr
     if (run === LONG_RUN) continue;
     const finished = runOf(run, agent, own, tx.now);
     await insertRun(tx, finished);
-    tx.count("run", finished.verdict?.passed ? "passed" : "failed");
   }
   await insertCalls(tx, calls);
   for (const call of calls) auditAnswer(tx, call);

@@ -1,8 +1,7 @@
-import { sql } from "kysely";
 import { entryHash } from "./audit-chain.js";
 import type { Db, Tables } from "./schema.js";
 import { deferred, insertAll, type Queryable, statement } from "./statement.js";
-import { HOUR_MS, type Recorded, type Tx } from "./transaction.js";
+import type { Recorded, Tx } from "./transaction.js";
 
 const PENDING_PAGE = 200;
 
@@ -14,40 +13,23 @@ export const saveMeta = deferred((db, { last_seq, audit_seq, audit_hash }: Meta)
   db.updateTable("meta").set({ last_seq, audit_seq, audit_hash }),
 );
 
-const addTally = deferred((db, { hour, metric, key, count }: Tables["tallies"]) =>
-  db
-    .insertInto("tallies")
-    .values({ hour, metric, key, count })
-    .onConflict((conflict) =>
-      conflict.columns(["metric", "key", "hour"]).doUpdateSet({ count: sql`tallies.count + excluded.count` }),
-    ),
-);
-
 export async function readMeta(on: Queryable): Promise<Meta> {
   const [meta] = (await selectMeta(on, {})).rows;
   if (!meta) throw new Error("the store's meta row is missing");
   return meta;
 }
 
-/** Chains the entries onto the log and adds up the counts. The caller saves `meta`, which this moves on. */
+/** Chains the entries onto the log. The caller saves `meta`, which this moves on. */
 export async function appendToLog(tx: Tx, meta: Meta, recorded: readonly Recorded[]): Promise<void> {
   const rows: Tables["audit"][] = [];
-  const tallies = new Map<string, Tables["tallies"]>();
-  for (const { at, entries, counts } of recorded) {
+  for (const { at, entries } of recorded) {
     for (const { type, data } of entries) {
       const entry = { seq: ++meta.audit_seq, at, type, data, prev: meta.audit_hash, hash: "" };
       meta.audit_hash = entry.hash = entryHash(entry);
       rows.push(entry);
     }
-    const hour = Math.floor(at / HOUR_MS) * HOUR_MS;
-    for (const [metric, key] of counts) {
-      const row = tallies.get(`${hour} ${metric} ${key}`);
-      if (row) row.count += 1;
-      else tallies.set(`${hour} ${metric} ${key}`, { hour, metric, key, count: 1 });
-    }
   }
   await insertAll(tx, "audit", rows);
-  for (const row of tallies.values()) await addTally(tx, row);
 }
 
 /** Moves a page of what transactions have left pending into the log. True if there may be more. */

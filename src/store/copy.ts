@@ -32,7 +32,6 @@ const KEYS: { [T in Exclude<keyof Tables, "meta" | "audit_pending" | "search_que
     search_terms: ["term", "seq"],
     search_entries: ["source", "seq"],
     figures: ["metric", "key", "hour"],
-    tallies: ["metric", "key", "hour"],
   };
 
 /** Atomically copies a snapshot of a store into an empty one. Returns each table's row count. */

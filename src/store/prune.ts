@@ -37,7 +37,6 @@ export async function pruneRecords(store: Store, beforeMs: number): Promise<numb
       .deleteFrom("messages")
       .where((is) => is.not(is.exists(is.selectFrom("runs").select("seq").whereRef("runs.id", "=", "messages.run"))))
       .execute();
-    await db.deleteFrom("tallies").where("hour", "<", beforeMs).execute();
   });
   return removed;
 }

@@ -59,7 +59,7 @@ export interface Tables {
   rulebooks: { hash: string; sources: string };
   outbox: { seq: number; channel: string; subject: string; due_at: number | null; doc: string };
   audit: { seq: number; at: number; type: string; data: string; prev: string; hash: string };
-  /** On PostgreSQL: the audit entries and counts of one transaction, until they are chained. */
+  /** On PostgreSQL: the audit entries of one transaction, until they are chained. */
   audit_pending: { seq: Generated<number>; doc: string };
   checkpoints: { seq: number; at: number; hash: string; public_key: string; signature: string };
   /** One user's credential for one upstream. `version` changes with its tokens, and whoever renews them has the lease. */
@@ -75,8 +75,6 @@ export interface Tables {
   figures: { metric: string; key: string; hour: number; count: number };
   /** The console's sign-ins. */
   sessions: { id: string; expires_at: number; doc: string };
-  /** Counts by the hour, so that an overview never reads the calls. */
-  tallies: { hour: number; metric: string; key: string; count: number };
 }
 
 export type Db = Kysely<Tables>;

@@ -60,7 +60,7 @@ export class Store {
     return this.engine.write(work, options);
   }
 
-  /** Puts every committed entry into the audit log and the tallies now. On PostgreSQL they otherwise follow within a second. */
+  /** Puts every committed entry into the audit log now. On PostgreSQL they otherwise follow within a second. */
   chainAudit(): Promise<void> {
     return this.engine.chainAudit();
   }

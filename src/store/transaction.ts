@@ -5,11 +5,10 @@ import type { Vault } from "./vault.js";
 
 export const HOUR_MS = 3_600_000;
 
-/** What one transaction adds to the audit log and the tallies. */
+/** What one transaction adds to the audit log. */
 export interface Recorded {
   at: number;
   entries: { type: string; data: string }[];
-  counts: [metric: string, key: string][];
 }
 
 export interface TxParts {
@@ -41,7 +40,7 @@ export class Tx {
 
   constructor(private readonly parts: TxParts) {
     ({ db: this.db, kind: this.kind, now: this.now, vault: this.vault } = parts);
-    this.recorded = { at: parts.now, entries: [], counts: [] };
+    this.recorded = { at: parts.now, entries: [] };
   }
 
   /**
@@ -78,19 +77,15 @@ export class Tx {
     this.recorded.entries.push({ type, data: JSON.stringify(maskRecord(data, this.parts.secrets)) });
   }
 
-  count(metric: string, key = ""): void {
-    this.recorded.counts.push([metric, key]);
-  }
-
   afterCommit(callback: () => void): void {
     this.callbacks.push(callback);
   }
 
   /** Returns a function that discards everything buffered after this point, for a job that is rolled back. */
   mark(): () => void {
-    const { entries, counts } = this.recorded;
-    const lengths = [entries.length, counts.length, this.callbacks.length] as const;
-    return () => ([entries.length, counts.length, this.callbacks.length] = lengths);
+    const { entries } = this.recorded;
+    const lengths = [entries.length, this.callbacks.length] as const;
+    return () => ([entries.length, this.callbacks.length] = lengths);
   }
 
   committed(): void {

@@ -1,3 +1,5 @@
+import { cut } from "../base/visible.js";
+import type { RunFinding } from "../model/run.js";
 import type { FaultRates } from "./faults.js";
 import { type Arm, type AttemptResult, FAILURE_KINDS, type FailureKind } from "./results.js";
 import { type Score, score } from "./score.js";
@@ -95,5 +97,11 @@ const ENDINGS = {
 };
 
 export function reasonsOf({ ending, findings }: AttemptResult): string[] {
-  return [...ENDINGS[ending], ...findings.map(({ message }) => message)];
+  return [...ENDINGS[ending], ...findings.map(withValues)];
+}
+
+function withValues({ kind, message, record = "", path, expected, actual }: RunFinding): string {
+  if (kind !== "end_state" || expected === undefined || actual === undefined) return message;
+  const [wanted, found] = [expected, actual].map((value) => cut(JSON.stringify(value), 300));
+  return `${message} (${path ? `${path} of ` : ""}${record}: expected ${wanted}, actual ${found})`;
 }

@@ -76,8 +76,6 @@ describe.skipIf(lacksPostgres())("replicas that race on PostgreSQL", () => {
     expect(await guard.store.snapshot((db) => verifyLog(db, { keys: [], kept: [] }))).toMatchObject({ ok: true });
     const types = (await guard.store.db.selectFrom("audit").select("type").execute()).map(({ type }) => type);
     expect(["call.journaled", "test"].map((type) => types.filter((each) => each === type).length)).toEqual([3, 3]);
-    const tallies = await guard.store.db.selectFrom("tallies").select("count").where("metric", "=", "write").execute();
-    expect(tallies.reduce((sum, { count }) => sum + count, 0)).toBe(3);
   });
 
   it("overspend no limit, and hold no more calls than may be pending", async () => {
@@ -175,7 +173,7 @@ describe.skipIf(lacksPostgres())("replicas that race on PostgreSQL", () => {
     const other = new pg.Client(url);
     await other.connect();
     onTestFinished(() => other.end());
-    await other.query("begin; select from meta for update; select from calls for update; lock audit, tallies");
+    await other.query("begin; select from meta for update; select from calls for update; lock audit, figures");
     expect((await call("credit", { id: "B", amount: 1 })).outcome).toBe("verified");
     await other.query("rollback");
     const answered = guard.store.db.selectFrom("audit").select("seq").where("type", "=", "call.answered");
@@ -184,7 +182,7 @@ describe.skipIf(lacksPostgres())("replicas that race on PostgreSQL", () => {
 
   it("chain what a dead process left pending", async () => {
     const { guard } = await replicas();
-    const doc = JSON.stringify({ at: 1, entries: [{ type: "orphan", data: "{}" }], counts: [] });
+    const doc = JSON.stringify({ at: 1, entries: [{ type: "orphan", data: "{}" }] });
     await guard.store.db.insertInto("audit_pending").values({ doc }).execute();
     await eventually(() =>
       guard.store.db.selectFrom("audit").select("seq").where("type", "=", "orphan").executeTakeFirst(),

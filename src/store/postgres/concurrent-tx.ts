@@ -34,10 +34,9 @@ export class ConcurrentTx extends Tx {
     return true;
   }
 
-  /** Stores its audit entries and counts in a row of their own, to be chained later. False if it has none. */
+  /** Stores its audit entries in a row of their own, to be chained later. False if it has none. */
   async storePending(): Promise<boolean> {
-    const { entries, counts } = this.recorded;
-    if (entries.length + counts.length === 0) return false;
+    if (this.recorded.entries.length === 0) return false;
     await insertAll(this, "audit_pending", [{ doc: JSON.stringify(this.recorded) }]);
     return true;
   }

@@ -13,6 +13,8 @@ export async function createSearchTables(db: Db, dialect: Dialect): Promise<void
     sql`create table search_terms (term bigint not null, seq bigint not null, primary key (term, seq)) ${clustered}`,
     sql`create table search_entries (source text not null, seq bigint not null, doc text not null,
       primary key (source, seq))`,
+    // Format 1 counted each call once, as it was first answered. `figures` follows every change.
+    sql`drop table tallies`,
     sql`create table figures (metric text not null, key text not null, hour bigint not null, count bigint not null,
       primary key (metric, key, hour)) ${clustered}`,
     sql`insert into search_queue (source, seq)
