@@ -71,6 +71,10 @@ type Preparation = {
   callerKey?: string;
   /** The identical write before it, which was refused and could still take effect. */
   retryOf?: string;
+  /** The agent's latest calls of this tool on this record whose refusal nothing proved, newest first. */
+  refusedBefore?: string[];
+  /** What it took of each limit, which it takes again if it lands after it has failed. */
+  shares?: readonly { key: string; amount: number }[];
   locks: string[];
   rules: RuleHit[];
   /** What the rules were evaluated on: `now`, the lookups' answers and what each limit had used. */

@@ -1,3 +1,4 @@
+import type { Json } from "../base/json.js";
 import type { EndState } from "../config/rulebook.js";
 import { condition, evaluate } from "../expr/evaluate.js";
 import { targetOf } from "../expr/target.js";
@@ -5,31 +6,40 @@ import { renderText } from "../expr/template.js";
 import type { Context, Expression, Names } from "../expr/types.js";
 import type { RunFinding } from "../model/run.js";
 
+/** Shows a condition without what is redacted. */
+type Quote = (condition: Json) => string;
+
+const inFull: Quote = (source) => (typeof source === "string" ? source : JSON.stringify(source));
+
 /** One finding for each requirement that is not met, or that cannot be evaluated. */
-export function endStateFindings(states: readonly EndState[], names: Names, context: Context): RunFinding[] {
-  return states.flatMap((state) => findingsOf(state, names, context));
+export function endStateFindings(
+  states: readonly EndState[],
+  names: Names,
+  context: Context,
+  quote = inFull,
+): RunFinding[] {
+  return states.flatMap((state) => findingsOf(state, names, context, quote));
 }
 
-function findingsOf(state: EndState, names: Names, context: Context): RunFinding[] {
+function findingsOf(state: EndState, names: Names, context: Context, quote: Quote): RunFinding[] {
   const applies = state.when ? condition(state.when, names, context) : { value: true };
   if ("error" in applies) return [errored(state, applies.error)];
   if (!applies.value) return [];
-  if (!state.forEach) return unmet(state, names, context);
+  if (!state.forEach) return unmet(state, names, context, quote);
 
   const items = evaluate(state.forEach, names, context);
   if ("error" in items) return [errored(state, items.error)];
   if (!Array.isArray(items.value)) return [errored(state, "its `for_each` is not a list")];
-  return items.value.flatMap((item) => unmet(state, names, { ...context, vars: { ...context.vars, item } }));
+  return items.value.flatMap((item) => unmet(state, names, { ...context, vars: { ...context.vars, item } }, quote));
 }
 
-function unmet(state: EndState, names: Names, context: Context): RunFinding[] {
+function unmet(state: EndState, names: Names, context: Context, quote: Quote): RunFinding[] {
   const met = condition(state.require, names, context);
   if ("error" in met) return [errored(state, met.error)];
   if (met.value) return [];
-  const { source } = state.require;
   const message = state.message
     ? renderText(state.message, names, context)
-    : `This does not hold: ${typeof source === "string" ? source : JSON.stringify(source)}`;
+    : `This does not hold: ${quote(state.require.source)}`;
   return [{ kind: "end_state", rule: state.id, message, ...comparison(state.require, names, context) }];
 }
 

@@ -69,6 +69,13 @@ export function redactTerms(terms: JsonObject, fields: readonly string[]): JsonO
   return redactor.untilClear(terms, (json) => visit(json, "") as JsonObject);
 }
 
+/** A condition as a message may quote it. */
+export function quoteCondition(condition: Json, fields: readonly string[]): string {
+  const text = typeof condition === "string" ? condition : JSON.stringify(condition);
+  if (!picksField(fields, text)) return text;
+  return typeof condition === "string" ? withoutLiterals(text, fields) : REDACTED;
+}
+
 /** The key of a record that is looked up stays, as in `desk.person("17")`. */
 function withoutLiterals(condition: string, fields: readonly string[]): string {
   return condition.replaceAll(LITERAL, (literal, at: number) => {

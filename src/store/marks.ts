@@ -8,6 +8,9 @@ import { type Tx, unlocked } from "./transaction.js";
 const VERSION = sql<string>`calls.xmin::text`;
 
 const remove = deferred((db, { call }: { call: string }) => db.deleteFrom("marks").where("call", "=", call));
+const removeOne = deferred((db, { call, subject }: { call: string; subject: string }) =>
+  db.deleteFrom("marks").where("call", "=", call).where("subject", "=", subject),
+);
 const marksOn = statement((db, { subject }: { subject: string }) =>
   unlocked(db).selectFrom("marks").select("call").where("subject", "=", subject),
 );
@@ -28,6 +31,16 @@ export function addMarks(tx: Tx, call: string, subjects: readonly string[]): Pro
     "marks",
     subjects.map((subject) => ({ subject, call })),
   );
+}
+
+/** The ids of the calls marked with any of the subjects, newest first. Nothing is locked. */
+export async function markedIds(tx: Tx, subjects: readonly string[]): Promise<string[]> {
+  const found = await Promise.all(subjects.map((subject) => marksOn(tx, { subject })));
+  return [...new Set(found.flatMap(({ rows }) => rows.map(({ call }) => call)))].sort().toReversed();
+}
+
+export async function removeMarksOn(tx: Tx, call: string, subjects: readonly string[]): Promise<void> {
+  for (const subject of subjects) await removeOne(tx, { call, subject });
 }
 
 export function removeMarks(tx: Tx, call: string): Promise<void> {

@@ -28,7 +28,17 @@ export function mayExplain(later: Call, earlier: Call, lapse: Finding): boolean 
   if (later.outcome === "verified") return setsField && setsValue;
   // The tool takes the field by name, and this call left it out.
   const leftOut = later.tool === earlier.tool && argumentsOf(earlier.args).some(({ name }) => name === field);
-  return setsField || setsValue || !leftOut;
+  return setsField || setsValue || !(leftOut || (onlyAdds(later) && isAsBefore(earlier, lapse)));
+}
+
+/** A comment or a note on a record is no reason for one of its fields to go back to its old value. */
+function onlyAdds({ tool }: Call): boolean {
+  return wordsOf(tool.slice(tool.indexOf(".") + 1)).some((word) => /^(?:add|create|comment|note)$/.test(word));
+}
+
+function isAsBefore({ evidence }: Call, { record, path, actual = null }: Finding): boolean {
+  const before = evidence.find((each) => each.record === record && isObject(each.before))?.before;
+  return before !== undefined && same(valueAt(before, path) ?? null, actual) && !Array.isArray(actual);
 }
 
 /** Whether `other` may have added the item that a check of `evidence` found. */

@@ -8,10 +8,12 @@ const UNCHECKED_STATUS = ADAPTER.replace(/(set_status:\n.*\n) +verify: .*/, "$1 
 
 onEachStore("a record that others write to", (rig) => {
   it("shows a late item after a stranger's, and never takes another call's item for it", async () => {
-    const { call, desk, stored, incidents } = await rig();
+    const adapter = ADAPTER.replace("adds: { ", "adds: { status: open, priority: low, ");
+    const { call, desk, stored, incidents } = await rig({ adapter });
     const late = async (customer: string) => {
       desk.fail("create_ticket", "drop_write");
-      const stranger = () => (desk.tickets[customer] = { id: customer, customer, subject: "Theirs" });
+      const stranger = () =>
+        (desk.tickets[customer] = { ...desk.tickets[17], id: customer, customer, subject: "Theirs" });
       desk.fail("search_tickets", undefined, stranger);
       const receipt = await call("create_ticket", { customer, subject: "Mine" });
       expect(receipt.outcome).toBe("mismatch");
@@ -25,12 +27,34 @@ onEachStore("a record that others write to", (rig) => {
     );
     expect(again.outcome).toBe("verified");
     const slow = await late("C3");
-    desk.tickets[50] = { id: "50", customer: "C3", subject: "Mine" };
+    desk.tickets[50] = { ...desk.tickets[17], id: "50", customer: "C3", subject: "Mine" };
 
     await vi.waitFor(async () => expect((await stored(slow)).outcome).toBe("verified"), SOON);
     await vi.waitFor(async () => expect((await stored(dropped)).rechecks.at(-1)?.result).toBeDefined(), SOON);
     expect((await stored(dropped)).outcome).toBe("mismatch");
     expect(await incidents()).toMatchObject([{ call: dropped }]);
+  });
+
+  it("keeps its lock while the only new item may be a stranger's", async () => {
+    const { call, desk, stored } = await rig();
+    desk.fail("create_ticket", "drop_write");
+    desk.fail("search_tickets", undefined, () => (desk.tickets[49] = { id: "49", customer: "C2", subject: "Theirs" }));
+    const { id } = await call("create_ticket", { customer: "C2", subject: "Mine" });
+    const reworded = () => call("create_ticket", { customer: "C2", subject: "Mine again" });
+    expect((await reworded()).rules).toMatchObject([{ id: "unsettled-write" }]);
+    desk.tickets[50] = { id: "50", customer: "C2", subject: "Mine" };
+    await vi.waitFor(async () => expect((await stored(id)).outcome).toBe("verified"), SOON);
+    expect((await reworded()).outcome).toBe("verified");
+  });
+
+  it("is blamed for a field that went back, though the agent added something to the record since", async () => {
+    const adapter = ADAPTER.replace(/(create_ticket:\n.*\n) +verify: .*/, "$1    verify: none");
+    const { run, desk } = await rig({ adapter });
+    const { call, finish } = await run();
+    const lapsed = await call("update_ticket", { id: "17", status: "hold" });
+    expect((await call("create_ticket", { customer: "17", subject: "Follow-up" })).outcome).toBe("unverified");
+    desk.tickets[17].status = "open";
+    expect((await finish()).findings).toMatchObject([{ call: lapsed.id }]);
   });
 
   it("is read again at the end of an implicit run only if its adapter asks for a recheck", async () => {

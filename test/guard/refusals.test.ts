@@ -83,8 +83,45 @@ onEachStore("a failed write that is sent again", (rig) => {
     const { call, desk } = await rig();
     desk.fail("credit", "refuse");
     await call("credit", CREDIT);
-    desk.accounts.A.credit += 20;
     await call("credit", { id: "A", amount: 5 });
+    desk.accounts.A.credit += 20;
     expect(await call("credit", CREDIT)).toMatchObject({ outcome: "denied", rules: [{ id: "late-effect" }] });
+  });
+});
+
+onEachStore("a failed write that is reworded", (rig) => {
+  const LATE = { outcome: "denied", rules: expect.arrayContaining([expect.objectContaining({ id: "late-effect" })]) };
+
+  it("is denied once if the first has landed since, which then has its own share again", async () => {
+    const { call, desk, stored } = await rig({ policy: LIMIT });
+    desk.fail("credit", "refuse");
+    const first = await call("credit", CREDIT);
+    desk.accounts.A.credit += 20;
+    expect(await call("credit", { id: "A", amount: 10 })).toMatchObject(LATE);
+    expect((await stored(first.id)).outcome).toBe("verified");
+    expect((await call("credit", { id: "A", amount: 11 })).outcome).toBe("denied");
+    expect((await call("credit", { id: "A", amount: 10 })).outcome).toBe("verified");
+  });
+
+  it("is denied once if other calls hide whether the first has landed", async () => {
+    const { call, desk } = await rig();
+    desk.fail("credit", "refuse");
+    await call("credit", CREDIT);
+    for (const amount of [1, 2]) expect((await call("credit", { id: "A", amount })).outcome).toBe("verified");
+    desk.accounts.A.credit += 20;
+    expect(await call("credit", { ...CREDIT, note: "again" })).toMatchObject(LATE);
+    expect((await call("credit", { ...CREDIT, note: "again" })).outcome).toBe("verified");
+  });
+
+  it("credits one late effect to only one of two refused calls", async () => {
+    const { call, desk } = await rig();
+    const reworded = { ...CREDIT, note: "again" };
+    desk.fail("credit", "refuse", "refuse");
+    const first = await call("credit", CREDIT);
+    await call("credit", reworded);
+    desk.accounts.A.credit += 20;
+    expect(await call("credit", CREDIT)).toMatchObject({ outcome: "verified", repeat_of: first.id });
+    const second = await call("credit", reworded);
+    expect([second.outcome, second.repeat_of, desk.accounts.A.credit]).toEqual(["verified", undefined, 40]);
   });
 });

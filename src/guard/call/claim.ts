@@ -3,6 +3,7 @@ import { Refusal } from "../../base/refusal.js";
 import type { ApprovedCall, Call, ClaimedCall, NewCall } from "../../model/call.js";
 import { findCall, latestCall, latestWithFingerprint, type Fingerprints, type Reader } from "../../store/calls.js";
 import { holdersOf, insertLocks } from "../../store/locks.js";
+import { markedIds } from "../../store/marks.js";
 import { isOpen } from "../../store/runs.js";
 import type { Tx } from "../../store/transaction.js";
 import type { GuardDeps } from "../deps.js";
@@ -10,6 +11,7 @@ import { matchingFingerprints } from "../facts/call-keys.js";
 import { commit } from "../lifecycle/commit.js";
 import { type Relation, relationTo, retryOf } from "../lifecycle/duplicates.js";
 import { denial } from "../lifecycle/early-results.js";
+import { refusalKeys } from "../lifecycle/lost-answer-keys.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { admit } from "./admit.js";
 import type { CallContext } from "./context.js";
@@ -25,6 +27,9 @@ export interface Claim<Leased = ClaimedCall | ApprovedCall> {
 }
 
 type Duplicate = { relation: Exclude<Relation, "new">; earlier: Call };
+
+/** Each costs the call a read of its record. */
+const MAX_REFUSALS_READ = 5;
 
 const KEY_REUSED = denial("idempotency-key", "This idempotency key was used for another call. Use a new key.");
 
@@ -73,10 +78,11 @@ async function claim(
   // After a reload, `acquireLocks` has to add the keys of the new adapter.
   const canLock = turn.ready === undefined && call.rulebook === deps.registry.rulebook.hash;
   await tx.lock(twinLocks(call, fingerprints));
-  const [open, earlier, holders] = await Promise.all([
+  const [open, earlier, holders, refused] = await Promise.all([
     isOpen(tx, call.run),
     latestTwin(tx, call, fingerprints),
     holdersOf(tx, canLock ? call.locks : []),
+    markedIds(tx, refusalKeys(call)),
   ]);
   if (!open) throw new Refusal("conflict", "Its run has finished.");
   const relation = relationTo(earlier, call, fingerprints, tx.now);
@@ -85,10 +91,11 @@ async function claim(
     return { relation, earlier };
   }
   const first = retryOf(earlier, call, fingerprints, tx.now);
-  const claimed = await commit(deps, tx, first === undefined ? call : withDetails(call, { retryOf: first }), {
-    type: "claimed",
-    owner,
-  });
+  const refusals = {
+    ...(first !== undefined && { retryOf: first }),
+    ...(refused.length > 0 && { refusedBefore: refused.slice(0, MAX_REFUSALS_READ) }),
+  };
+  const claimed = await commit(deps, tx, withDetails(call, refusals), { type: "claimed", owner });
   const locked = canLock && holders.length === 0;
   if (locked) await insertLocks(tx, call.id, call.locks);
   return { call: claimed, turn, locked };

@@ -3,7 +3,7 @@ import type { Call } from "../../model/call.js";
 import { findCall, insertCalls, saveCall } from "../../store/calls.js";
 import { releaseLocks } from "../../store/locks.js";
 import { addLostAnswer } from "../../store/lost-answers.js";
-import { addMarks, markedCalls, removeMarks } from "../../store/marks.js";
+import { addMarks, markedCalls, removeMarks, removeMarksOn } from "../../store/marks.js";
 import { refund, spend } from "../../store/spends.js";
 import type { Tx } from "../../store/transaction.js";
 import { subjectsOf } from "../../verify/supersede.js";
@@ -13,7 +13,7 @@ import type { LifecycleDeps } from "./deps.js";
 import type { StoreEffect } from "./effects.js";
 import { syncIncident } from "./incidents.js";
 import { LeaseLost } from "./leases.js";
-import { lostAnswerKeys, rulebookKey } from "./lost-answer-keys.js";
+import { lostAnswerKeys, refusalKeys, rulebookKey } from "./lost-answer-keys.js";
 import { type CallAfter, type CallEvent, transition } from "./transition.js";
 
 /**
@@ -66,6 +66,10 @@ async function apply(deps: LifecycleDeps, tx: Tx, call: Call, effect: StoreEffec
       return markUndone(deps, tx, call);
     case "note_lost_answer":
       return addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]);
+    case "note_refusal":
+      // A process that lost its lease may report the same refusal again.
+      await removeMarksOn(tx, call.id, refusalKeys(call));
+      return addMarks(tx, call.id, refusalKeys(call));
     case "audit":
       return effect.entry === "call.answered" ? auditAnswer(tx, call) : auditCall(tx, effect.entry, call);
   }

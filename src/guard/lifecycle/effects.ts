@@ -20,6 +20,8 @@ export type StoreEffect =
   /** Tells the write that this call has taken it back. */
   | { type: "mark_undone" }
   | { type: "note_lost_answer" }
+  /** Indexes a refused write by agent, tool and record, so that a reworded retry looks for its effect first. */
+  | { type: "note_refusal" }
   | { type: "audit"; entry: "call.held" | "call.deferred" | "call.journaled" | "call.answered" | "call.changed" };
 
 export interface Transition<To extends Call = Call> {

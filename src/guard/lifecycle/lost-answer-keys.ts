@@ -15,6 +15,11 @@ export function lostAnswerKeys({ isolationKey, agent, user, tool, locks, fingerp
   );
 }
 
+/** Where a call finds the refused writes that it may be a rewording of. */
+export function refusalKeys(call: Call): string[] {
+  return canDouble(call) && !call.rehearsal ? lostAnswerKeys(call).map((key) => `refused:${key}`) : [];
+}
+
 /** Locks under other files cannot be compared with this call's, so there any lost answer of its agent and tool counts. */
 export function rulebookKey({ isolationKey, agent, user, tool, rulebook }: Call): { prefix: string; key: string } {
   const prefix = `${sha256(canonical([isolationKey, actorKey({ agent, user }), tool]))}:`;

@@ -1,5 +1,6 @@
 import type { Call, Delivery } from "../../model/call.js";
 import type { Claims, Outcome } from "../../model/receipt.js";
+import { mayBeAnothersItem } from "../../verify/own-item.js";
 import type { Verification } from "../../verify/verify-write.js";
 
 export interface Conclusion {
@@ -12,7 +13,7 @@ export interface Conclusion {
 export const UNTESTED_REFUSAL =
   "The system answered with an error, but an error can follow a write that took effect, and no check can tell.";
 
-type Write = Pick<Call, "delivery" | "refusalUnproved" | "idempotent">;
+type Write = Pick<Call, "delivery" | "refusalUnproved" | "idempotent" | "reply">;
 
 /** What a write came to, from how it was delivered and what was read afterwards. */
 export function outcomeOf(write: Write, verification: Verification): Conclusion {
@@ -25,7 +26,9 @@ export function outcomeOf(write: Write, verification: Verification): Conclusion 
   const addsUp = verification.evidence.some(({ adding, cumulative }) => adding ?? cumulative);
   // An item or a delta is no less missing because some other part of its record has changed.
   const missing =
-    verification.findings.some(({ kind }) => kind === "missing_effect") || (addsUp && !verification.moved);
+    verification.findings.some(({ kind }) => kind === "missing_effect") ||
+    (addsUp && !verification.moved) ||
+    verification.evidence.some((each) => mayBeAnothersItem(each, write.reply));
   // Something else in the record does not show that a request with no reply is over: it could be another's work.
   const mayLand = outcome === "mismatch" && !proved && (missing || delivery === "doubtful");
   const known = outcome === "verified" || outcome === "mismatch" || outcome === "failed";

@@ -1,9 +1,11 @@
+import type { Json } from "../../base/json.js";
 import type { RunTerms } from "../../config/rulebook.js";
 import { Facts } from "../../expr/facts.js";
 import type { NewMessage } from "../../model/message.js";
 import type { Run, RunFinding } from "../../model/run.js";
 import { endStateFindings } from "../../policy/end-state.js";
-import { redactRecord } from "../../redaction/record.js";
+import { allHiddenFields } from "../../redaction/lookups.js";
+import { quoteCondition, redactRecord } from "../../redaction/record.js";
 import type { GuardDeps } from "../deps.js";
 import { FactLoader } from "../facts/loader.js";
 import { redactorOfFacts } from "../facts/redactions.js";
@@ -32,8 +34,9 @@ export async function unmetEndState(
   const access = deps.registry.access({ agent: run.agent });
   const states = [...access.policies, { endState: terms?.endState ?? [], names: rulebook.names }];
   const facts = new Facts();
+  const quote = (source: Json): string => quoteCondition(source, allHiddenFields(access, rulebook));
   const unmet = await factsForRun(deps, run, terms, draft).evaluate(
-    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context)),
+    (context) => states.flatMap(({ endState, names }) => endStateFindings(endState, names, context, quote)),
     { facts },
   );
   const table = facts.table();

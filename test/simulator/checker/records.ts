@@ -98,20 +98,9 @@ export function* falseAlarms({ books, sendings, wire }: History): Generator<Brea
       outcome === "denied" ? !byPolicy && !excused() : ["failed", "mismatch", "unknown"].includes(outcome) && !dropped;
     if (wrong) yield { promise: "progress", what: `${name(sending)} met no fault` };
   }
-  // The proxy cannot know that the bank takes `acme` and `ACME` for one record, so a recheck may report the later write.
-  const respelt = (id = ""): boolean => {
-    const own = sendings.get(id);
-    return [...sendings.values()].some(
-      ({ tool, account, args, writes }) =>
-        tool === own?.tool &&
-        account === own.account &&
-        String(args.account) !== String(own.args.account) &&
-        writes.length > 0,
-    );
-  };
-  for (const { kind, call, summary } of books.incidents) {
+  for (const { kind, summary } of books.incidents) {
     // A limit may have filled, or a card have gone, while a person decided.
-    if (kind === "not_run" || (kind === "recheck_failed" && respelt(call))) continue;
+    if (kind === "not_run") continue;
     yield { promise: "progress", what: `an incident with no fault: ${summary}` };
   }
 }

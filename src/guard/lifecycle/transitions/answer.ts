@@ -1,13 +1,14 @@
 import { extended } from "../../../base/extended.js";
-import type {
-  AnsweredCall,
-  ApprovedCall,
-  Call,
-  ClaimedCall,
-  EarlyResult,
-  HeldCall,
-  JournaledCall,
-  NewCall,
+import {
+  type AnsweredCall,
+  type ApprovedCall,
+  type Call,
+  type ClaimedCall,
+  type EarlyResult,
+  type HeldCall,
+  type JournaledCall,
+  mayLandLate,
+  type NewCall,
 } from "../../../model/call.js";
 import { enforced } from "../../../model/receipt.js";
 import type { Verification } from "../../../verify/verify-write.js";
@@ -98,7 +99,11 @@ export function readBack(call: JournaledCall, { verification, recheckMs, observe
   const answer = conclude(call, status, recheckMs, nowMs);
   // No attempt is on record only if its process died, and its client's connection with it.
   const unheard = call.attempts.length === 0 && call.approval === undefined && canDouble(call);
-  return { call: answer.call, effects: [...answer.effects, ...when(unheard, { type: "note_lost_answer" })] };
+  const notes = [
+    ...when(unheard, { type: "note_lost_answer" }),
+    ...when(call.refusalUnproved && mayLandLate(answer.call), { type: "note_refusal" }),
+  ];
+  return { call: answer.call, effects: [...answer.effects, ...notes] };
 }
 
 /** The process that sent the write lost its lease, and now knows more than the one that took over. */

@@ -4,7 +4,7 @@ import { covered } from "../../../verify/paths.js";
 import { withDrift } from "../../../verify/undo/footprint.js";
 import type { Verification } from "../../../verify/verify-write.js";
 import { opensWindow } from "../duplicates.js";
-import { type Share, type Transition, when } from "../effects.js";
+import { type Transition, when } from "../effects.js";
 import { MAX_UNREADABLE, unreadableStreak } from "../incident-kind.js";
 import { statusAfter } from "../outcome.js";
 import { scheduled, scheduleFor } from "../schedule.js";
@@ -62,20 +62,19 @@ export function rechecked(
 interface LandedLate {
   verification: Verification;
   recheckMs: readonly number[];
-  shares: readonly Share[];
 }
 
 /** A write that had failed shows its effect. It takes its shares of the limits back, and has repeats from now on. */
 export function landedLate(
   failed: AnsweredCall,
-  { verification, recheckMs, shares }: LandedLate,
+  { verification, recheckMs }: LandedLate,
   nowMs: number,
 ): Transition<AnsweredCall> {
   const event = { trigger: "early", reading: { verification }, raced: false, recheckMs } as const;
   const { call, effects } = rechecked(failed, event, nowMs);
   return {
     call: { ...call, repeatUntil: nowMs + call.repeatWindowMs },
-    effects: [{ type: "spend", shares }, ...effects],
+    effects: [{ type: "spend", shares: call.shares ?? [] }, ...effects, { type: "note_refusal" }],
   };
 }
 

@@ -14,6 +14,7 @@ import type {
 } from "../../../model/call.js";
 import { type Share, type Transition, when } from "../effects.js";
 import { LEASE_MS } from "../leases.js";
+import { canDouble } from "../lost-answer-keys.js";
 
 // The transitions up to a call's answer.
 
@@ -101,6 +102,7 @@ export function intent(
       claims: { ...call.claims, tried: null, safe: wouldStop ? false : call.claims.safe },
       sentAt: nowMs,
       dueAt: nowMs + LEASE_MS,
+      ...(shares.length > 0 && canDouble(call) && { shares }),
     }) as JournaledCall,
     effects: [
       { type: "spend", shares },
