@@ -3,8 +3,8 @@ import { toolBehind, withSources } from "../../config/lookup-names.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Call } from "../../model/call.js";
 import type { Finding, Receipt } from "../../model/receipt.js";
-import type { Access } from "../../policy/access.js";
 import { receiptOf } from "../../model/receipt-of.js";
+import type { Access } from "../../policy/access.js";
 import { redactCall } from "../../redaction/call.js";
 
 /** Who is being answered. */
@@ -43,5 +43,3 @@ function contains(value: Json, part: Json): boolean {
   if (JSON.stringify(value) === JSON.stringify(part)) return true;
   return (Array.isArray(value) || isObject(value)) && Object.values(value).some((item) => contains(item, part));
 }
-
-export { receiptOf as storedReceipt };

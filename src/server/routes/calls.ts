@@ -1,7 +1,7 @@
 import { instant } from "../../base/clock.js";
 import { CallFilter } from "../../client/filters.js";
 import { Call } from "../../client/shapes.js";
-import { storedReceipt } from "../../guard/response/receipt.js";
+import { receiptOf } from "../../guard/response/receipt.js";
 import type * as records from "../../model/call.js";
 import { instantIfAny } from "../../notifications/views.js";
 import { getCall } from "../../store/records.js";
@@ -11,7 +11,7 @@ import { type Collection, readingRoutes } from "./reading.js";
 
 function callView(call: records.Call, base: string): Call {
   return {
-    ...storedReceipt(call),
+    ...receiptOf(call),
     agent: call.agent.id,
     args: call.args,
     effect: call.effect,
