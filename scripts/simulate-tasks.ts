@@ -3,15 +3,9 @@
 //   npx tsx scripts/simulate-tasks.ts --seed 17
 import { parseArgs } from "node:util";
 import { type TaskReport, TaskSimulator } from "../test/simulator/tasks/simulator.js";
+import { runSeeds, SEED_OPTIONS } from "./run-seeds.js";
 
-const { values } = parseArgs({
-  options: {
-    calls: { type: "string", default: "100000" },
-    from: { type: "string", default: "1" },
-    first: { type: "boolean", default: false },
-    seed: { type: "string" },
-  },
-});
+const { values } = parseArgs({ options: SEED_OPTIONS });
 
 function story({ ledger: { bank, books } }: TaskReport): string[] {
   const records = new Set(
@@ -43,24 +37,13 @@ function story({ ledger: { bank, books } }: TaskReport): string[] {
 }
 
 const simulator = new TaskSimulator();
-const counts: Record<string, number> = {};
-const excused: Record<string, number> = {};
-let [seeds, calls, violations] = [0, 0, 0];
+let next = Number(values.seed ?? values.from);
 try {
-  do {
-    const report = await simulator.run(Number(values.seed ?? values.from) + seeds++);
-    calls += report.calls;
+  await runSeeds(values, async () => {
+    const report = await simulator.run(next++);
     if (values.seed) console.log(story(report).join("\n"));
-    for (const [what, count] of Object.entries(report.counts)) counts[what] = (counts[what] ?? 0) + count;
-    for (const { promise, what, assuming } of report.breaches) {
-      const kind = `${promise}, assuming that ${assuming}`;
-      if (assuming) excused[kind] = (excused[kind] ?? 0) + 1;
-      else violations++;
-      if (!assuming || values.seed) console.log(`seed ${report.seed}: ${assuming ? kind : promise}: ${what}`);
-    }
-  } while (!values.seed && calls < Number(values.calls) && !(values.first && violations > 0));
+    return report;
+  });
 } finally {
   simulator.close();
 }
-console.log(JSON.stringify({ seeds, calls, violations, outsideAssumptions: excused, counts }, null, 2));
-process.exitCode = violations > 0 ? 1 : 0;

@@ -7,16 +7,9 @@ import { parseArgs } from "node:util";
 import { Dice } from "../test/simulator/dice.js";
 import { drawPlan, TWISTS } from "../test/simulator/plan.js";
 import { type Report, Simulator } from "../test/simulator/simulator.js";
+import { runSeeds, SEED_OPTIONS } from "./run-seeds.js";
 
-const { values } = parseArgs({
-  options: {
-    calls: { type: "string", default: "100000" },
-    from: { type: "string", default: "1" },
-    first: { type: "boolean", default: false },
-    twist: { type: "string" },
-    seed: { type: "string" },
-  },
-});
+const { values } = parseArgs({ options: { ...SEED_OPTIONS, twist: { type: "string" } } });
 
 function story({ history: { bank, diary, books, wire } }: Report): string[] {
   const events = [
@@ -56,26 +49,13 @@ if (values.twist && !twist) throw new Error(`--twist takes one of: ${TWISTS.join
 let next = Number(values.seed ?? values.from);
 
 const simulator = new Simulator();
-const counts: Record<string, number> = {};
-const excused: Record<string, number> = {};
-let [seeds, calls, violations] = [0, 0, 0];
 try {
-  do {
+  await runSeeds(values, async () => {
     if (twist) while (!drawPlan(new Dice(next)).twists.has(twist)) next++;
     const report = await simulator.run(next++);
-    seeds++;
-    calls += report.calls;
     if (values.seed) console.log([`twists: ${[...report.plan.twists].join(", ")}`, ...story(report)].join("\n"));
-    for (const [what, count] of Object.entries(report.counts)) counts[what] = (counts[what] ?? 0) + count;
-    for (const { promise, what, assuming } of report.breaches) {
-      const kind = `${promise}, assuming that ${assuming}`;
-      if (assuming) excused[kind] = (excused[kind] ?? 0) + 1;
-      else violations++;
-      if (!assuming || values.seed) console.log(`seed ${report.seed}: ${assuming ? kind : promise}: ${what}`);
-    }
-  } while (!values.seed && calls < Number(values.calls) && !(values.first && violations > 0));
+    return report;
+  });
 } finally {
   simulator.close();
 }
-console.log(JSON.stringify({ seeds, calls, violations, outsideAssumptions: excused, counts }, null, 2));
-process.exitCode = violations > 0 ? 1 : 0;

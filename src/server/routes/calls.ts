@@ -1,8 +1,8 @@
 import { instant } from "../../base/clock.js";
 import { CallFilter } from "../../client/filters.js";
 import { Call } from "../../client/shapes.js";
-import { receiptOf } from "../../guard/response/receipt.js";
 import type * as records from "../../model/call.js";
+import { receiptOf } from "../../model/receipt-of.js";
 import { instantIfAny } from "../../notifications/views.js";
 import { getCall } from "../../store/records.js";
 import { searchCalls } from "../../store/search/search.js";
