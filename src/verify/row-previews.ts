@@ -43,10 +43,11 @@ export function rowsDigest(effects: StatementEffects, changes: RowChange[], scop
   const { table, generated, assigned, sideEffects } = effects;
   // When a row was last touched is not what an approver decides on.
   const stamps = scope === "shown" ? generated.update.filter((column) => !assigned.update.includes(column)) : [];
+  // PostgreSQL writes a row's columns in one order, so they need no sorting.
   const rows = changes.map((change) => {
     const { kind, before, after } = scope === "shown" ? asShown(change, effects) : change;
-    if (kind === "delete") return canonical([before]);
-    return canonical([without(before, stamps), without(after, generated[kind])]);
+    if (kind === "delete") return JSON.stringify([before]);
+    return JSON.stringify([without(before, stamps), without(after, generated[kind])]);
   });
   return sha256(canonical([table.name, sideEffects, rows.sort()]));
 }
