@@ -1,8 +1,8 @@
 import { sleep, systemClock } from "../base/clock.js";
 import type { ToolDefinition } from "../base/mcp.js";
 import type { Settings } from "../config/settings.js";
-import type { Connection, Health } from "../upstream/connection.js";
-import { toolsOf } from "../upstream/provider.js";
+import type { Connection } from "../upstream/connection.js";
+import { isStarting, toolsOf } from "../upstream/provider.js";
 import { withConnections } from "./live.js";
 
 export type LiveTools = { tools: readonly ToolDefinition[] } | { reason: string };
@@ -29,8 +29,4 @@ export function liveTools(
     ({ name }) => names.includes(name),
     user,
   );
-}
-
-function isStarting(health: Health): boolean {
-  return !health.up && health.reason.startsWith("it did not answer within");
 }

@@ -70,6 +70,11 @@ export function hasTools<T extends Link>(link: T): link is T & ToolProvider {
   return "call" in link;
 }
 
+/** Whether `start` gave up waiting for a first try that is still under way. */
+export function isStarting(health: Health): boolean {
+  return !health.up && health.reason.startsWith("it did not answer within");
+}
+
 export function toolsOf(link: Link): readonly ToolDefinition[] {
   return hasTools(link) ? link.tools() : [];
 }

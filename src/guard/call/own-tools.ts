@@ -12,14 +12,18 @@ import type { Deadline } from "./deadline.js";
 
 // An MCP server with `user_auth` lists its tools to each user, so they are known only once that user's session is open.
 
+/** A list goes on without a slower server, and the client is told when it joins. */
+const LIST_WAIT_MS = 8000;
+
 type Server = Extract<PerUserUpstream, { kind: "remote" }>;
 
 /** The answer to a call for which the catalog has no tool. */
 export type ToollessAnswer = { tool: string; result: EarlyResult };
 
 /** Opens the user's sessions with the servers of which a policy allows them anything. */
-export async function openOwnSessions(deps: GuardDeps, caller: Caller): Promise<void> {
-  await Promise.all(allowedServers(deps, caller).map(({ name }) => deps.upstreams.ready(name, userOf(caller).id)));
+export async function openOwnSessions(deps: GuardDeps, caller: Caller, waitMs = LIST_WAIT_MS): Promise<void> {
+  const opening = allowedServers(deps, caller).map(({ name }) => deps.upstreams.ready(name, userOf(caller).id));
+  await within(deps.clock, waitMs, Promise.all(opening));
 }
 
 /** One tool for each server that the user has yet to connect and whose tools are not known. */
@@ -46,8 +50,9 @@ export async function prepareOwnTool(
   const user = userOf(caller);
   const upstreamOfTool = (): string | undefined => registry.access(caller).tool(name)?.upstream;
   const known = upstreamOfTool();
-  const opening = known === undefined ? openOwnSessions(deps, caller) : upstreams.ready(known, user.id);
-  await within<unknown>(deps.clock, deadline.untilMs - deps.clock.now(), opening, request.signal);
+  const leftMs = deadline.untilMs - deps.clock.now();
+  const opening = known === undefined ? openOwnSessions(deps, caller, leftMs) : upstreams.ready(known, user.id);
+  await within<unknown>(deps.clock, leftMs, opening, request.signal);
 
   const meant = upstreamOfTool() === undefined ? serverMeant(deps, request) : undefined;
   const upstream = upstreamOfTool() ?? meant?.upstream;

@@ -4,7 +4,7 @@ import { connect } from "../connect.js";
 import type { Connection, McpConnection } from "../connection.js";
 import type { ConnectionDeps } from "../deps.js";
 import { intercept } from "../intercept.js";
-import type { Attempt, Health } from "../provider.js";
+import { type Attempt, type Health, isStarting } from "../provider.js";
 import type { UserCredential } from "./credential.js";
 import type { NoGrant, PerUserUpstream } from "./grant.js";
 
@@ -80,7 +80,10 @@ export class UserLink {
       if (changed) this.deps.onToolsChanged();
     };
     client.onToolsChanged(takeTools);
-    await client.start();
+    // The proxy starts without a slow shared server, but here a call has nothing else to wait for.
+    const untilMs = this.deps.clock.now() + this.upstream.timeoutMs;
+    do await client.start();
+    while (isStarting(client.health()) && this.deps.clock.now() < untilMs);
     takeTools();
     if (!this.isRefused()) return undefined;
     // Left open, it would go on trying the refused token.
