@@ -5,7 +5,7 @@ import { render } from "../expr/template.js";
 import type { Evaluated, Expression } from "../expr/types.js";
 import type { Evidence } from "../model/evidence.js";
 import { same } from "./compare.js";
-import { leaves, valueAt } from "./paths.js";
+import { leaves, pruned, valueAt } from "./paths.js";
 import { shapedFor } from "./record-shape.js";
 import { type Scope, uses } from "./scope.js";
 
@@ -29,7 +29,7 @@ export function expectation(scope: Scope): Evaluated<Pick<Evidence, "expected" |
   const template = check.expect ?? check.adds;
   const rendered = template ? render(template, names, context) : { value: undefined };
   if ("error" in rendered) return rendered;
-  const expected = rendered.value;
+  const expected = check.guess && rendered.value ? withoutEmptyMaps(rendered.value) : rendered.value;
   if (!template || expected === undefined) return { value: {} };
   if (!check.expect) return { value: { expected, adding: true } };
 
@@ -41,4 +41,9 @@ export function expectation(scope: Scope): Evaluated<Pick<Evidence, "expected" |
     return kept === undefined || !same(kept, value);
   });
   return { value: { expected, deltas: deltas.map(({ path }) => path) } };
+}
+
+/** An empty map is what remains of a nested one when the call left out all of its fields. */
+function withoutEmptyMaps(expected: Json): Json {
+  return pruned(expected, (path) => leaves(valueAt(expected, path)).length > 0);
 }

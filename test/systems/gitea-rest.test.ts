@@ -136,6 +136,6 @@ describe.skipIf(lacksGitea())("the unedited draft from Gitea's own Swagger file"
 
     const verdict = (await proxy.api(KEYS.workflow, "POST", `/v1/runs/${run.id}/finish`, {})).body;
     expect(verdict.passed).toBe(false);
-    await expect.poll(state, { timeout: 30_000, message: JSON.stringify(verdict) }).toEqual(before);
+    await expect.poll(state, { timeout: 30_000, message: verdict.statement }).toEqual(before);
   });
 });

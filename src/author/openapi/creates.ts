@@ -5,7 +5,7 @@ import { expectedOf, isUndescribed, storedName } from "./fields.js";
 import type { ListReader, Reader } from "./lookups.js";
 import { VARIABLE } from "./routes.js";
 import { identityOf, recordIn } from "./shapes.js";
-import { undoBy } from "./undo.js";
+import { asKeyOf, undoBy } from "./undo.js";
 import { type Draft, keyIn, template, type Write } from "./write.js";
 
 type NewId = { value: string; isGiven: string; isGuess: boolean };
@@ -28,10 +28,12 @@ export function created(write: Write): Draft | undefined {
   const listedKey = remover && list && inList && keyIn(list.view, remover);
   const undo = [
     ...(listedKey && !listedKey.isGuess
-      ? undoBy(remover, [...keys, member("added", listedKey.field)], "added != null")
+      ? undoBy(remover, [...keys, asKeyOf(remover, member("added", listedKey.field))], "added != null")
       : []),
     // An answer of 200 in place of 201 may be a record that was there already.
-    ...(id && !id.isGuess && !mayExist(write) ? undoBy(remover, [...keys, id.value], id.isGiven) : []),
+    ...(id && !id.isGuess && !mayExist(write)
+      ? undoBy(remover, [...keys, asKeyOf(remover, id.value)], id.isGiven)
+      : []),
   ];
   return { checks, undo };
 }

@@ -1,8 +1,8 @@
 import type { Json, JsonObject } from "../../base/json.js";
-import type { SchemaView } from "../../expr/schema.js";
+import { SchemaView } from "../../expr/schema.js";
 import type { Operation } from "../../upstream/openapi/operations.js";
 import { mapText, member, quoted } from "../init/spelling.js";
-import { paramsOf } from "../init/tool.js";
+import { paramsOf, typesOf } from "../init/tool.js";
 import { isSameForm, storedName, VERSION_FIELD } from "./fields.js";
 import { fieldLike, plain } from "./shapes.js";
 import { template, variablesOf, type Write } from "./write.js";
@@ -12,6 +12,13 @@ export function undoBy(operation: Operation | undefined, keys: readonly string[]
   if (!operation || operation.parameters.some((each) => each.required && each.in !== "path")) return [];
   if (operation.body?.required || (operation.body && operation.method === "DELETE")) return [];
   return [{ ...(when && { when }), tool: operation.tool.name, args: pathArguments(operation, keys) }];
+}
+
+/** A record's id may be a number where the path takes text, since a name would do there too. */
+export function asKeyOf(operation: Operation | undefined, id: string): string {
+  const variable = operation && variablesOf(operation).at(-1);
+  const types = variable ? typesOf(SchemaView.of(operation.tool.inputSchema).field(variable.argument)) : [];
+  return types.join() === "string" ? `string(${id})` : id;
 }
 
 /** The same operation with the old values. It does not apply to a call that sent a field which cannot be put back. */

@@ -1,6 +1,6 @@
 import { isObject, type Json } from "../../base/json.js";
 import { matches, same } from "../compare.js";
-import { leaves, valueAt } from "../paths.js";
+import { valueAt } from "../paths.js";
 import { additions, locate, type Place, withoutNew } from "./locate.js";
 import { isBlank, isOtherKind, resembles } from "./resemble.js";
 
@@ -19,8 +19,6 @@ export type Reading = {
 export function readFields(expected: Json, before: Json | undefined, after: Json): Reading[] {
   const added = before === undefined ? [] : additions(before, after);
   const read = (keys: string[], sent: Json, record: Json, parent: string): Reading[] => {
-    // What remains of a map in the template when the call left out all of its fields.
-    if (leaves(sent).length === 0) return [];
     const name = keys.at(-1) ?? "";
     const place = locate(record, name, parent);
     if (isObject(sent) && (!place || isObject(place.stored))) {

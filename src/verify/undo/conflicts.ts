@@ -1,7 +1,8 @@
 import type { Json } from "../../base/json.js";
 import type { Evidence } from "../../model/evidence.js";
 import type { Finding } from "../../model/receipt.js";
-import { differences, isReordering, same } from "../compare.js";
+import { isBookkeeping } from "../bookkeeping.js";
+import { type Difference, differences, isReordering, same } from "../compare.js";
 import { idOf, itemsOf, listChange } from "../items.js";
 import { covered, join, overlaps, valueAt } from "../paths.js";
 import type { Footprint } from "./footprint.js";
@@ -42,7 +43,10 @@ export function conflictsOf(
 }
 
 function fieldConflicts({ fields, incidental, check }: Footprint, changes: Conflict[]): Conflict[] {
-  const watched = [...fields, ...incidental.filter(({ path }) => !covered(check.mayChange, path))];
+  // A draft has no `may_change`, and a write to any neighbouring record can move this one's `updated_at`.
+  const mayChange = (change: Difference): boolean =>
+    covered(check.mayChange, change.path) || (check.guess !== undefined && isBookkeeping(change));
+  const watched = [...fields, ...incidental.filter((change) => !mayChange(change))];
   const paths = watched.map(({ path }) => path);
   return changes.filter(({ path }) => overlaps(paths, path));
 }
