@@ -33,6 +33,13 @@ const SURROUNDINGS_MISSING = new RegExp(
     String.raw`${IS_MISSING} : ${SURROUNDINGS}\b`,
   ].join("|"),
 );
+/** The search was cut short, or the API itself has gone. */
+const INCONCLUSIVE =
+  /\b(?:timeout|timed out|deadline exceeded|temporar(?:y|ily) (?:error|failure|not|un\w+)|(?:retry|try again) (?:later|shortly|in)|(?:replica|replication) lag|still \w+ing|(?:api|version) (?:\w+ ){0,3}(?:deprecated|retired|sunset))\b/;
+/** Wrappers put "failed to find ticket 17: " before any cause at all. */
+const OTHER_CAUSE = new RegExp(
+  String.raw`\b(?:not|couldn't|cannot|can't|to) (?:find|locate) (?:${WORD} ){0,8}(?:: )?${KEY} : (?![;.}]|$)(?![^;]*?(?:${IS_MISSING}|\b4(?:04|10)\b|\bno (?:such|(?:row|document|result|record|match)(?:e?s)?)\b))`,
+);
 const NOT_FROM_THE_API = new RegExp(
   String.raw`\b(?:${LINK})s?\b|\bcannot (?:get|post)\b|\bno static resource|could not find the requested resource`,
 );
@@ -66,8 +73,8 @@ export function provesAbsence(words: string, status: number | undefined, asked: 
   const { keys, others } = valuesOf(asked);
   const said = clausesOf(text, keys, others);
   const own = withOwnNoun(said, asked);
-  if (SURROUNDINGS_MISSING.test(own)) return false;
-  if (saysKeyIsMissing(own)) return true;
+  if (SURROUNDINGS_MISSING.test(own) || INCONCLUSIVE.test(own)) return false;
+  if (saysKeyIsMissing(own) && !OTHER_CAUSE.test(own)) return true;
 
   const known = status ?? quotedStatusIn(text, [...keys, ...others]);
   if ((known !== 404 && known !== 410) || NOT_FROM_THE_API.test(said)) return false;
