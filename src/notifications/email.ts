@@ -41,8 +41,10 @@ export function emailChannel({ smtp, from, to }: EmailChannel): Channel {
 function textOf(event: PeopleEvent): { subject: string; text: string } {
   const { data } = event;
   const [noun, sections] = "votes" in data ? ["Hold", approvalSections(data)] : ["Incident", incidentSections(data)];
+  // A mail reader would decode an RFC 2047 encoded word, into line breaks and invisible characters too.
+  const summary = visible(data.summary).replaceAll("=?", "= ?");
   return {
-    subject: `[Readback] ${noun} ${data.status}: ${cut(visible(data.summary), MAX_SUBJECT_LENGTH)}`,
+    subject: `[Readback] ${noun} ${data.status}: ${cut(summary, MAX_SUBJECT_LENGTH)}`,
     text: [`Open it in Readback: ${data.url}`, ...sections.map(block)].join("\n\n"),
   };
 }

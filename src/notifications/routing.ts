@@ -18,8 +18,12 @@ export function isSubscribed(
   const updates = channel.kind === "slack" && channel.events.some((type) => type === OPENED_BY[event.type]);
   if (!updates && !channel.events.includes(event.type)) return false;
   // It is for programs. A webhook that does not name it hears only of runs whose orchestrator has no verdict yet.
+  // One with a template does not, since a run has none of the fields that holds and incidents share.
   if ("run" in event)
-    return channel.kind === "webhook" && (channel.events !== EVENT_TYPES || event.run.waitedAt !== undefined);
+    return (
+      channel.kind === "webhook" &&
+      (channel.events !== EVENT_TYPES || (!channel.template && event.run.waitedAt !== undefined))
+    );
 
   const { roles } = channel;
   if (roles === undefined || "incident" in event) return true;

@@ -41,7 +41,7 @@ export function computeVerdict(
     (hit) => (hit.then === "auto_approve" || hit.then === "confirm") && hit.error === undefined,
   );
   if (effect === "irreversible" && !lifted) requirements.push({ ...IRREVERSIBLE });
-  const defers = effect !== "read" && hits.some((hit) => hit.then === "defer");
+  const defers = effect !== "read" && binding.some((hit) => hit.then === "defer");
   return { action: requirements.length > 0 ? "hold" : defers ? "defer" : "allow", hits, denials: [], requirements };
 }
 

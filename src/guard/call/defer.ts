@@ -1,4 +1,5 @@
 import type { Call, EarlyResult } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import { deferredCalls } from "../../store/deferred-calls.js";
 import { getRun } from "../../store/queries.js";
 import type { Tx } from "../../store/transaction.js";
@@ -7,15 +8,15 @@ import type { CallContext } from "./context.js";
 
 /** Whether a rule makes this call wait for its run's verdict. One that has waited already is not made to wait again. */
 export function isToBeDeferred({ undo }: CallContext, { effect, rules, deferredAt }: Call): boolean {
-  return effect !== "read" && !undo && deferredAt === undefined && rules.some(({ then }) => then === "defer");
+  return effect !== "read" && !undo && deferredAt === undefined && enforced(rules).some(({ then }) => then === "defer");
 }
 
 /** How a call that is to be deferred ends instead, if it does. */
 export async function whyNotDeferred({ caller }: CallContext, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
   if (!caller.run) {
     const message = "This call may be sent only once its task has been checked, and no orchestrator has opened a run.";
-    const rule = call.rules.find(({ then }) => then === "defer")?.id ?? "defer";
-    const denials = call.rules.filter(({ then }) => then === "deny");
+    const rule = enforced(call.rules).find(({ then }) => then === "defer")?.id ?? "defer";
+    const denials = enforced(call.rules).filter(({ then }) => then === "deny");
     return denials.length > 0 ? undefined : denial(rule, message);
   }
   const run = await getRun(tx.db, call.run);

@@ -130,7 +130,7 @@ export function successNotes(call: Call, receipt: Receipt, why: string | undefin
   if (call.outcome === "deferred") {
     return [
       "Deferred. This has not happened yet, so do not report it as done. It will be sent by itself once the whole task has been checked, and dropped if that check fails. Do not send it again; go on with the task.",
-      ...receipt.rules.flatMap(({ then, message }) => (then === "defer" && message ? [message] : [])),
+      ...enforced(receipt.rules).flatMap(({ then, message }) => (then === "defer" && message ? [message] : [])),
       ...warnings,
     ];
   }

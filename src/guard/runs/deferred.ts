@@ -1,5 +1,5 @@
 import type { Call } from "../../model/call.js";
-import { isSuccess } from "../../model/receipt.js";
+import { enforced, isSuccess } from "../../model/receipt.js";
 import type { Run, RunFinding, RunVerdict } from "../../model/run.js";
 import { redactCall } from "../../redaction/call.js";
 import { callsOfRun } from "../../store/calls.js";
@@ -61,7 +61,7 @@ export function dropDeferred(deps: GuardDeps, run: string, why: string): Promise
 function failureOf(call: Call): RunFinding {
   const shown = redactCall(call);
   const [finding] = shown.findings(call.findings);
-  const denial = shown.rules(call.rules).find(({ then }) => then === "deny");
+  const denial = shown.rules(enforced(call.rules)).find(({ then }) => then === "deny");
   const stale = call.reason === "stale" ? "What the approver saw has changed." : undefined;
   const detail = finding
     ? describeFinding(finding)

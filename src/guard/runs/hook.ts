@@ -92,9 +92,10 @@ export class Hook {
     const show = asAgentSees(this.deps, run);
     const doubts = (call: Call): string[] =>
       findingsOf(run, call, false, show).flatMap(({ kind, message }) => (kind === "withdrawn" ? [] : message));
-    if (stored.state !== "answered" || doubts(stored).length === 0) return [];
-    await this.startUpstreams();
-    const call = await recheckCall(this.deps, stored, "early");
+    // One that was sent and has no answer is in doubt too: the client gave up on it, or the proxy died.
+    if ((stored.state !== "answered" && stored.sentAt === undefined) || doubts(stored).length === 0) return [];
+    if (stored.state === "answered") await this.startUpstreams();
+    const call = stored.state === "answered" ? await recheckCall(this.deps, stored, "early") : stored;
     const sent = Object.entries(redactCall(call).value(call.args)).filter(([name]) => !call.fixed?.includes(name));
     const args = visible(cut(JSON.stringify(Object.fromEntries(sent)), MAX_ARGUMENTS_CHARS));
     return doubts(call).map((message) => `${message} (call ${call.id}, with ${args})`);

@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/refusal.js";
 import type { Voter } from "../../model/approval.js";
 import type { Call } from "../../model/call.js";
+import { enforced } from "../../model/receipt.js";
 import type { Run } from "../../model/run.js";
 import type { RunUndo, UndoEntry } from "../../model/undo.js";
 import { redactCall } from "../../redaction/call.js";
@@ -82,7 +83,7 @@ function shortfallOf(undo: Call): Pick<UndoEntry, "why" | "findings"> {
   if (undo.outcome === "held") return { why: `Its undo is held for approval (${undo.approval}).` };
   const shown = redactCall(undo);
   const findings = shown.findings(undo.findings);
-  const denial = shown.rules(undo.rules).find(({ then }) => then === "deny");
+  const denial = shown.rules(enforced(undo.rules)).find(({ then }) => then === "deny");
   const detail = denial
     ? (denial.message ?? `The rule "${denial.id}" denies it.`)
     : findings[0]
