@@ -44,7 +44,10 @@ export function secretsOf(file: SettingsFile, filled: readonly Filled[], env: En
   ].filter(([name, value]) => looksLikeCredential(name, value));
   const urls = [
     file.store,
-    ...[env.HTTP_PROXY, env.HTTPS_PROXY, env.http_proxy, env.https_proxy],
+    env.HTTP_PROXY,
+    env.HTTPS_PROXY,
+    env.http_proxy,
+    env.https_proxy,
     ...channels.map(({ webhook, email }) => webhook ?? email?.smtp),
     ...upstreams.flatMap(({ url, sql, http, args, env }) => [
       url,

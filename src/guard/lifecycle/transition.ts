@@ -10,7 +10,7 @@ import { undoClaimed, undone } from "./transitions/undo.js";
 
 interface Rule<From extends CallState, Data, To extends Call> {
   from: readonly From[];
-  apply(call: CallIn<From>, data: Data, nowMs: number): Transition<To>;
+  apply: (call: CallIn<From>, data: Data, nowMs: number) => Transition<To>;
 }
 
 function rule<From extends CallState, Data, To extends Call>(

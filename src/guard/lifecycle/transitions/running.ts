@@ -39,7 +39,7 @@ export function held(call: ClaimedCall | ApprovedCall, { approval }: { approval:
   };
 }
 
-export function polled(call: HeldCall, _: object): Transition<HeldCall> {
+export function polled(call: HeldCall, _event: object): Transition<HeldCall> {
   return { call: call.polled ? call : { ...call, polled: true }, effects: [] };
 }
 
@@ -148,6 +148,6 @@ export function takenOver(
 }
 
 /** Its process died after the intent, so nobody knows whether it left. */
-export function sendInDoubt(call: JournaledCall, _: object): Transition<JournaledCall> {
+export function sendInDoubt(call: JournaledCall, _event: object): Transition<JournaledCall> {
   return { call: { ...call, delivery: "doubtful" }, effects: [] };
 }
