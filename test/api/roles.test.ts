@@ -60,7 +60,7 @@ const CONSOLE_PAGES = [
   ...["", "/:id", "/:id/authorize", "/:id/callback"].map((path) => `GET /connections${path}`),
   "POST /connections/:id",
   ...["calls", "runs"].flatMap((path) => [`GET /${path}/:id/undo`, `POST /${path}/:id/undo`]),
-  ...["/", "/agents/:id", "/calls", "/calls/:id", "/calls/:id/arguments", "/runs", "/runs/:id"].map(
+  ...["/", "/agents/:id", "/calls", "/calls/:id", "/calls/:id/arguments", "/records", "/runs", "/runs/:id"].map(
     (path) => `GET ${path}`,
   ),
   ...["/approvals", "/incidents"].flatMap((path) => [`GET ${path}`, `GET ${path}/:id`, `POST ${path}/:id`]),

@@ -71,7 +71,7 @@ describe("the reference", () => {
     const pairs = rowsOf(page("cli.md")).filter(([first]) => /^ `\w+\(/.test(first!));
     const toolOf = (cell = "") => tool(...(spansOf(cell)[0]!.split("(") as [string, string]));
     const readers = pairs.map(
-      ([write, read]) => draftTools([toolOf(write), toolOf(read)])[0]?.draft?.pairing.reader.name,
+      ([write, read]) => draftTools([toolOf(write), toolOf(read)])[0]?.draft?.pairings[0]?.reader.name,
     );
     expect(pairs.length).toBeGreaterThan(4);
     expect(readers).toEqual(pairs.map(([, read]) => toolOf(read).name));
