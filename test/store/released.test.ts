@@ -36,7 +36,8 @@ describe.each(formats)("a store of %s", (format) => {
     }
     const agent = await overHttp(proxy);
     const again = receiptOf(await agent.call("refund", { order_id: "ORD-1045", amount: 12 }));
-    expect(again).toMatchObject({ outcome: "verified", repeat_of: expect.any(String) });
+    // This backend is new, so the repeat finds its refund gone.
+    expect(again).toMatchObject({ outcome: "mismatch", repeat_of: expect.any(String) });
     expect(backend.refunds(12)).toEqual([]);
     const found = (await proxy.api(KEYS.first, "GET", "/v1/calls?q=ORD-1045")).body.items;
     expect(found).toContainEqual(expect.objectContaining({ args: { order_id: "ORD-1045", amount: 12 } }));
