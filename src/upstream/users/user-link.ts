@@ -83,7 +83,7 @@ export class UserLink {
     // The proxy starts without a slow shared server, but here a call has nothing else to wait for.
     const untilMs = this.deps.clock.now() + this.upstream.timeoutMs;
     do await client.start();
-    while (isStarting(client.health()) && this.deps.clock.now() < untilMs);
+    while (!this.closed && !session.retired && isStarting(client.health()) && this.deps.clock.now() < untilMs);
     takeTools();
     if (!this.isRefused()) return undefined;
     // Left open, it would go on trying the refused token.
