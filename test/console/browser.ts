@@ -35,7 +35,8 @@ export const shows = (page: Page, text: string) => page.getByText(text).first().
 
 /** What axe finds, of any weight, and whether the page is wider than the screen. */
 export async function flaws(page: Page) {
-  const { violations } = await page.evaluate<axe.AxeResults>(`${axe.source}; axe.run({ resultTypes: ["violations"] })`);
+  if (!(await page.evaluate("'axe' in window"))) await page.evaluate(`${axe.source}; 0`);
+  const { violations } = await page.evaluate<axe.AxeResults>('axe.run({ resultTypes: ["violations"] })');
   const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
   const wide = await page.evaluate("document.documentElement.scrollWidth > innerWidth");
   return (wide ? [...found, "it scrolls sideways"] : found).map((flaw) => `${page.url()} ${flaw}`);

@@ -33,14 +33,20 @@ export async function serveDesk() {
   const proxy = await serve(
     {
       identities: { ...IDENTITIES, lead: { key: LEAD_KEY, roles: ["approver"] } },
+      secret_key: "k".repeat(40),
       approvals: { wait: "0s", max_pending: 100 },
       upstreams: {
         desk: { url: desk.url, adapter: "./desk.yaml" },
+        wiki: { url: desk.url, user_auth: { token: {} } },
         down: { url: `http://127.0.0.1:${await freePort()}/mcp` },
       },
       policies: ["policy.yaml", "other.yaml"],
     },
-    { "desk.yaml": ADAPTER, "policy.yaml": POLICY, "other.yaml": { for: ["other"], allow: ["down.*"] } },
+    {
+      "desk.yaml": ADAPTER.replace("set_status:", "set_status:\n    when: args.status != 'other'"),
+      "policy.yaml": POLICY,
+      "other.yaml": { for: ["other"], allow: ["down.*"] },
+    },
   );
   const agent = await overHttp(proxy);
   return {

@@ -20,7 +20,7 @@ export const confirmationPage: Page = async ({ guard, id, who, csrf }) => {
   const { status, args, requirements } = approval;
   const call = await getCall(guard, approval.call);
   const button = (decision: string, label: string, look: string): Content =>
-    html`<form method="post" action="${pathTo("approvals", id)}">
+    html`<form class="stack" method="post" action="${pathTo("approvals", id)}">
       ${hidden("csrf", csrf)}${hidden("decision", decision)}${decision === "reject" && hidden("reason", "The user declined.")}
       <button class="${look} decides">${label}</button>
     </form>`;
@@ -46,7 +46,7 @@ export const confirmationPage: Page = async ({ guard, id, who, csrf }) => {
         requirements.map(({ message }) => note(message)),
       ),
       approval.previews.length > 0 &&
-        card("What it changes", previews(approval.previews, ["When it was held", "Asked for"])),
+        card("What it changes", previews(approval.previews, ["When it was held", "Asked for"], false)),
       card("Arguments", isTruncated(args) ? html`<pre>${visibleJson(args)}</pre>` : fields(args)),
       live("decision", standing),
     ],

@@ -79,7 +79,7 @@ export const incidentPage: Page = async (visit) => {
     body: [
       live("top", top),
       html`<div id="outcome" class="stack" role="status" data-live>
-        ${open ? call?.unsettled && banner({ tone: "wait", icon: "clock" }, "It may still take effect.", locked) : closing(incident, nowMs)}
+        ${open ? call?.unsettled && banner({ tone: "wait", icon: "clock" }, "It may still take effect.", call.locks.length > 0 && locked) : closing(incident, nowMs)}
       </div>`,
       columns(live("evidence", main), live("resolution", open && resolutionForm(visit, incident, call))),
     ],
@@ -104,7 +104,9 @@ function optionsFor({ kind }: Incident, call: Call | undefined): Option[] {
     const stays = kind === "drift" ? "The tool stays withheld until it is pinned again." : "The run stays failed.";
     return [["accepted", "Accept it", `The incident is closed. ${stays}`]];
   }
-  const freed = call.unsettled ? " Other writes to this record are allowed again." : "";
+  if (kind === "not_run")
+    return [["accepted", "Accept it", "The incident is closed. The call is not run unless the agent sends it again."]];
+  const freed = call.unsettled && call.locks.length > 0 ? " Other writes to this record are allowed again." : "";
   const repeats = call.unsettled ? ` The same call is not sent again for ${span(call.repeatWindowMs)}.` : "";
   const twice = call.idempotent ? "" : " If the first one does take effect later, it takes effect twice.";
   const outcome = call.outcome === "verified" ? "verified" : "unverified";
@@ -132,7 +134,7 @@ function resolutionForm({ who, csrf, unsentReason }: Visit, incident: Incident, 
       <fieldset>
         <legend>
           ${incident.calls?.[1] && `This settles all ${incident.calls.length} calls.`}
-          ${call ? "Look at the record yourself first. Resolving ends the rechecks." : "Nothing is sent or undone."}
+          ${call && incident.kind !== "not_run" ? "Look at the record yourself first. Resolving ends the rechecks." : "Nothing is sent or undone."}
         </legend>
         ${choices}
       </fieldset>

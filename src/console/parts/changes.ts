@@ -47,8 +47,8 @@ export function historyPath(name: string): string | undefined {
   return isNamedRecord(name) && name.length <= MAX_LINKED_LENGTH ? withQuery("records", { record: name }) : undefined;
 }
 
-function record(name: string, what: Content, content?: Content): Html {
-  const path = historyPath(name);
+function record(name: string, what: Content, content?: Content, linked = true): Html {
+  const path = linked && historyPath(name);
   return html`<div class="record">
     <h3>${path ? link(path, code(cut(name, 300))) : code(cut(name, 300))} <span>${what}</span></h3>
     ${content}
@@ -61,28 +61,26 @@ function limited<T>(all: readonly T[], noun: string, show: (each: T) => Content)
   return [...all.slice(0, MAX_ROWS).map(show), leftOut(all.length, noun)];
 }
 
-/** Each record as it is, beside what a held call would make of it. */
-export function previews(all: readonly Preview[], [present, future]: [string, string]): Content {
+/** Each record as it is, beside what a held call would make of it. `linked`: its reader may see histories. */
+export function previews(all: readonly Preview[], [present, future]: [string, string], linked = true): Content {
   return limited(all, "record", ({ record: name, change, now, becomes }) => {
+    const shown = (what: string, content?: Content): Html => record(name, what, content, linked);
     switch (change) {
       case "update": {
         const rows = leaves(becomes).map(({ path, value: after }) => ({ path, before: valueAt(now, path), after }));
-        return record(name, "would be updated", rows.length > 0 && comparison([present, future], rows));
+        return shown("would be updated", rows.length > 0 && comparison([present, future], rows));
       }
       case "add": {
         const twins = Array.isArray(now) ? now.length : 0;
         const warning = html`<strong class="caution">It already has ${plural(twins, "item")} like this.</strong>`;
-        return record(name, "would gain an item", [
-          item("added", becomes),
-          twins > 0 && collapsed(warning, fields(now)),
-        ]);
+        return shown("would gain an item", [item("added", becomes), twins > 0 && collapsed(warning, fields(now))]);
       }
       case "delete":
-        return record(name, "would be deleted", now === null ? note("It does not exist now.") : item("removed", now));
+        return shown("would be deleted", now === null ? note("It does not exist now.") : item("removed", now));
       case "condition":
-        return record(name, "would change", [fields(now), note(html`Afterwards this must hold: ${value(becomes)}`)]);
+        return shown("would change", [fields(now), note(html`Afterwards this must hold: ${value(becomes)}`)]);
       case "none":
-        return record(name, "must not change");
+        return shown("must not change");
     }
   });
 }
