@@ -24,18 +24,19 @@ export interface MaintenanceDeps {
   stopping: AbortSignal;
 }
 
-/** Removes what is older than `retainMs`, except calls that a limit or an idempotency key still needs. */
+/** Removes what is older than `retainMs`, except calls that a limit, a run's history or an idempotency key still needs. */
 export async function prune(
   store: Store,
   retainMs: number,
-  rulebook: Rulebook,
+  { rulebook, settings }: { rulebook: Rulebook; settings: Settings },
   key: KeyObject | undefined,
 ): Promise<{ entries: number; calls: number }> {
   const windows = rulebook.policies.flatMap(({ limits }) =>
     limits.map(({ per }) => (per === "run" ? 0 : per.windowMs)),
   );
   const entries = await pruneLog(store, store.now() - retainMs, key);
-  return { entries, calls: await pruneRecords(store, store.now() - Math.max(retainMs, CALLER_KEY_MS, ...windows)) };
+  const keptMs = Math.max(retainMs, CALLER_KEY_MS, settings.runs.expireMs, ...windows);
+  return { entries, calls: await pruneRecords(store, store.now() - keptMs) };
 }
 
 /** Chains what a dead process left pending, signs the audit log at intervals and at shutdown, and prunes it. */
@@ -95,7 +96,7 @@ export class Maintenance {
     const { retainMs } = settings.audit;
     if (retainMs === undefined || clock.now() - this.prunedAt < Math.min(HOUR_MS, retainMs)) return;
     this.prunedAt = clock.now();
-    const pruned = await prune(store, retainMs, registry.rulebook, this.key);
+    const pruned = await prune(store, retainMs, { rulebook: registry.rulebook, settings }, this.key);
     if (pruned.entries + pruned.calls > 0) log.info(pruned, "pruned");
   }
 

@@ -81,7 +81,7 @@ function pruneOld(flags: Flags & { olderThan?: number }): Promise<void> {
     const pruned = await prune(
       store,
       retainMs,
-      loadRulebook(settings),
+      { rulebook: loadRulebook(settings), settings },
       file === undefined ? undefined : signingKey(file),
     );
     report(pruned, flags.json, ({ entries, calls }) => `Removed ${entries} entries and ${calls} calls.`);
