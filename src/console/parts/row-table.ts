@@ -21,7 +21,7 @@ export function rowTable(rows: RowsSummary, previews: readonly Preview[]): Conte
     <table class="comparison">
       <thead>
         <tr>
-          ${["Row and column", "Before", "After"].map((head) => html`<th scope="col">${head}</th>`)}
+          ${["Row and column", "When held", "After"].map((head) => html`<th scope="col">${head}</th>`)}
         </tr>
       </thead>
       <tbody>

@@ -49,7 +49,7 @@ export function whyStale({ previews }: Approval, call: Call): Content {
       return read?.before === undefined ? [] : { ...read, before: preview.now, after: partSeen(preview, read.before) };
     })
     .filter(hasChanged);
-  return card("What changed after it was held", [
+  return card(evidence.length > 0 ? "What changed after it was held" : "What to do", [
     changes({ evidence }, ["When held", "When approved"]),
     note("The approval was for what had been shown. If the call is still wanted, have the agent send it again."),
   ]);

@@ -1,11 +1,8 @@
-import type { Json } from "../../base/json.js";
 import type { Call } from "../../model/call.js";
 import { maskCallSecrets } from "../../redaction/secrets.js";
 import { findCall } from "../../store/calls.js";
 import { planChecks } from "../../verify/plan.js";
 import type { GuardDeps } from "../deps.js";
-import type { CheckContext } from "../facts/checks.js";
-import { readRows } from "../facts/rows.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
 
 /**
@@ -17,22 +14,11 @@ export async function readHeldRecords(deps: GuardDeps, id: string): Promise<Call
   if (call?.state !== "held") return undefined;
   const checks = await contextFromStoredCall(deps, call, "run_verdict");
   if ("error" in checks) return undefined;
-  const present = await (call.rehearsal ? presentRows : presentRecords)(checks, call);
-  const evidence = present && call.evidence.map((held, index) => ({ ...held, after: present[index] }));
-  return evidence && maskCallSecrets({ ...call, evidence });
-}
-
-type Present = Promise<(Json | undefined)[] | undefined>;
-
-async function presentRecords({ entry, names, facts }: CheckContext, { evidence }: Call): Present {
-  const fresh = await facts.evaluate((scope) => planChecks(entry, names, scope));
+  const fresh = await checks.facts.evaluate((scope) => planChecks(checks.entry, checks.names, scope));
   if ("error" in fresh) return undefined;
-  return evidence.map(
-    (held) => fresh.value.find(({ record, part }) => record === held.record && part === held.part)?.before,
-  );
-}
-
-async function presentRows({ facts }: CheckContext, call: Call): Present {
-  const rows = await readRows(facts, call, call.evidence);
-  return "error" in rows ? undefined : rows.value;
+  const evidence = call.evidence.map((held) => ({
+    ...held,
+    after: fresh.value.find(({ record, part }) => record === held.record && part === held.part)?.before,
+  }));
+  return maskCallSecrets({ ...call, evidence });
 }
