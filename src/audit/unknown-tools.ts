@@ -12,7 +12,13 @@ const MAX_NAME_LENGTH = 200;
 type Deps = { store: Store; clock: Clock; log: Log; settings: { secrets: readonly string[] } };
 
 /** `tool` is the id of the hidden tool that has this name, if one does. */
-export type UnknownToolCall = { agent: string; run: string | undefined; name: string; tool: string | undefined };
+export type UnknownToolCall = {
+  agent: string;
+  user: string;
+  run: string | undefined;
+  name: string;
+  tool: string | undefined;
+};
 
 type Tally = { calls: number; omitted: number; hidden: Set<string> };
 
@@ -28,7 +34,7 @@ export class UnknownToolLog {
   constructor(private readonly deps: Deps) {}
 
   /** It does not wait for the store, so the time to an answer does not show whether the tool exists. */
-  record({ agent, run, name, tool }: UnknownToolCall): void {
+  record({ agent, user, run, name, tool }: UnknownToolCall): void {
     this.#cancelTimer ??= this.deps.clock.after(WINDOW_MS, () => this.#endWindow());
     const tally = this.#tallies.get(agent) ?? { calls: 0, omitted: 0, hidden: new Set() };
     this.#tallies.set(agent, tally);
@@ -39,7 +45,7 @@ export class UnknownToolLog {
       return;
     }
     const shown = visible(cut(maskSecrets(name, this.deps.settings.secrets), MAX_NAME_LENGTH));
-    this.#write("tool.refused", { agent, run, name: shown, tool }, "call to a hidden or unknown tool");
+    this.#write("tool.refused", { agent, user, run, name: shown, tool }, "call to a hidden or unknown tool");
   }
 
   async flush(): Promise<void> {

@@ -12,6 +12,7 @@ import type { NewMessage } from "../model/message.js";
 import type { Identity, Resolution } from "../model/receipt.js";
 import type { RunVerdict } from "../model/run.js";
 import type { RunUndo, UndoPreview } from "../model/undo.js";
+import { userOf } from "../model/user.js";
 import type { Announcer } from "../notifications/announcer.js";
 import type { Outbox } from "../notifications/outbox.js";
 import type { Access } from "../policy/access.js";
@@ -259,8 +260,8 @@ export class Guard {
   }
 
   private recordUnknownTool({ caller, name }: CallRequest): void {
-    const tool = this.catalog.tools.get(name)?.id;
-    this.unknownTools.record({ agent: caller.agent.id, run: caller.run?.id, name, tool });
+    const tool = this.deps.registry.catalogFor(caller).tools.get(name)?.id;
+    this.unknownTools.record({ agent: caller.agent.id, user: userOf(caller).id, run: caller.run?.id, name, tool });
     for (const listener of this.unknownToolListeners) listener(tool);
   }
 

@@ -35,6 +35,8 @@ type CallHeader = {
   agent: Identity;
   /** The user that its run names. Read it through `userOf`, since otherwise the agent is the user. */
   user?: Identity;
+  /** Its upstream has `user_auth`, so what it reads is what its user's own account shows. */
+  ownCredential?: true;
   /** `upstream.tool`, and the name that the agent used. */
   tool: string;
   exposedAs: string;

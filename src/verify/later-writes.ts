@@ -4,6 +4,7 @@ import type { Evidence } from "../model/evidence.js";
 import type { Finding } from "../model/receipt.js";
 import { matches, same } from "./compare.js";
 import { itemsOf, listChange } from "./items.js";
+import { continues, isOtherAccount, takesNoArguments } from "./other-account.js";
 import { overlaps, valueAt } from "./paths.js";
 import { normalizeRecord, parseRecord } from "./record-identity.js";
 import { normalizeForLock } from "./spelling.js";
@@ -17,6 +18,11 @@ export function mayExplain(later: Call, earlier: Call, lapse: Finding): boolean 
   const seen = later.evidence.filter((each) => isAbout(each, record) && each.after !== undefined);
   const showsIt = ({ changed, after = null }: Evidence): boolean =>
     overlaps(changed, path) && same(valueAt(after, path) ?? null, actual);
+  if (isOtherAccount(later, earlier)) {
+    const ours = earlier.evidence.filter((each) => each.record === record);
+    if (seen.length > 0) return seen.some((next) => showsIt(next) && ours.some((old) => continues(old, next)));
+    if (ours.some(takesNoArguments)) return false;
+  }
   if (seen.some(showsIt)) return true;
 
   const given = argumentsOf(later.args);

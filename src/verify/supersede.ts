@@ -4,6 +4,7 @@ import type { Evidence, Postcondition } from "../model/evidence.js";
 import type { Finding } from "../model/receipt.js";
 import { matches } from "./compare.js";
 import { findItem, idText, type ItemPostcondition } from "./items.js";
+import { continues } from "./other-account.js";
 import { covered, covers, overlaps } from "./paths.js";
 import { expectedFields } from "./plan.js";
 import { isLive, lapse } from "./postconditions.js";
@@ -36,12 +37,18 @@ export function subjectsOf(evidence: Evidence[]): string[] {
 }
 
 /** Marks what `later`, a verified write, has replaced of an earlier write's evidence. */
-export function supersede(earlier: Evidence[], laterReads: Evidence[], laterId: string): Superseded {
+export function supersede(
+  earlier: Evidence[],
+  laterReads: Evidence[],
+  laterId: string,
+  otherAccount = false,
+): Superseded {
   let [touched, undone] = [false, false];
   // A row has one name, and a statement may have thousands of rows.
   const byRecord = new Map(laterReads.map((next) => [next.record, next]));
   const evidence = earlier.map((old): Evidence => {
-    const later = old.ofRow ? [byRecord.get(old.record) ?? []].flat() : spelledAs(old, laterReads);
+    const named = old.ofRow ? [byRecord.get(old.record) ?? []].flat() : spelledAs(old, laterReads);
+    const later = otherAccount ? named.filter((next) => continues(old, next)) : named;
     // What was never seen to land may land yet, so nothing has undone it.
     const landed = old.findings.every(({ kind }) => kind !== "missing_effect");
     const lasting = old.lasting.map((each) => {

@@ -4,6 +4,7 @@ import { findCall } from "../../store/calls.js";
 import { callsSentSince } from "../../store/calls-sent-since.js";
 import { removeMarksOn } from "../../store/marks.js";
 import { same } from "../../verify/compare.js";
+import { isOtherAccount, isSharedRecord } from "../../verify/other-account.js";
 import type { GuardDeps } from "../deps.js";
 import { verifyOnce } from "../facts/checks.js";
 import { contextFromStoredCall } from "../facts/stored-call.js";
@@ -61,7 +62,7 @@ async function lookFor(deps: GuardDeps, first: AnsweredCall, landed: Call[]): Pr
   if (since === undefined) return doubt;
   const older = landed.filter(({ id, rechecks }) => id < first.id && (rechecks[0]?.at ?? 0) >= (first.sentAt ?? 0));
   const others = [...older.toReversed(), ...since].filter((other) => mayHaveChanged(other, first));
-  if (others.length > 0) return evidence.every((each) => explains(others, each)) ? { is: "absent" } : doubt;
+  if (others.length > 0) return evidence.every((each) => explains(others, first, each)) ? { is: "absent" } : doubt;
   if (!shown) return fits ? doubt : { is: "absent" };
 
   const { recheckMs } = checks.entry;
@@ -86,11 +87,14 @@ function mayHaveChanged(other: Call, first: Call): boolean {
 }
 
 /** Whether the other writes, one after another, account for all that has happened to a record. */
-function explains(others: Call[], { record, part, before = null, after = null }: Evidence): boolean {
+function explains(others: Call[], first: Call, ours: Evidence): boolean {
+  const { record, part, before = null, after = null } = ours;
   let state = before;
   for (const other of others) {
     const seen = other.evidence.find((each) => each.record === record && each.part === part);
     if (seen?.before === undefined || seen.after === undefined) continue;
+    // The same change to a record of their own would look alike.
+    if (isOtherAccount(other, first) && !isSharedRecord(ours, seen)) continue;
     if (!same(state, seen.before)) return false;
     state = seen.after;
   }

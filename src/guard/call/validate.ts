@@ -61,7 +61,7 @@ export interface Validated {
 
 /** Finds the tool among those that the caller may use, or throws, and validates the arguments. */
 export function validate(
-  { registry, settings }: GuardDeps,
+  { registry, settings, upstreams }: GuardDeps,
   { caller, name, args: given }: CallRequest,
   sentAsItCame = false,
 ): Validated {
@@ -79,6 +79,7 @@ export function validate(
     isolationKey: caller.run?.terms.isolated ? caller.run.id : "",
     redact: access.redactions(tool.id),
     shadow: settings.mode === "shadow" || undefined,
+    ownCredential: upstreams.isPerUser(tool.upstream) || undefined,
     fixed: fixed.length > 0 ? fixed : undefined,
     secrets: secrets.length > 0 ? secrets : undefined,
   };

@@ -71,7 +71,7 @@ async function storeVerdict(deps: GuardDeps, tx: Tx, id: string, verdict: RunVer
   const stages = { checked: undefined, failed: undefined };
   const run: Run = { ...closed, ...stages, state: "finished", verdict, finishedAt: tx.now, dueAt: null };
   await saveRun(tx, run);
-  tx.audit("run.finished", { id, agent: run.agent.id, passed, findings, calls });
+  tx.audit("run.finished", { id, agent: run.agent.id, user: (run.user ?? run.agent).id, passed, findings, calls });
   if (run.openedBy !== null) await deps.announcer.announce(tx, { type: "run.finished", run });
   if (passed) return verdict;
   const undone = undo ? ` Writes undone: ${undo.restored.length}. Not undone: ${undo.not_restored.length}.` : "";

@@ -1,5 +1,6 @@
 import type { AnsweredCall, Call } from "../../../model/call.js";
 import type { Resolution } from "../../../model/receipt.js";
+import { isOtherAccount } from "../../../verify/other-account.js";
 import { hasPostconditions } from "../../../verify/recheck.js";
 import { replacesUnread, supersede } from "../../../verify/supersede.js";
 import { opensWindow } from "../duplicates.js";
@@ -36,7 +37,15 @@ export function collected(call: AnsweredCall, _: object, nowMs: number): Change 
 export function superseded(earlier: AnsweredCall, { later }: { later: Call }): Change {
   // A write that a recheck finds late may be older than the others on its record.
   if (earlier.undecryptable || (earlier.sentAt ?? 0) > (later.sentAt ?? 0)) return { call: earlier, effects: [] };
-  const { evidence, touched, overwritten, mended } = supersede(earlier.evidence, later.evidence, later.id);
+  const otherAccount = isOtherAccount(earlier, later);
+  // What went wrong in one account is cleared only by a read through that account.
+  if (otherAccount && incidentKindFor(earlier) !== undefined) return { call: earlier, effects: [] };
+  const { evidence, touched, overwritten, mended } = supersede(
+    earlier.evidence,
+    later.evidence,
+    later.id,
+    otherAccount,
+  );
   const replaced =
     earlier.idempotent && earlier.outcome === "unknown" && replacesUnread(earlier.evidence, later.evidence);
   if (!touched && !replaced) return { call: earlier, effects: [] };
