@@ -26,6 +26,12 @@ export function sameInstant(text: string, other: Json): boolean {
   return theirs?.seconds === seconds && theirs.nanos === nanos;
 }
 
+/** Whether two texts name one minute, in whatever zones. */
+export function sameMinute(one: string, other: string): boolean {
+  const [a, b] = [parseInstant(one), parseInstant(other)];
+  return a !== undefined && b !== undefined && Math.floor(a.seconds / 60) === Math.floor(b.seconds / 60);
+}
+
 function parseInstant(text: string): Instant | undefined {
   const match = INSTANT.exec(text) ?? INSTANT.exec(fromMonthName(text)) ?? [];
   const [, date, time = "00:00", seconds = "00", fraction = ""] = match;

@@ -1,7 +1,8 @@
 import { isObject, type Json } from "../../base/json.js";
-import { matches, same } from "../compare.js";
+import { isBookkeeping } from "../bookkeeping.js";
+import { differences, matches, same } from "../compare.js";
 import { valueAt } from "../paths.js";
-import { additions, locate, type Place, withoutNew } from "./locate.js";
+import { additions, locate, type Place, snake, withoutNew } from "./locate.js";
 import { isBlank, isOtherKind, resembles } from "./resemble.js";
 
 /** What a record says of one value that was sent. */
@@ -31,6 +32,9 @@ export function readFields(expected: Json, before: Json | undefined, after: Json
     if (place && located && (place.isExact || located !== "stale")) return [{ keys, sent, state: located, ...place }];
 
     const plain = withoutNew(name);
+    // A new value replaces an old one. An entry in a log shows only that it was asked for.
+    if (place && located === "stale" && plain !== snake(name) && onlyAppends(before, after))
+      return [{ keys, sent, state: "other", ...place }];
     const isId = /(^|_)(id|reference)$/.test(plain);
     const named = added.filter(([key]) => key === plain || key.endsWith(`_${plain}`));
     const found = named.find(([, value]) => matches(sent, value));
@@ -42,6 +46,15 @@ export function readFields(expected: Json, before: Json | undefined, after: Json
     return [place && located ? { keys, sent, state: located, ...place } : { keys, sent, state: "unshown" }];
   };
   return Object.entries(isObject(expected) ? expected : {}).flatMap(([key, sent]) => read([key], sent, after, ""));
+}
+
+function onlyAppends(was: Json | undefined, now: Json): boolean {
+  const changes = differences(was, now).filter((change) => !isBookkeeping(change));
+  const appends = changes.filter(({ before, after }) => {
+    const old = before ?? [];
+    return Array.isArray(old) && Array.isArray(after) && old.every((item) => after.some((each) => same(item, each)));
+  });
+  return appends.length > 0 && appends.length === changes.length;
 }
 
 function stateAt({ path, stored, isExact }: Place, sent: Json, before: Json | undefined) {

@@ -1,7 +1,9 @@
 import { isObject, type Json } from "../../base/json.js";
 import { matches } from "../compare.js";
+import { sameMinute } from "../instants.js";
 import { field } from "../paths.js";
 
+const DECIMAL = /^-?\d+(\.\d+)?$/;
 const DAY = /^\d{4}-\d\d-\d\d/;
 
 export const isBlank = (value: Json): boolean => !value || (Array.isArray(value) && value.length === 0);
@@ -26,7 +28,9 @@ export function resembles(sent: Json, stored: Json): boolean {
   if (typeof sent === "number" && typeof stored === "number")
     return [1, 100].some((scale) => Math.round(sent * scale) / scale === stored);
   const [a, b] = [String(sent), String(stored)];
-  return DAY.test(a) ? isSameDay(a, b) : letters(a) === letters(b);
+  if (DECIMAL.test(a) && DECIMAL.test(b) && Number(a) === Number(b) && Number(a) <= Number.MAX_SAFE_INTEGER)
+    return true;
+  return DAY.test(a) ? isSameDay(a, b) || sameMinute(a, b) : letters(a) === letters(b);
 }
 
 /** Only a server that keeps whole days drops the time. One that keeps a time of day has kept another time. */
