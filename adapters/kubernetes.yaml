@@ -30,7 +30,7 @@ lookups:
 
 let:
   # The server adds this argument when its kubeconfig has several contexts.
-  cluster: 'cel.bind(name, "context", args[?name].orValue(""))'
+  cluster: 'merge({"context": ""}, args).context'
   named(apiVersion, kind): resource(apiVersion, kind, args.name, default(args.namespace, ""), cluster)
   stored(o): resource(o.apiVersion, o.kind, o.metadata.name, default(o.metadata.namespace, ""), cluster)
   manifests: parse_yaml(args.resource)

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { overHttp, receiptOf } from "../support/clients.js";
-import { KEYS, ROOT, serve } from "../support/program.js";
+import { eventually, KEYS, ROOT, serve } from "../support/program.js";
 
 export const serverCommand = (name: "filesystem" | "memory", ...args: string[]) => ({
   command: process.execPath,
@@ -20,6 +20,8 @@ export const gitlabServer = (url: string) => ({
 
 /** A run whose every call is approved as soon as it is held. `call` gives the outcome. */
 export async function approvedRun(proxy: Awaited<ReturnType<typeof serve>>) {
+  // The proxy serves before a slow upstream has joined.
+  await eventually(async () => (await proxy.api(undefined, "GET", "/readyz")).body.out.length === 0, 60_000);
   const { body: run } = await proxy.api(KEYS.workflow, "POST", "/v1/runs", { agent: "agent", isolated: true });
   const agent = await overHttp(proxy, run.token);
   async function call(name: string, args: Record<string, unknown>) {

@@ -39,7 +39,7 @@ describe("readback approvals, beside a proxy with no HTTP listener", () => {
     expect(tries).toMatchObject([
       { code: 2, stderr: expect.stringContaining("READBACK_KEY") },
       { code: 2, stderr: "No identity has this key.\n" },
-      { code: 2, stderr: "agent does not have the role approver.\n" },
+      { code: 2, stderr: 'agent does not have the role "approver".\n' },
     ]);
     expect((await run(`approvals reject ${id} --reason no`, KEYS.first)).stdout).toBe(
       `${id} is refused. Nothing is sent.\n`,

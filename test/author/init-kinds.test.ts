@@ -19,10 +19,6 @@ async function drafted(server: { command: string; args: string[]; env?: Record<s
       "policy.yaml": "{ allow: up.*, rules: { id: all, tools: up.*, then: auto_approve } }",
     },
   );
-  // The proxy serves before a slow upstream has joined.
-  await expect
-    .poll(async () => (await fetch(`${proxy.url}/readyz`)).json(), { timeout: 60_000 })
-    .toHaveProperty("out", []);
   return async (writes: Write[]) => {
     const outcomes = [];
     for (const [name, args] of writes) outcomes.push(`${name} ${await (await approvedRun(proxy)).call(name, args)}`);

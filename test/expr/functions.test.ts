@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
-import { describe, expect, it } from "vitest";
+import { beforeAll, describe, expect, it } from "vitest";
 import { FUNCTIONS } from "../../src/expr/functions.js";
 import { METHODS } from "../../src/expr/methods.js";
+import { loadParser } from "../../src/sql/parser.js";
 import { errorOf, valueOf } from "./fixture.js";
 
 const manual = readFileSync(new URL("../../docs/expressions.md", import.meta.url), "utf8");
 
 describe("the manual", () => {
+  beforeAll(loadParser);
   const examples = [...manual.matchAll(/`([^`]+)` → `([^`]+)`/g)].map(([, source, value]) => [source!, value!]);
 
   it.each(examples)("is right that %s gives %s", (source, value) => expect(valueOf(source)).toEqual(JSON.parse(value)));

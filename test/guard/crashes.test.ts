@@ -75,16 +75,20 @@ it.concurrent("lets a running write finish after SIGTERM, and stores its outcome
   store.close();
 });
 
-it.concurrent("does not blame the policy for an approved call whose upstream is out after a restart", async () => {
+it.concurrent("keeps an approval while its upstream is out after a restart, and runs it afterwards", async () => {
   const { proxy, call } = await start();
   const held = await call("delete_ticket", { id: "17" });
   await proxy.kill();
   const config = JSON.parse(readFileSync(join(proxy.dir, "readback.yaml"), "utf8"));
-  config.upstreams.desk = { command: process.execPath, args: ["-e", "0"], adapter: "./desk.yaml" };
-  write(proxy.dir, { "readback.yaml": config });
+  const desk = { command: process.execPath, args: ["-e", "0"], adapter: "./desk.yaml" };
+  write(proxy.dir, { "readback.yaml": { ...config, upstreams: { desk } } });
   await proxy.start();
   await proxy.api(KEYS.first, "POST", `/v1/approvals/${held.approval}/decision`, { decision: "approve" });
   const outcome = async () => (await proxy.api(KEYS.first, "GET", `/v1/calls/${held.id}`)).body.outcome;
-  await eventually(async () => (await outcome()) !== "held");
-  expect(await outcome()).toBe("failed");
+  await sleep(1000);
+  expect(await outcome()).toBe("held");
+  await proxy.kill("SIGTERM");
+  write(proxy.dir, { "readback.yaml": config });
+  await proxy.start();
+  await eventually(async () => (await outcome()) === "verified");
 });

@@ -82,6 +82,7 @@ describe("a webhook", () => {
         status: "pending",
         summary: "Refund 80",
         agent: "bot",
+        user: "bot",
         tool: "billing.refund",
         args: { note: "Zoë 🙂" },
         requirements: [{ rule: "irreversible", message: "It cannot be undone.", quorum: 1 }],

@@ -167,7 +167,10 @@ describe.skipIf(lacksShared())("the tools of real servers", () => {
   const files = SHARED ? readdirSync(join(SHARED, "catalogs")).filter((name) => name.endsWith(".json")) : [];
 
   it.each(files)("in %s are listed with their input schemas unchanged, and can be checked", (name) => {
-    const read = () => JSON.parse(readFileSync(join(SHARED!, "catalogs", name), "utf8")).tools;
+    const read = () =>
+      JSON.parse(readFileSync(join(SHARED!, "catalogs", name), "utf8")).tools.filter(
+        (tool: any) => tool.execution?.taskSupport !== "required",
+      );
     const { access, catalog } = desk(read());
     const withoutOutput = (tools: object[]) => tools.map((tool) => ({ ...tool, outputSchema: undefined }));
     for (const tool of catalog.tools.values()) {

@@ -19,7 +19,7 @@ const tools: ({ name: string } & Record<string, unknown>)[] = [
     inputSchema: { type: "object", properties: { id: { $ref: "#/$defs/id" } }, $defs: { id: STRING } },
   },
   { name: "typeless", inputSchema: { properties: { id: STRING } } },
-  { name: "broken", inputSchema: { type: "object", properties: { id: { type: "nonsense" } } } },
+  { name: "broken", inputSchema: { type: "object", properties: { id: { $ref: "other.json" } } } },
   { name: "unsure", inputSchema: OPEN, outputSchema: { type: "object", properties: { n: { $ref: "#/nowhere" } } } },
   { name: "nulls", description: null, annotations: { title: null }, inputSchema: { properties: [], required: null } },
   { name: "anything", inputSchema: { type: "object", properties: { id: true } } },

@@ -40,6 +40,9 @@ function comparable(value: unknown) {
   );
 }
 
+/** The proxy withholds the others. */
+const needsNoTasks = (tool: any) => tool.execution?.taskSupport !== "required";
+
 async function answersOf({ client, call, tools }: TestClient, names: string[]) {
   const uri = "demo://resource/dynamic/text/{resourceId}";
   // Its gzip tool adds a resource for each session.
@@ -78,7 +81,7 @@ describe("server-everything", () => {
   beforeAll(async () => {
     const client = await connectTo(EVERYTHING, { sdk: "v1", ...answers });
     await client.client.ping();
-    names = (await client.tools()).map(({ name }) => name);
+    names = (await client.tools()).filter(needsNoTasks).map(({ name }) => name);
     direct = await answersOf(client, names);
     const adapter = { tools: Object.fromEntries(names.map((name) => [name, { effect: "read" }])) };
     const upstreams = { everything: { ...EVERYTHING, adapter: "adapter.yaml", sampling: true } };
@@ -114,7 +117,7 @@ it.skipIf(lacksShared())("lists the catalogs of real servers with their input sc
   const schemas = (tools: Tool[], prefix = "") =>
     tools.map(({ name, inputSchema }) => [prefix + name, inputSchema] as const);
   const recorded = catalogs.flatMap(({ name, path }) =>
-    schemas(JSON.parse(readFileSync(path, "utf8")).tools, `${name}_`),
+    schemas(JSON.parse(readFileSync(path, "utf8")).tools.filter(needsNoTasks), `${name}_`),
   );
   expect(new Map(schemas((await wire(proxy).post(rpc("tools/list"))).result.tools))).toEqual(new Map(recorded));
   for (const sdk of SDKS)
