@@ -1,5 +1,6 @@
 import { isObject, type Json } from "../base/json.js";
 import { type Fact, factKey, Facts, type FactTable, type Need } from "../expr/facts.js";
+import { keyWithReferences, messageTexts } from "../guard/facts/message-references.js";
 
 /** In a map that is laid over another, removes the field. */
 export const ABSENT = "(absent)";
@@ -42,7 +43,8 @@ export class GivenFacts extends Facts {
   }
 
   private find(need: Need): Fact | undefined {
-    const [top, ...rest] = this.layers.flatMap((table) => entriesFor(need, table));
+    const texts = messageTexts(this.layers.findLast((table) => table.messages)?.messages);
+    const [top, ...rest] = this.layers.flatMap((table) => entriesFor(need, table, texts));
     return rest.reduce(
       (under, over) =>
         "error" in over ? over : { value: overlay(under && "value" in under ? under.value : undefined, over.value) },
@@ -51,9 +53,12 @@ export class GivenFacts extends Facts {
   }
 }
 
-function entriesFor(need: Need, table: FactTable): Fact[] {
+function entriesFor(need: Need, table: FactTable, texts: readonly string[]): Fact[] {
   if (typeof need === "string") return [table[need]].filter((fact) => fact !== undefined);
   const asText = { ...need, args: need.args.map((arg) => (typeof arg === "number" ? String(arg) : arg)) };
-  const own = table[factKey(need)] ?? table[factKey(asText)];
+  const own =
+    table[factKey(need)] ??
+    table[factKey(asText)] ??
+    (texts.length > 0 ? table[keyWithReferences(factKey(need), texts)] : undefined);
   return [table[`${need.upstream}.${need.name}`], own].filter((fact) => fact !== undefined);
 }

@@ -68,5 +68,5 @@ async function inquiryInto(call: string, options: Options): Promise<Inquiry> {
   if ((args ?? as ?? given) !== undefined)
     throw new UserError("--args, --as and --given apply to a tool, not to a stored call.");
   const settings = offline ? loadStoreSettings(config).settings : loadSettings(config);
-  return withStore({ store: settings.store }, (store) => storedInquiry(store, settings, call, options));
+  return withStore(settings, (store) => storedInquiry(store, settings, call, options));
 }

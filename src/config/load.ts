@@ -7,7 +7,7 @@ import { Document } from "./document.js";
 import { checkPolicyApplies } from "./lapsed-policy.js";
 import { lockPath, readLock } from "./lock.js";
 import { policyFiles } from "./paths.js";
-import { readPolicy } from "./policy.js";
+import { readPolicy, withShadowLimitsApart } from "./policy.js";
 import { readSettings } from "./read-settings.js";
 import type { Adapter, Policy, Rulebook, RulebookSources, SourceFile } from "./rulebook.js";
 import { servesTools, type Settings, sqlToolUpstreams } from "./settings.js";
@@ -84,7 +84,14 @@ function build(sources: RulebookSources, settings?: Settings): Rulebook {
   const { lock } = sources;
   const pins = (lock && collectProblems({ problems }, () => readLock(lock))) ?? new Map();
   if (problems.length > 0) throw new ProblemsError(problems);
-  return { hash: hashOf(sources), sources, adapters, policies, pins, names: { lets: new Map(), lookups } };
+  return {
+    hash: hashOf(sources),
+    sources,
+    adapters,
+    policies: withShadowLimitsApart(policies),
+    pins,
+    names: { lets: new Map(), lookups },
+  };
 }
 
 function hashOf({ adapters, policies, lock, sqlTools = [] }: RulebookSources): string {

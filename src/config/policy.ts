@@ -1,9 +1,10 @@
+import { basename } from "node:path";
 import { ROW_FACTS } from "../expr/facts.js";
 import type { Names } from "../expr/types.js";
 import { CALL_VARS, type Compiler, RUN_VARS, withLets } from "./compiler.js";
 import type { Document } from "./document.js";
 import { type ConsequenceFile, type EndStateFile, policySchema } from "./policy-schema.js";
-import type { EndState, Policy, Rule } from "./rulebook.js";
+import type { EndState, Limit, Policy, Rule } from "./rulebook.js";
 import { type Path, pathText } from "./schema-issues.js";
 
 // An adapter does not see `messages`: what a call does, and whether it did it, never depends on what was said.
@@ -42,6 +43,20 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
       fields,
     })),
   };
+}
+
+/** A limit's budget goes by its id and its file's name, which a trial copy of a policy in another folder has too. */
+export function withShadowLimitsApart(policies: readonly Policy[]): Policy[] {
+  const nameOf = ({ file }: Policy, { id }: Limit): string => `${basename(file)}/${id}`;
+  const enforced = new Set(
+    policies.flatMap((policy) => policy.limits.flatMap((limit) => (limit.shadow ? [] : nameOf(policy, limit)))),
+  );
+  return policies.map((policy) => ({
+    ...policy,
+    limits: policy.limits.map((limit) =>
+      limit.shadow && enforced.has(nameOf(policy, limit)) ? { ...limit, apart: true } : limit,
+    ),
+  }));
 }
 
 export function endStatesOf(compiler: Compiler, states: readonly EndStateFile[]): EndState[] {

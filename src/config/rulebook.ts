@@ -152,6 +152,8 @@ export interface Limit extends Consequence {
   max: number;
   per: "run" | { windowMs: number };
   by: Expression | undefined;
+  /** It is in shadow, and has the id and the file name of an enforced limit, whose budget it must not spend. */
+  apart?: true;
 }
 
 export interface EndState {

@@ -103,5 +103,5 @@ function chargeOf(limit: Limit, policy: Policy, context: Context): Evaluated<Cha
 function keyOf(limit: Limit, policy: Policy, by: Json, run: Json): string {
   // Customer 17 and customer "17" have one budget.
   const owner = typeof by === "number" ? String(by) : nfcJson(by);
-  return `${basename(policy.file)}/${limit.id}/${sha256(canonical([owner, run])).slice(0, 32)}`;
+  return `${limit.apart ? "shadow/" : ""}${basename(policy.file)}/${limit.id}/${sha256(canonical([owner, run])).slice(0, 32)}`;
 }

@@ -19,12 +19,11 @@ export interface MessageRedactions {
 }
 
 /** People repeat values without their field's name, so the run's calls are read to learn which values are hidden. */
-export async function redactMessages(
+export async function hiddenInRun(
   store: Reader,
-  run: Run,
-  messages: readonly Message[],
+  run: Pick<Run, "id" | "previous">,
   { access, rulebook, secrets: credentials, current }: MessageRedactions,
-): Promise<Message[]> {
+): Promise<{ redactor: Redactor; secrets: Json[] }> {
   const redactor = new Redactor(allHiddenFields(access, rulebook));
   const secrets: Json[] = [...credentials];
   const learn = (call: Call): void => {
@@ -32,11 +31,22 @@ export async function redactMessages(
     if (call.reply) redactResultWith(call.reply, redactor);
     secrets.push(...(call.secrets ?? []));
   };
-  if (!redactor.isEmpty && messages.length > 0) {
+  if (!redactor.isEmpty) {
     for (const id of [run.previous?.id, run.id])
       if (id !== undefined) for await (const call of callsOfRun(store, id)) learn(call);
     if (current) learn(current);
   }
+  return { redactor, secrets };
+}
+
+export async function redactMessages(
+  store: Reader,
+  run: Run,
+  messages: readonly Message[],
+  redactions: MessageRedactions,
+): Promise<Message[]> {
+  if (messages.length === 0) return [];
+  const { redactor, secrets } = await hiddenInRun(store, run, redactions);
   return redactor.untilClear([...messages], (all) =>
     all.map((message) => ({ ...message, text: maskSecrets(redactor.text(message.text), secrets) })),
   );

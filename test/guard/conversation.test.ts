@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { storedHistory } from "../../src/author/stored-call.js";
 import { pruneRecords } from "../../src/store/prune.js";
 import { getRun, listMessages } from "../../src/store/records.js";
-import { eventually } from "../support/program.js";
+import { eventually, readback } from "../support/program.js";
 import { ADAPTER } from "./backend.js";
 import { onEachStore, person } from "./rig.js";
 
@@ -67,6 +67,59 @@ onEachStore("the conversation", (rig) => {
     expect((await listMessages(guard, (await getRun(guard, id))!)).map(({ text }) => text)).toEqual(["Hello", shown]);
     for (const table of ["messages", "audit"] as const)
       expect(JSON.stringify(await guard.store.db.selectFrom(table).selectAll().execute())).not.toContain("hunter2222");
+  });
+
+  it("stores no message with a call whose rules pass it to a lookup, and still explains and backtests it", async () => {
+    const quote = "Said: ${messages[0].text}";
+    const { guard, run, stored, dir } = await rig({
+      adapter: `${ADAPTER}  set_password: { effect: write, secret_args: [password], verify: none }\n`,
+      config: { secret_key: "0123456789abcdef0123456789abcdef" },
+      policy: {
+        redact: [{ tools: ["desk.get_ticket"], fields: ["ssn"] }],
+        rules: [
+          rule(
+            "review",
+            "credit",
+            "size(desk.tickets_of(messages[0].text)) == 0 && desk.account(args.id) != null",
+            "deny",
+          ),
+          rule("quote", "send_email", "true", "deny", quote),
+        ],
+        end_state: [{ id: "quote", require: "false", message: quote }],
+      },
+    });
+    const { id, call, finish } = await run();
+    await guard.postMessages(id, [user("I am 078-05-1120, use hunter2222"), user("A")], workflow);
+    const reviewed = await call("credit", { id: "A", amount: 1 });
+    await call("get_ticket", { id: "17" });
+    await call("set_password", { id: "A", password: "hunter2222" });
+    expect(Object.keys((await stored(reviewed.id)).facts)).toEqual([
+      'desk.tickets_of("[message 0]")',
+      'desk.account("A")',
+    ]);
+    const denied = await call("send_email", { to: "a@example.com" });
+    const verdict = await finish();
+    for (const text of [denied.text, verdict.findings[0].message]) expect(text).toContain("I am [redacted], use [");
+    for (const table of ["calls", "runs", "incidents", "audit"] as const)
+      expect(JSON.stringify(await guard.store.db.selectFrom(table).selectAll().execute())).not.toContain("hunter2222");
+
+    const explained = (await readback(["explain", reviewed.id, "--offline"], { cwd: dir })).stdout;
+    expect(explained).toContain("review (deny): matched");
+    expect(explained).toContain("I am [redacted], use [secret]");
+    expect(explained).not.toMatch(/hunter2222|078-05/);
+    expect(JSON.parse((await readback(["backtest", "--json"], { cwd: dir })).stdout)).toMatchObject({
+      undecided: 0,
+      changed: 0,
+    });
+  });
+
+  it("stops a window while its write has no answer", async () => {
+    const { guard, desk, call } = await rig();
+    const { arrived, letGo } = desk.stall("set_status");
+    const running = call("set_status", { id: "17", status: "solved" });
+    await arrived;
+    const reason = await guard.hook.whyNotStop({ agent: person("agent"), id: "a" }, "Done").finally(letGo);
+    expect(reason).toContain((await running).id);
   });
 
   it("checks a draft reply without storing it or ending the run", async () => {

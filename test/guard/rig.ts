@@ -13,7 +13,7 @@ import { ADAPTER, startBackend } from "./backend.js";
 
 export const person = (id: keyof typeof IDENTITIES) => ({ id, roles: IDENTITIES[id].roles });
 
-type Options = { policy?: object; config?: object; adapter?: string; accounts?: object };
+type Options = { policy?: object; config?: object; adapter?: string; accounts?: object; files?: object };
 
 const running: { stop(): Promise<void> }[] = [];
 afterEach(() => Promise.all(running.splice(0).map((guard) => guard.stop())));
@@ -26,7 +26,7 @@ export function onEachStore(name: string, suite: (rig: (options?: Options) => Re
   );
 }
 
-export async function start(store: string, { policy, config, adapter = ADAPTER, accounts }: Options = {}) {
+export async function start(store: string, { policy, config, adapter = ADAPTER, accounts, files }: Options = {}) {
   const desk = await startBackend();
   Object.assign(desk.accounts, accounts);
   const dir = folder({
@@ -40,6 +40,7 @@ export async function start(store: string, { policy, config, adapter = ADAPTER, 
     },
     "desk.yaml": adapter,
     "policy.yaml": { allow: ["desk.*"], ...policy },
+    ...files,
   });
   const settings = loadSettings(join(dir, "readback.yaml"));
 

@@ -7,6 +7,7 @@ import type { Requirement } from "../../model/approval.js";
 import type { Action, Effect, Identity, Outcome, RuleHit } from "../../model/receipt.js";
 import { userOf } from "../../model/user.js";
 import { contextFor } from "../../policy/rules.js";
+import type { Redactor } from "../../redaction/redactor.js";
 import {
   type OfflineResult,
   type OfflineCall,
@@ -22,6 +23,8 @@ export interface Inquiry {
   evaluator: OfflineEvaluator;
   call: OfflineCall;
   situation: Situation;
+  /** For a stored call: knows the hidden values of its whole run, which a message may hold before any call does. */
+  hiddenInMessages?: Redactor;
   /** For a stored call: its outcome at the time. */
   stored?: { id: string; outcome: Outcome; rules: RuleHit[]; why?: string | undefined; shadow: boolean };
 }

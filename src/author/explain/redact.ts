@@ -11,7 +11,7 @@ import type { Step } from "./trace.js";
 /** The rules are evaluated on the real values, and what is printed is redacted afterwards. */
 export function redactExplanation(
   explanation: Explanation,
-  { evaluator }: Inquiry,
+  { evaluator, hiddenInMessages }: Inquiry,
   credentials: readonly string[],
 ): Explanation {
   const { history, ...rest } = explanation;
@@ -34,6 +34,6 @@ export function redactExplanation(
     if (tool && isObject(call.args)) secrets.push(...secretsIn(call.args, tool));
   }
   const shown = redactRecord({ ...rest, value: history }, redactor, secrets);
-  const { value, ...cleared } = shown;
+  const { value, ...cleared } = hiddenInMessages ? redactRecord(shown, hiddenInMessages, []) : shown;
   return { ...cleared, history: value };
 }

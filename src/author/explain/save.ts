@@ -59,7 +59,9 @@ function redacted(inquiry: Inquiry): Inquiry {
         "value" in fact
           ? {
               value:
-                key === "messages" ? (redactRecord([fact.value], redactor, [])[0] ?? []) : redactor.answer(fact.value),
+                key === "messages"
+                  ? (redactRecord([fact.value], inquiry.hiddenInMessages ?? redactor, [])[0] ?? [])
+                  : redactor.answer(fact.value),
             }
           : fact,
       ]),

@@ -2,7 +2,10 @@ import { UserError } from "../../base/problem.js";
 import { buildRulebook, loadRulebook } from "../../config/load.js";
 import type { Rulebook } from "../../config/rulebook.js";
 import type { Settings } from "../../config/settings.js";
-import { getCall } from "../../store/queries.js";
+import { messageTexts } from "../../guard/facts/message-references.js";
+import { maskSecrets } from "../../redaction/secrets.js";
+import { hiddenInRun } from "../../store/message-redaction.js";
+import { getCall, getRun } from "../../store/queries.js";
 import { findRulebook } from "../../store/rulebooks.js";
 import type { Store } from "../../store/store.js";
 import { listingsOf } from "../listings.js";
@@ -30,15 +33,24 @@ export async function storedInquiry(
   const call = (asked.repeatOf !== undefined && (await getCall(store.db, asked.repeatOf))) || asked;
   const rulebook = options.current ? loadRulebook(settings) : await rulebookOf(store, call.rulebook);
   const situation = await storedSituation(store, call);
-  const history = await storedHistory(store, call, settings.bounds.history);
   // The store keeps no schemas, and they say what a left-out argument reads as.
   const listings = await withConnections(
     settings,
     (connections) => listingsOf(settings, rulebook, connections),
     ({ name }) => !options.offline && !rulebook.pins.has(name) && call.tool.startsWith(`${name}.`),
   );
+  const evaluator = evaluatorFor(settings, rulebook, listings);
+  const run = (await getRun(store.db, call.run)) ?? { id: call.run };
+  const { redactor, secrets } = await hiddenInRun(store, run, {
+    access: evaluator.access(call.agent),
+    rulebook,
+    secrets: [],
+  });
+  // The key is needed for the messages, and no secret argument may come out with them.
+  const history = maskSecrets(await storedHistory(store, call, settings.bounds.history), secrets);
   return {
-    evaluator: evaluatorFor(settings, rulebook, listings),
+    evaluator,
+    ...(messageTexts(history.messages).length > 0 && { hiddenInMessages: redactor }),
     call: sentCall(call),
     situation: { ...situation, facts: [...situation.facts, history] },
     stored: { id: call.id, outcome: call.outcome, rules: call.rules, why: call.why, shadow: call.shadow === true },

@@ -1,11 +1,13 @@
 import { findLookup, lookupOfFact } from "../../config/lookup-names.js";
 import type { Rulebook } from "../../config/rulebook.js";
-import { Facts, type FactTable } from "../../expr/facts.js";
+import { type Fact, Facts, type FactTable } from "../../expr/facts.js";
 import { lookupsOf } from "../../expr/mentions.js";
 import type { RuleHit } from "../../model/receipt.js";
 import { type Assessment, evaluateRules } from "../../policy/rules.js";
 import { computeVerdict } from "../../policy/verdict.js";
 import { FactLoader } from "../facts/loader.js";
+import { messageTexts } from "../facts/message-references.js";
+import { withoutQuotedMessages } from "../facts/quoted-messages.js";
 import { redactMessage } from "../facts/redactions.js";
 import { rowFacts } from "../facts/rows.js";
 import type { CallContext } from "./context.js";
@@ -28,14 +30,20 @@ export async function evaluatePolicy(
   });
   const own = known.size > 0 ? known.table() : {};
   const shadow = hasShadowRules(context, call.tool) ? await evaluateShadow(context, call.tool, own) : undefined;
-  const facts = shadow?.facts ?? own;
+  const read = shadow?.facts ?? own;
   const found = shadow
     ? { hits: [...binding.hits, ...shadow.hits], charges: [...binding.charges, ...shadow.charges] }
     : binding;
-  const assessment =
-    facts !== own || known.size > 0
-      ? redacted(found, (text) => redactMessage(text, facts, call.redact, access, rulebook))
-      : found;
+  const evaluated = {
+    facts: read,
+    assessment:
+      read !== own || known.size > 0
+        ? redacted(found, (text) => redactMessage(text, read, call.redact, access, rulebook))
+        : found,
+  };
+  const texts = messageTexts(shadow?.messages ?? known.get("messages"));
+  const { facts, assessment } =
+    texts.length > 0 ? await withoutQuotedMessages(context, call, texts, evaluated) : evaluated;
   const denied = mode === "enforce" && computeVerdict(assessment, call.effect, {}).action === "deny";
   return {
     details: { judgedAt: context.facts.nowMs, facts: { ...call.facts, ...facts } },
@@ -68,7 +76,7 @@ async function evaluateShadow(
   { deps, facts, access, deadline }: CallContext,
   tool: string,
   known: FactTable,
-): Promise<Assessment & { facts: FactTable }> {
+): Promise<Assessment & { facts: FactTable; messages: Fact | undefined }> {
   const nowMs = deps.clock.now();
   const untilMs = nowMs + Math.min(MAX_SHADOW_MS, (deadline.untilMs - nowMs) / 10);
   // Apart from the breaker too, which the enforced rules and the agent's own calls share.
@@ -78,7 +86,7 @@ async function evaluateShadow(
     facts: all,
     cached: true,
   });
-  return { ...found, facts: all.table() };
+  return { ...found, facts: all.table(), messages: all.get("messages") };
 }
 
 function redacted({ hits, charges }: Assessment, redact: (text: string) => string): Assessment {

@@ -6,6 +6,7 @@ import type { Run, RunFinding } from "../../model/run.js";
 import { endStateFindings } from "../../policy/end-state.js";
 import { allHiddenFields } from "../../redaction/lookups.js";
 import { quoteCondition, redactRecord } from "../../redaction/record.js";
+import { hiddenInRun } from "../../store/message-redaction.js";
 import type { GuardDeps } from "../deps.js";
 import { FactLoader } from "../facts/loader.js";
 import { redactorOfFacts } from "../facts/redactions.js";
@@ -44,5 +45,9 @@ export async function unmetEndState(
   const redactor = redactorOfFacts(table, access.everyRedaction, access, rulebook);
   const readFailed = Object.values(table).some((fact) => "error" in fact);
   const findings = unmet.map((each): RunFinding => (readFailed && each.error ? { ...each, unreadable: true } : each));
-  return { findings: redactRecord(findings, redactor, []), lookups: Object.keys(table).length };
+  const [shown, lookups] = [redactRecord(findings, redactor, []), Object.keys(table).length];
+  if (shown.length === 0 || facts.get("messages") === undefined) return { findings: shown, lookups };
+  // A finding may quote a message.
+  const hidden = await hiddenInRun(deps.store, run, { access, rulebook, secrets: deps.settings.secrets });
+  return { findings: redactRecord(shown, hidden.redactor, hidden.secrets), lookups };
 }
