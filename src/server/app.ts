@@ -41,7 +41,8 @@ export async function startServer(
   prepare = async (): Promise<void> => undefined,
 ): Promise<Server> {
   const { settings, clock } = guard;
-  const app = Fastify({ requestTimeout: RECEIVE_WITHIN_MS });
+  // On a busy host, loading the routes can take longer than the 10 s that Fastify allows a plugin.
+  const app = Fastify({ requestTimeout: RECEIVE_WITHIN_MS, pluginTimeout: 0 });
   let waiting: (() => void)[] | undefined = [];
   const sockets = new Set<Socket>();
   app.server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));

@@ -14,7 +14,7 @@ import { normalizeForLock } from "./spelling.js";
 /** Whether `later` may be why something that `earlier` did has not lasted. That confirms nothing: it only lifts the blame. */
 export function mayExplain(later: Call, earlier: Call, lapse: Finding): boolean {
   const { record, path, actual = null } = lapse;
-  if (record === undefined || later.agent.id !== earlier.agent.id) return false;
+  if (record === undefined) return false;
   const seen = later.evidence.filter((each) => isAbout(each, record) && each.after !== undefined);
   const showsIt = ({ changed, after = null }: Evidence): boolean =>
     overlaps(changed, path) && same(valueAt(after, path) ?? null, actual);
@@ -23,6 +23,8 @@ export function mayExplain(later: Call, earlier: Call, lapse: Finding): boolean 
     if (seen.length > 0) return seen.some((next) => showsIt(next) && ours.some((old) => continues(old, next)));
     if (ours.some(takesNoArguments)) return false;
   }
+  // Another agent's write counts only if it was verified, as it would have under the same spelling of the record.
+  if (later.agent.id !== earlier.agent.id) return later.outcome === "verified" && seen.some(showsIt);
   if (seen.some(showsIt)) return true;
 
   const given = argumentsOf(later.args);
