@@ -18,28 +18,24 @@ const summing = (db: Db, { key, after }: Window) =>
     .where("key", "=", key)
     .where("at", ">", after);
 const total = statement(summing);
-const totalOver = prepared((db, values: Window & { ceiling: number }) =>
-  summing(db, values).having(db.fn.sum<number>("amount"), ">", values.ceiling),
+const othersOver = prepared((db, values: Window & { call: string; ceiling: number }) =>
+  summing(db, values).where("call", "!=", values.call).having(db.fn.sum<number>("amount"), ">", values.ceiling),
 );
 const remove = deferred((db, { call }: { call: string }) => db.deleteFrom("spends").where("call", "=", call));
 
 /**
  * What has been spent of each budget. One that has room for this call still has it when the transaction commits.
- * An optimistic transaction locks and checks as it commits, so calls that share a budget never wait out a round trip.
+ * It is locked and checked only then, so calls that share a budget never wait out a round trip.
  */
-export async function spent(tx: Tx, budgets: readonly Budget[]): Promise<number[]> {
-  const windows = budgets.map(({ key, windowMs, ceiling }) => {
-    return { key, ceiling, after: windowMs === undefined ? 0 : tx.now - windowMs };
-  });
-  const names = budgets.map(({ key }) => `limit:${key}`);
-  if (!tx.optimistic) await tx.lock(names);
-  const totals = (await Promise.all(windows.map((each) => total(tx, each)))).map(({ rows }) => rows[0]?.total ?? 0);
-  if (!tx.optimistic) return totals;
-  await tx.lock(names);
-  for (const [index, window] of windows.entries()) {
-    if ((totals[index] ?? 0) <= window.ceiling) await tx.expect(totalOver(tx, window), "none");
-  }
-  return totals;
+export function spent(tx: Tx, call: string, budgets: readonly Budget[]): Promise<number[]> {
+  return Promise.all(
+    budgets.map(async ({ key, windowMs, ceiling }) => {
+      const after = windowMs === undefined ? 0 : tx.now - windowMs;
+      const used = (await total(tx, { key, after })).rows[0]?.total ?? 0;
+      if (used <= ceiling) tx.commitUnless(`limit:${key}`, () => othersOver(tx, { key, after, call, ceiling }));
+      return used;
+    }),
+  );
 }
 
 export function spend(tx: Tx, call: string, shares: readonly { key: string; amount: number }[]): Promise<void> {

@@ -63,6 +63,12 @@ export class Tx {
     return Boolean(result.numAffectedRows ?? result.rows.length) === (rows === "some");
   }
 
+  /**
+   * As its last act the transaction locks the name, and runs again if the select then finds a row. For a row that it has
+   * found absent, so on SQLite, where nobody can have added one since, there is nothing to do.
+   */
+  commitUnless(_name: string, _select: () => CompiledQuery): void {}
+
   nextSeq(): number {
     return this.parts.nextSeq(this.seqSeen);
   }

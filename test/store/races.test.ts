@@ -4,13 +4,16 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { verifyLog } from "../../src/audit/verify.js";
 import { systemClock } from "../../src/base/clock.js";
 import { claimDue, enqueue } from "../../src/notifications/queue.js";
-import { dueCalls, findCall, openCalls, saveCall } from "../../src/store/calls.js";
+import { dueCalls, findCall, openCalls, renewLeases, saveCall } from "../../src/store/calls.js";
 import { addLocks, releaseLocks, takeLocks } from "../../src/store/locks.js";
 import { addLostAnswer, takeLostAnswers } from "../../src/store/lost-answers.js";
 import { listCalls, listRuns } from "../../src/store/queries.js";
+import type { Db } from "../../src/store/schema.js";
+import { catchUp } from "../../src/store/search/indexer.js";
 import { openStore } from "../../src/store/store.js";
 import { ADAPTER } from "../guard/backend.js";
 import { person, start } from "../guard/rig.js";
+import { undoable } from "../guard/undoable.js";
 import { linkTo } from "../support/link.js";
 import { lacksPgbouncer, lacksPostgres } from "../support/needs.js";
 import { behindPgbouncer } from "../support/pgbouncer.js";
@@ -85,6 +88,85 @@ describe.skipIf(lacksPostgres())("replicas that race on PostgreSQL", () => {
     const answers = await together(({ call }, n) => call("credit", { id: ACCOUNTS[n], amount: 10 }), 6);
     expect(sorted(answers)).toEqual(["denied", "denied", "held", "held", "verified", "verified"]);
     expect(desk.sent("credit")).toHaveLength(2);
+  });
+
+  it("spend a budget to exactly its limit, beside a call that is held", async () => {
+    const rules = [{ id: "mail", tools: ["desk.credit"], when: "args.id == 'F'", then: "hold" }];
+    const { together, warm, desk } = await replicas({ policy: { ...limit("deny"), rules } });
+    await warm();
+    const answers = await together(({ call }, n) => call("credit", { id: ACCOUNTS[n], amount: n < 5 ? 12.5 : 0 }), 6);
+    expect(sorted(answers)).toEqual(["denied", "denied", "denied", "held", "verified", "verified"]);
+    expect(desk.sent("credit")).toHaveLength(2);
+  });
+
+  it("undo a write once, whether they are asked for the call or for its run", async () => {
+    const { race, run, desk } = await replicas({ adapter: undoable() });
+    const task = await run();
+    const { id } = await task.call("credit", { id: "A", amount: 5 });
+    await race<unknown>(
+      ({ guard }, n) => (n < 3 ? guard.undoCall(id, person("first")) : guard.undoRun(task.id, person("first"))),
+      6,
+    );
+    expect(desk.sent("credit").map(({ amount }) => amount)).toEqual([5, -5]);
+  });
+
+  it("send a call once that two runs have deferred, while each is finished three times", async () => {
+    const rules = [{ id: "later", tools: ["desk.credit"], then: "defer" }];
+    const { together, run, desk } = await replicas({ policy: { rules, ...limit("deny") } });
+    const tasks = [await run(), await run()];
+    for (const task of tasks) await task.call("credit", { id: "A", amount: 5 });
+    const verdicts = await together(({ guard }, n) => guard.finishRun(tasks[n % 2].id), 6);
+    expect(verdicts.map(({ passed }) => passed)).toEqual(Array(6).fill(true));
+    expect(desk.sent("credit")).toHaveLength(1);
+  });
+
+  it("number a run's messages in turn, within their bound, and index each call once", async () => {
+    const { race, together, run, guard } = await replicas({ config: { bounds: { history: 2 } } });
+    const { id, call } = await run();
+    const said = [{ role: "user" as const, text: "yes" }];
+    expect(wins(await race((each) => each.guard.postMessages(id, said, person("workflow"))))).toBe(2);
+
+    await call("credit", { id: "A", amount: 1 });
+    await together((each) => catchUp(each.guard));
+    const figures = await guard.store.db.selectFrom("figures").select("count").execute();
+    expect(new Set(figures.map(({ count }) => count))).toEqual(new Set([1]));
+  });
+
+  it("supersede each write but the last", async () => {
+    const { together, warm, stored } = await replicas();
+    await warm();
+    const answers = await together(({ call }, n) => call("update_ticket", { id: "17", status: `step ${n}` }));
+    const calls = await Promise.all(answers.map(({ id }) => stored(id)));
+    expect(calls.filter(({ supersededBy }) => supersededBy === undefined)).toHaveLength(1);
+  });
+
+  it("resolve each of many incidents once, in whatever order they are named", async () => {
+    const { together, call, desk, incidents } = await replicas();
+    desk.fail("credit", "drop_write", "drop_write", "drop_write");
+    for (const id of ACCOUNTS.slice(0, 3)) await call("credit", { id, amount: 1 });
+    const ids = (await incidents()).map(({ id }) => id);
+    expect(ids).toHaveLength(3);
+    const results = await together(({ guard }, n) =>
+      guard.resolveMany(n ? ids : ids.toReversed(), person("first"), "not_applied"),
+    );
+    expect(results.flatMap(({ resolved }) => resolved.map(({ id }) => id)).sort()).toEqual(ids.toSorted());
+  });
+
+  it("renew no lease of a call that was held while the renewal waited for its row", async () => {
+    const { call, guard, stored } = await replicas();
+    const { id } = await call("send_email", { to: "a" });
+    const { dueAt } = await stored(id);
+    const set = (db: Db, owner: string | null) => db.updateTable("calls").set({ owner }).where("id", "=", id).execute();
+    await set(guard.store.db, "one");
+    const waiting = sql`select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
+    const { renewal } = await guard.store.write(async (tx) => {
+      await set(tx.db, null);
+      const renewal = guard.store.write((other) => renewLeases(other, [{ id, owner: "one" }], 1));
+      await eventually(async () => (await waiting.execute(guard.store.db)).rows.length > 0);
+      return { renewal };
+    });
+    expect(await renewal).toEqual(new Set());
+    expect((await stored(id)).dueAt).toBe(dueAt);
   });
 
   it("count every vote once, run an approved call once, and hand its result over once", async () => {

@@ -18,7 +18,7 @@ export async function usageOf(tx: Tx, call: Call, charges: readonly Charge[]): P
     windowMs: each.windowMs,
     ceiling: ceilingOf(each),
   }));
-  const totals = await spent(tx, budgets);
+  const totals = await spent(tx, call.id, budgets);
   return Object.fromEntries(charges.map(({ key }, index) => [key, totals[index] ?? 0]));
 }
 

@@ -8,6 +8,8 @@ const MAX_DEFERRED = 32;
 
 /** A transaction on PostgreSQL, where many run at once. */
 export class ConcurrentTx extends Tx {
+  private readonly lastChecks: { name: string; select: CompiledQuery }[] = [];
+
   constructor(
     private readonly session: Session,
     parts: Omit<TxParts, "db" | "kind">,
@@ -28,10 +30,19 @@ export class ConcurrentTx extends Tx {
 
   override async expect(query: CompiledQuery, rows: "some" | "none"): Promise<boolean> {
     if (!this.optimistic) return super.expect(query, rows);
-    const found = query.query.kind === "SelectQueryNode" ? query.sql : `${query.sql} returning 1`;
-    const sql = `with found as (${found}) select readback_expect(count(*) ${rows === "some" ? ">" : "="} 0) from found`;
-    await this.send({ ...query, sql });
+    await this.send(failingUnless(query, rows));
     return true;
+  }
+
+  override commitUnless(name: string, select: () => CompiledQuery): void {
+    this.lastChecks.push({ name, select: select() });
+  }
+
+  /** These locks come after all others and travel with the commit, so they are held briefly and cause no deadlock. */
+  async commit(): Promise<void> {
+    await this.lock(this.lastChecks.map(({ name }) => name));
+    for (const { select } of this.lastChecks) this.session.defer(failingUnless(select, "none"));
+    await this.session.commit();
   }
 
   /** Stores its audit entries in a row of their own, to be chained later. False if it has none. */
@@ -40,4 +51,10 @@ export class ConcurrentTx extends Tx {
     await insertAll(this, "audit_pending", [{ doc: JSON.stringify(this.recorded) }]);
     return true;
   }
+}
+
+function failingUnless(query: CompiledQuery, rows: "some" | "none"): CompiledQuery {
+  const found = query.query.kind === "SelectQueryNode" ? query.sql : `${query.sql} returning 1`;
+  const sql = `with found as (${found}) select readback_expect(count(*) ${rows === "some" ? ">" : "="} 0) from found`;
+  return { ...query, sql };
 }

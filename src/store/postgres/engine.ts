@@ -108,7 +108,7 @@ export class PostgresEngine implements Engine {
     const tx = new ConcurrentTx(session, { now: this.now(), vault, secrets, nextSeq }, optimistic);
     const value = await work(tx);
     const pending = await tx.storePending();
-    await session.commit();
+    await tx.commit();
     if (pending) this.chainSoon();
     tx.committed();
     return value;

@@ -16,7 +16,9 @@ const CHANGES_PER_STEP = 200;
 const CHARS_PER_STEP = 1_000_000;
 const ROWS_PER_READ = 25;
 const CATCH_UP_MS = 2000;
-const IDLE_MS = 1000;
+/** Readers catch up by themselves. Waiting lets many calls share a step, and each be indexed once, when it is answered. */
+const IDLE_MS = 10_000;
+const BUSY_MS = 5000;
 const RETRY_MS = 10_000;
 /** While calls are arriving, the indexer rests this many times as long as it worked. */
 const REST_WHEN_BUSY = 19;
@@ -82,7 +84,7 @@ export function startIndexer(source: SearchSource, clock: Clock, log: Log): () =
   const step = async (): Promise<number> => {
     const newest = await newestQueued(store.db);
     if (newest === undefined) return IDLE_MS;
-    const busy = store.now() - newest / 1000 < 5 * IDLE_MS;
+    const busy = store.now() - newest / 1000 < BUSY_MS;
     const startMs = clock.now();
     const more = await store.write((tx) => indexSome(tx, source));
     return more ? (clock.now() - startMs) * (busy ? REST_WHEN_BUSY : 1) : IDLE_MS;
