@@ -29,7 +29,13 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
     resources: ifEnforced(compiler.patterns(["resources"], file.resources)),
     prompts: ifEnforced(compiler.patterns(["prompts"], file.prompts)),
     names: compiler.names,
-    rules: file.rules.map((rule, index) => ruleOf(document, compiler, ["rules", index], rule, shadow)),
+    rules: file.rules.map((rule, index) => {
+      const path = ["rules", index];
+      if (rule.unless && rule.then !== "confirm") {
+        document.report(path, '"unless" goes only with "then: confirm"', "remove it", document.keyAt([...path, "unless"]));
+      }
+      return { ...ruleOf(document, compiler, path, rule, shadow), ...(rule.unless && { unless: rule.unless }) };
+    }),
     limits: file.limits.map((limit, index) => ({
       ...ruleOf(document, compiler, ["limits", index], limit, shadow),
       sum: compiler.optional(["limits", index, "sum"], limit.sum, RULE_VARS),

@@ -144,6 +144,7 @@ interface Consequence {
 
 export interface Rule extends Consequence {
   then: Action;
+  unless?: "auto_approve";
 }
 
 export interface Limit extends Consequence {

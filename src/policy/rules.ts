@@ -25,8 +25,9 @@ export function evaluateRules(
   const skipped = ({ shadow }: Rule | Limit): boolean => only === (shadow ? "enforced" : "shadow");
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
-  for (const { policy, rule } of rules) {
-    if (skipped(rule)) continue;
+  const isLifted = (): boolean => hits.some(({ then, mode, error }) => then === "auto_approve" && !mode && !error);
+  for (const { policy, rule } of [...rules.filter(({ rule }) => !rule.unless), ...rules.filter(({ rule }) => rule.unless)]) {
+    if (skipped(rule) || (rule.unless && isLifted())) continue;
     const seen = contextFor(rule, context);
     const matched = applies(rule, policy, seen);
     if ("error" in matched) hits.push(errored(rule, matched.error));

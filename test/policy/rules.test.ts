@@ -28,6 +28,16 @@ describe("rules", () => {
     expect(verdict(rules.toReversed(), effect).action).toBe(action);
   });
 
+  it.each([
+    [{}, {}, "hold"],
+    [{ unless: "auto_approve" }, {}, "allow"],
+    [{ unless: "auto_approve" }, { when: "false" }, "hold"],
+    [{ unless: "auto_approve" }, { when: FAILS }, "hold"],
+    [{ unless: "auto_approve" }, { mode: "shadow" }, "hold"],
+  ])("with a confirm %j and an auto_approve %j give %s", (confirm, approve, action) => {
+    expect(verdict([rule("confirm", confirm), rule("auto_approve", approve)], "irreversible").action).toBe(action);
+  });
+
   it("report every denial at once", () => {
     const { denials } = verdict([rule("deny", { message: "Not ${args.amount}." }), rule("deny", { id: "other" })]);
     expect(denials.map(({ message }) => message)).toEqual(["Not 1.", 'The rule "other" does not allow this call.']);
