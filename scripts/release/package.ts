@@ -5,6 +5,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, scratch } from "../local.js";
 import { probe } from "./probe.js";
+import { probeRest, probeSql } from "./probe-upstreams.js";
 
 const npm = (cwd: string, ...args: string[]): string =>
   execFileSync("npm", [...args, "--loglevel=error"], { cwd, encoding: "utf8" });
@@ -19,6 +20,11 @@ for (const way of process.argv.length > 2 ? process.argv.slice(2) : ["pack", "gi
     cwd: dir,
   });
   mkdirSync(join(dir, "work"));
-  await probe([join(dir, "node_modules/.bin/readback")], { cwd: join(dir, "work") });
-  console.log(`${way} on Node ${process.versions.node}: the demo, a verified write and the console work`);
+  const program = join(dir, "node_modules/.bin/readback");
+  await probe([program], { cwd: join(dir, "work") });
+  await probeRest(program);
+  const postgres = process.env.READBACK_TEST_POSTGRES;
+  if (postgres) await probeSql(program, postgres);
+  const sql = postgres ? "SQL too" : "SQL was skipped: set READBACK_TEST_POSTGRES";
+  console.log(`${way} on Node ${process.versions.node}: the demo, MCP, REST and the console work; ${sql}`);
 }
