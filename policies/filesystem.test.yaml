@@ -1,6 +1,5 @@
 # yaml-language-server: $schema=../schemas/tests.json
 adapters: { filesystem: filesystem }
-facts: { filesystem.root: /srv/project }
 
 cases:
   - { name: an ordinary file can be read, call: filesystem.read_text_file, args: { path: src/environment.ts }, expect: allow }

@@ -17,7 +17,7 @@ const chosen = Object.entries(SCRIPTS)
   .filter(({ safeguard: [name] }) => name.includes(process.argv[2] ?? ""));
 const dir = scratch();
 let caught = 0;
-for (const path of ["src", "test/simulator", ...Object.keys(SCRIPTS), "package.json", "tsconfig.json"]) {
+for (const path of ["src", "test/simulator", "scripts", "package.json", "tsconfig.json"]) {
   cpSync(join(ROOT, path), join(dir, path), { recursive: true });
 }
 symlinkSync(join(ROOT, "node_modules"), join(dir, "node_modules"));

@@ -37,6 +37,11 @@ export class GivenFacts extends Facts {
     return fact ?? super.get(need);
   }
 
+  /** The same facts, of which none has been asked for yet. */
+  copy(): GivenFacts {
+    return new GivenFacts(this.layers);
+  }
+
   /** The lookups that were asked for, with their answers. */
   override table(): FactTable {
     return new Facts(Object.fromEntries(this.answered)).table();

@@ -51,8 +51,10 @@ export function verifyGivenWrite(
   { reply, after }: { reply: Reply | undefined; after: readonly FactTable[] },
 ): Written {
   const { adapter } = tool;
-  const locks = lockKeys(entry, adapter.names, context);
-  const planned = "error" in locks ? locks : planChecks(entry, adapter.names, context);
+  // A case is one call, which waits for no other: it need not give the facts that only its lock reads.
+  const forLock = context.facts.copy();
+  const locks = lockKeys(entry, adapter.names, { ...context, facts: forLock });
+  const planned = "error" in locks && forLock.lacking.size === 0 ? locks : planChecks(entry, adapter.names, context);
   const lacking = [...context.facts.lacking];
   if ("error" in planned) return { outcome: "failed", findings: [], error: planned.error, lacking };
 
