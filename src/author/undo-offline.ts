@@ -5,7 +5,7 @@ import type { Context } from "../expr/types.js";
 import type { Finding } from "../model/receipt.js";
 import type { CatalogTool } from "../policy/catalog.js";
 import { conflictsOf } from "../verify/undo/conflicts.js";
-import { footprintsOf } from "../verify/undo/footprint.js";
+import { EXISTED_ALREADY, footprintsOf, namesExistingRecord } from "../verify/undo/footprint.js";
 import { declaredUndo, readFootprints, undoVars } from "../verify/undo/plan.js";
 import { GivenFacts } from "./given-facts.js";
 import type { Written } from "./verify-offline.js";
@@ -30,6 +30,7 @@ export function planGivenUndo(
   if (entry.undo.length === 0) return refused('It has no "undo".');
   const footprints = footprintsOf(entry, names, { args: vars.args as JsonObject, evidence, findings });
   if (footprints.length === 0) return refused("No read showed a change.");
+  if (namesExistingRecord(entry, evidence, footprints)) return refused(EXISTED_ALREADY);
 
   const context = { ...outer, vars, facts };
   const read = readFootprints(entry, names, context, footprints);

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import type { JsonObject } from "../../src/base/json.js";
 import { compileValidator } from "../../src/policy/validator.js";
 import { operationsOf } from "../../src/upstream/openapi/operations.js";
+import { RouteTable } from "../../src/upstream/openapi/other-route.js";
 import { requestFor } from "../../src/upstream/openapi/request.js";
 
 const load = (document: object, headers: string[] = []) =>
@@ -66,6 +67,11 @@ describe("a parameter", () => {
     expect(() => requestFor(one({ parameters, ...body }, "/t/{id}"), args, undefined)).toThrow(why);
   });
 
+  it("is not dropped in silence if its place is misspelt", () => {
+    const { unserved } = load({ paths: { "/t": { get: { parameters: [{ name: "q", in: "Query" }] } } } });
+    expect(unserved).toEqual([expect.stringContaining('unknown "in" "Query"')]);
+  });
+
   it("gets another name if the body or another parameter has its own, and none if it is configured", () => {
     const parameters = ["id query", "body query", "X-Tenant header"].map((each) => {
       const [name, place] = each.split(" ");
@@ -73,6 +79,26 @@ describe("a parameter", () => {
     });
     const [{ tool }] = load({ paths: { "/t/{id}": { put: { parameters, ...json({}) } } } }, ["x-tenant"]).operations;
     expect(Object.keys(tool.inputSchema.properties!)).toEqual(["id", "id_query", "body_query", "body"]);
+  });
+});
+
+describe("a path value", () => {
+  const paths = "/t /t/{id} /t/all /t/{id}/refund /t/{id}:cancel /t/{id}.{type} /t/tags/{tag}".split(" ");
+  const { operations, routes } = load({ paths: Object.fromEntries(paths.map((path) => [path, { post: {} }])) });
+
+  it.each([
+    ["/t/{id}", { id: "ALL" }, "/t/all"],
+    ["/t/{id}", { id: "17/refund" }, "/t/{id}/refund"],
+    ["/t/{id}", { id: "17:cancel" }, "/t/{id}:cancel"],
+    ["/t/{id}", { id: "/" }, "/t"],
+    ["/t/{id}/refund", { id: "tags" }, "/t/tags/{tag}"],
+    ["/t/tags/{tag}", { tag: "refund" }, undefined],
+    ["/t/tags/{tag}", { tag: "kind/bug" }, undefined],
+    ["/t/{id}", { id: "v1.0" }, undefined],
+  ])("of %s in %j reaches %s instead", (path, args, other) => {
+    const operation = operations.find((each) => each.path === path)!;
+    const { target } = requestFor(operation, args, undefined);
+    expect(new RouteTable(routes).otherThan(operation, target)?.path).toBe(other);
   });
 });
 
@@ -88,6 +114,14 @@ describe("a body", () => {
 
   it.each([{ "amount[]": 1 }, { metadata: { "a][b": 1 } }])("cannot name another field, as in %j", (body) => {
     expect(() => requestFor(form(), { body }, undefined)).toThrow("square bracket");
+  });
+
+  it("cannot set the method, or another field through an exploded object", () => {
+    expect(() => requestFor(form(), { body: { _method: "DELETE" } }, undefined)).toThrow("request's method");
+    const schema = { properties: { amount: {}, extra: { type: "object" } } };
+    const media = { schema, encoding: { extra: { explode: true } } };
+    const operation = one({ requestBody: { content: { "application/x-www-form-urlencoded": media } } });
+    expect(() => requestFor(operation, { body: { extra: { amount: 9 } } }, undefined)).toThrow("another parameter");
   });
 
   it("is multipart text where Swagger asks for that", async () => {

@@ -12,7 +12,7 @@ import { describeFinding } from "../../verify/describe-finding.js";
 import { overlaps } from "../../verify/paths.js";
 import { intendsChange } from "../../verify/scope.js";
 import { conflictsOf } from "../../verify/undo/conflicts.js";
-import { footprintsOf } from "../../verify/undo/footprint.js";
+import { EXISTED_ALREADY, footprintsOf, namesExistingRecord } from "../../verify/undo/footprint.js";
 import { declaredUndo, type Reading, restoreEvidence, undoVars } from "../../verify/undo/plan.js";
 import type { GuardDeps } from "../deps.js";
 import { readChangedRecords, type UndoneWrite } from "../facts/checks.js";
@@ -105,6 +105,7 @@ function whyUnproved({ call, checks: { entry, names } }: UndoneWrite, declared: 
   if (footprints.length === 0 && wasRead && !call.unchecked) return nothingToUndo("no read showed a change");
   if (declared.undo.length === 0) return { why: `${call.tool} has no "undo" in its adapter.` };
   if (footprints.length === 0) return { why: "No check read what it changed, so a later change could not be seen." };
+  if (namesExistingRecord(entry, call.evidence, footprints)) return { why: EXISTED_ALREADY };
   const drifted = footprints.some(({ fields, evidence }) =>
     fields.some(({ path }) => overlaps(evidence.drifted ?? [], path)),
   );

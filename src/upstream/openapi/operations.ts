@@ -21,6 +21,8 @@ export interface Api {
   operations: Operation[];
   /** Each operation that cannot be a tool, with the reason. */
   unserved: string[];
+  /** Every operation of the file, served or not. */
+  routes: Named[];
 }
 
 /** What the configuration sets in every request, and so no argument may. */
@@ -52,7 +54,7 @@ export function operationsOf(document: JsonObject, configured: Configured): Api 
     const name = nameOf(each);
     return unless(`${name} (${each.method} ${each.path})`, () => [operationOf(document, name, each, configured)]);
   });
-  return { operations, unserved };
+  return { operations, unserved, routes: declared };
 }
 
 function declaredAt(path: string, pathItem: JsonObject): Declared[] {

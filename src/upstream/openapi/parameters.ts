@@ -21,6 +21,7 @@ export interface Parameter extends Style {
 /** These carry credentials, frame the request, or would make it another request than the one that was checked. */
 const RESERVED_HEADER =
   /^(?:accept(?:-encoding)?|authorization|connection|content-(?:type|length|encoding)|cookie|expect|forwarded|host|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|x-forwarded-.*|x-(?:http-)?method(?:-override)?|x-(?:original|rewrite)-url)$/i;
+const PLACES = new Set(["path", "query", "header", "cookie", "body", "formData"]);
 const COLLECTION_FORMATS = new Map([
   ["ssv", "spaceDelimited"],
   ["pipes", "pipeDelimited"],
@@ -29,6 +30,8 @@ const COLLECTION_FORMATS = new Map([
 
 /** `declared` lists the path's parameters and then the operation's, which replace them. Throws Unsupported. */
 export function parametersOf(path: string, declared: JsonObject[], hasBody: boolean): Parameter[] {
+  const lost = declared.find((each) => typeof each.in === "string" && !PLACES.has(each.in));
+  if (lost) throw new Unsupported(`its parameter ${textIn(lost.name)} has the unknown "in" ${JSON.stringify(lost.in)}`);
   const cookie = declared.find((each) => each.in === "cookie" && each.required === true);
   if (cookie) throw new Unsupported(`it needs the cookie ${textIn(cookie.name)}`);
   const within = (place: Parameter["in"]): Map<string, JsonObject> =>

@@ -26,6 +26,7 @@ export function requestFor(operation: Operation, args: JsonObject, keyArgument: 
     try {
       if (body && argument === BODY) {
         refuseRespelledFields(value, schema.field(BODY));
+        refuseMethodOverride(value, schema.field(BODY));
         content = encodeBody(body, value, schema.field(BODY));
       } else if (!parameter) {
         if (argument !== keyArgument || !HEADER_NAME.test(argument) || typeof value !== "string")
@@ -61,13 +62,17 @@ function headerText(parameter: Parameter, value: Json): string {
 }
 
 function queryPairs(parameter: Parameter, value: Json, schema: SchemaView | undefined, all: Parameter[]): Pair[] {
-  // Each key of such an object becomes a parameter of its own.
-  if (isObject(value) && parameter.explode && parameter.style !== "deepObject") {
-    const others = all.filter((each) => each !== parameter).map(({ name }) => name.toLowerCase());
-    const stray = Object.keys(value).find((key) => !schema?.field(key) || others.includes(key.toLowerCase()));
-    if (stray !== undefined) throw new Unsendable(`has the key "${stray}", which would be another parameter`);
-  }
+  if (parameter.explode && parameter.style !== "deepObject")
+    refuseStrayKeys(value, schema, [...all.filter((each) => each !== parameter).map(({ name }) => name), "_method"]);
   return pairsOf(parameter.name, value, parameter, percentEncode);
+}
+
+/** Each key of an exploded object becomes a parameter of its own. */
+function refuseStrayKeys(value: Json, schema: SchemaView | undefined, others: string[]): void {
+  if (!isObject(value)) return;
+  const taken = others.map((name) => name.toLowerCase());
+  const stray = Object.keys(value).find((key) => !schema?.field(key) || taken.includes(key.toLowerCase()));
+  if (stray !== undefined) throw new Unsendable(`has the key "${stray}", which would be another parameter`);
 }
 
 /** Go servers match keys in any letter case, so `Private` would reach the server unseen by a rule on `private`. */
@@ -84,6 +89,13 @@ function refuseRespelledFields(value: Json, schema: SchemaView | undefined): voi
   }
 }
 
+/** Rails, Laravel and Symfony take a POST with this field for the method that it names. PHP reads `.` as `_`. */
+function refuseMethodOverride(value: Json, schema: SchemaView | undefined): void {
+  const key = Object.keys(isObject(value) ? value : {}).find((name) => /^ *[_.]method$/i.test(name));
+  if (key !== undefined && !schema?.fieldNames.includes(key))
+    throw new Unsendable(`has the field "${key}", which some servers take for the request's method`);
+}
+
 function encodeBody(body: Body, value: Json, schema: SchemaView | undefined): { text: string; type: string } {
   const { format, mediaType: type } = body;
   if (format === "text" && typeof value === "string") return { text: value, type };
@@ -93,6 +105,12 @@ function encodeBody(body: Body, value: Json, schema: SchemaView | undefined): { 
     if (/[[\]]/.test(name) && !schema?.fieldNames.includes(name))
       throw new Unsendable("has a key that holds a square bracket; nest objects instead");
     const style = body.styles.get(name) ?? usualStyle(format, field);
+    if (style.explode && style.style !== "deepObject" && style.style !== "json")
+      refuseStrayKeys(
+        field,
+        schema?.field(name),
+        [...(schema?.fieldNames ?? []), "_method"].filter((each) => each !== name),
+      );
     return pairsOf(name, field, style, format === "form" ? percentEncode : asItIs);
   });
   if (format === "form") return { text: queryText(pairs), type };

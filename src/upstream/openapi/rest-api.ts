@@ -8,10 +8,11 @@ import { type HttpAnswer, HttpSource, NEXT_PAGE_KEY } from "../records/http.js";
 import { jsonOrText } from "../result.js";
 import { readDocument } from "./document.js";
 import { type Configured, type Operation, operationsOf } from "./operations.js";
+import { RouteTable } from "./other-route.js";
 import { requestFor } from "./request.js";
 import { Unsendable } from "./styles.js";
 
-type Served = { operations: Map<string, Operation>; tools: ToolDefinition[]; unserved: string[] };
+type Served = { operations: Map<string, Operation>; tools: ToolDefinition[]; unserved: string[]; routes: RouteTable };
 
 /** Keyed by the settings' own `openapi`, so that connections which differ only in their headers read the file once. */
 const loaded = new WeakMap<RestUpstream["openapi"], Served>();
@@ -39,7 +40,10 @@ export class RestApi extends HttpSource implements ToolProvider {
     try {
       const operation = this.served.operations.get(name);
       if (!operation) throw new Unsendable(`the OpenAPI file has no operation ${name}`);
-      const answer = await this.exchange(requestFor(operation, args, options.keyArgument), options);
+      const request = requestFor(operation, args, options.keyArgument);
+      const other = this.served.routes.otherThan(operation, request.target);
+      if (other) throw new Unsendable(`a path value would make it another operation, ${other.method} ${other.path}`);
+      const answer = await this.exchange(request, options);
       return "end" in answer ? answer : { end: "answered", result: toolResult(answer) };
     } catch (error) {
       if (error instanceof Unsendable) return { end: "never_left", detail: error.message, unusable: true };
@@ -53,12 +57,13 @@ export function configuredIn({ baseUrl, headers }: Pick<RestUpstream, "baseUrl" 
 }
 
 function load(settings: RestUpstream, { log }: ConnectionDeps): Served {
-  const { operations, unserved } = operationsOf(readDocument(settings.openapi.file), configuredIn(settings));
+  const { operations, unserved, routes } = operationsOf(readDocument(settings.openapi.file), configuredIn(settings));
   if (unserved.length > 0) log.warn({ upstream: settings.name, unserved }, "some OpenAPI operations are not served");
   return {
     operations: new Map(operations.map((operation) => [operation.tool.name, operation])),
     tools: operations.map(({ tool }) => tool),
     unserved,
+    routes: new RouteTable(routes),
   };
 }
 

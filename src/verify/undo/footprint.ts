@@ -4,7 +4,7 @@ import type { Names } from "../../expr/types.js";
 import type { Call } from "../../model/call.js";
 import type { Evidence } from "../../model/evidence.js";
 import { type Difference, differences, isReordering, matches } from "../compare.js";
-import { isItem, itemsOf, listChange } from "../items.js";
+import { idOf, isItem, itemsOf, listChange } from "../items.js";
 import { covered, overlaps } from "../paths.js";
 import { expectedFields } from "../plan.js";
 import { intendsChange, requiredFields } from "../scope.js";
@@ -35,6 +35,26 @@ export function footprintsOf(entry: ToolEntry, names: Names, write: Write): Foot
       ? { fields: [], incidental: [], added: addedItems(check, evidence) }
       : { ...changedFields(check, names, evidence, write), added: [] };
     return footprint.fields.length + footprint.added.length > 0 ? [{ index, evidence, check, ...footprint }] : [];
+  });
+}
+
+export const EXISTED_ALREADY =
+  "Its reply names a record that was there before it, so the write did not create that record.";
+
+/**
+ * A record that is found by the reply's id has no "before", and so looks new. A create that answers with an existing
+ * record gives itself away in its list, which had that id and has gained nothing.
+ */
+export function namesExistingRecord(entry: ToolEntry, all: readonly Evidence[], footprints: Footprint[]): boolean {
+  const unread = footprints.filter(({ evidence, check }) => evidence.before === undefined && !check.adds);
+  return all.some(({ check: index, before }) => {
+    const check = entry.checks[index];
+    if (!check?.adds || footprints.some((each) => each.check === check)) return false;
+    const had = itemsOf(before) ?? [];
+    return unread.some(({ evidence }) => {
+      const id = idOf(evidence.after ?? null, check.key);
+      return id !== undefined && had.some((item) => idOf(item, check.key) === id);
+    });
   });
 }
 
