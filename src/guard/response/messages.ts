@@ -18,7 +18,7 @@ const MAX_NAME_LENGTH = 80;
 export interface Surroundings {
   /** Whether some channel hears of incidents. */
   notifies: boolean;
-  whereToDecide(approval: string): string;
+  whereToDecide: (approval: string) => string;
 }
 
 /** Neither the link nor the command decides anything without a person's credential. */
