@@ -7,10 +7,10 @@ import { type Assessment, evaluateRules } from "../../policy/rules.js";
 import { computeVerdict } from "../../policy/verdict.js";
 import { FactLoader } from "../facts/loader.js";
 import { messageTexts } from "../facts/message-references.js";
-import { withoutQuotedMessages } from "../facts/quoted-messages.js";
 import { redactMessage } from "../facts/redactions.js";
 import { rowFacts } from "../facts/rows.js";
 import type { CallContext } from "./context.js";
+import { withoutQuotedMessages } from "./quoted-messages.js";
 import type { Draft, PolicyResult, StepResult } from "./step.js";
 
 const MAX_SHADOW_MS = 2000;

@@ -4,8 +4,8 @@ import type { Assessment } from "../../policy/rules.js";
 import { redactRecord } from "../../redaction/record.js";
 import { hiddenInRun } from "../../store/message-redaction.js";
 import { getRun } from "../../store/queries.js";
-import type { CallContext } from "../call/context.js";
-import { keyWithReferences, quotesMessage, stringsIn } from "./message-references.js";
+import { keyWithReferences, quotesMessage, stringsIn } from "../facts/message-references.js";
+import type { CallContext } from "./context.js";
 
 type Evaluated = { facts: FactTable; assessment: Assessment };
 
