@@ -5,7 +5,13 @@ import { messageOf } from "../base/problem.js";
 export const MAX_SQL_LENGTH = 1_000_000;
 
 /** One statement: the name of its node, such as `SelectStmt`, its fields, and its text without the semicolon. */
-export type Parsed = { type: string; node: JsonObject; text: string };
+export type Parsed = {
+  type: string;
+  node: JsonObject;
+  text: string;
+  /** How many bytes of space and comments came before `text`. The locations in `node` count them. */
+  start: number;
+};
 
 /** Offsets count bytes. `word` is in lower case, and `depth` is how many brackets are open around the token. */
 export type Token = { start: number; end: number; word: string; depth: number };
@@ -40,7 +46,12 @@ export function parseSql(text: string): { statements: Parsed[] } | { error: stri
     const bytes = Buffer.from(text);
     const statements = (parseSync(text).stmts ?? []).map(({ stmt, stmt_location: start = 0, stmt_len: length }) => {
       const [type = "", node = {}] = Object.entries(stmt ?? {})[0] ?? [];
-      return { type, node: node as JsonObject, text: bytes.subarray(start, length && start + length).toString() };
+      return {
+        type,
+        node: node as JsonObject,
+        start,
+        text: bytes.subarray(start, length && start + length).toString(),
+      };
     });
     return { statements };
   } catch (error) {

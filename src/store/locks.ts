@@ -1,18 +1,15 @@
 import type { Db } from "./schema.js";
-import { deferred, insertAll, statement } from "./statement.js";
+import { byKeys, deferred, insertAll } from "./statement.js";
 import { type Tx, unlocked } from "./transaction.js";
 
 // Two transactions may both find a key free. Its primary key lets one insert it, and the other's job runs again.
 
-const holderOf = statement((db, { key }: { key: string }) =>
-  unlocked(db).selectFrom("locks").select("call").where("key", "=", key),
-);
+const locksOn = byKeys((db, keys) => unlocked(db).selectFrom("locks").select("call").where("key", "in", keys));
 const release = deferred((db, { call }: { call: string }) => db.deleteFrom("locks").where("call", "=", call));
 
 /** The calls that hold any of the keys. */
 export async function holdersOf(tx: Tx, keys: readonly string[]): Promise<string[]> {
-  const found = await Promise.all(keys.map((key) => holderOf(tx, { key })));
-  return [...new Set(found.flatMap(({ rows }) => rows.map(({ call }) => call)))];
+  return [...new Set((await locksOn(tx, keys)).map(({ call }) => call))];
 }
 
 /** For keys that this transaction has found free. */

@@ -1,4 +1,4 @@
-import { deferred, prepared, statement } from "./statement.js";
+import { byKeys, deferred, FEW_KEYS, prepared, statement } from "./statement.js";
 import type { Tx } from "./transaction.js";
 
 const add = deferred((db, { key, call }: { key: string; call: string }) =>
@@ -7,9 +7,7 @@ const add = deferred((db, { key, call }: { key: string; call: string }) =>
     .values({ key, call })
     .onConflict((conflict) => conflict.doNothing()),
 );
-const take = statement((db, { key }: { key: string }) =>
-  db.deleteFrom("lost_answers").where("key", "=", key).returning("call"),
-);
+const take = byKeys((db, keys) => db.deleteFrom("lost_answers").where("key", "in", keys).returning("call"));
 const takeOthers = statement((db, { pattern, key }: { pattern: string; key: string }) =>
   db.deleteFrom("lost_answers").where("key", "like", pattern).where("key", "!=", key).returning("call"),
 );
@@ -32,14 +30,14 @@ export async function takeLostAnswers(
   others: { prefix: string; key: string },
 ): Promise<string[]> {
   const range = { pattern: `${others.prefix}%`, key: others.key };
-  if (tx.optimistic) {
+  if (tx.optimistic && keys.length <= FEW_KEYS) {
     for (const query of [anyOthers(tx, range), ...keys.map((key) => anyUnder(tx, { key }))])
       await tx.expect(query, "none");
     return [];
   }
   const { rows } = await takeOthers(tx, range);
   const calls = new Set(rows.map(({ call }) => call));
-  for (const key of keys) for (const { call } of (await take(tx, { key })).rows) calls.add(call);
+  for (const { call } of await take(tx, keys)) calls.add(call);
   for (const call of calls) await removeLostAnswer(tx, call);
   return [...calls].sort();
 }

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Call } from "../model/call.js";
 import { findCall, parseRow, STORED } from "./calls.js";
-import { deferred, insertAll, prepared, statement } from "./statement.js";
+import { byKeys, deferred, FEW_KEYS, insertAll, prepared, statement } from "./statement.js";
 import { type Tx, unlocked } from "./transaction.js";
 
 /** PostgreSQL gives a row a new one with each change. */
@@ -11,8 +11,8 @@ const remove = deferred((db, { call }: { call: string }) => db.deleteFrom("marks
 const removeOne = deferred((db, { call, subject }: { call: string; subject: string }) =>
   db.deleteFrom("marks").where("call", "=", call).where("subject", "=", subject),
 );
-const marksOn = statement((db, { subject }: { subject: string }) =>
-  unlocked(db).selectFrom("marks").select("call").where("subject", "=", subject),
+const marksOn = byKeys((db, subjects) =>
+  unlocked(db).selectFrom("marks").select("call").where("subject", "in", subjects),
 );
 const callsOn = statement((db, { subject }: { subject: string }) =>
   db
@@ -35,8 +35,7 @@ export function addMarks(tx: Tx, call: string, subjects: readonly string[]): Pro
 
 /** The ids of the calls marked with any of the subjects, newest first. Nothing is locked. */
 export async function markedIds(tx: Tx, subjects: readonly string[]): Promise<string[]> {
-  const found = await Promise.all(subjects.map((subject) => marksOn(tx, { subject })));
-  return [...new Set(found.flatMap(({ rows }) => rows.map(({ call }) => call)))].sort().toReversed();
+  return [...new Set((await marksOn(tx, subjects)).map(({ call }) => call))].sort().toReversed();
 }
 
 export async function removeMarksOn(tx: Tx, call: string, subjects: readonly string[]): Promise<void> {
@@ -56,7 +55,8 @@ export async function* markedCalls(
   subjects: readonly string[],
   willChange: (call: Call) => boolean,
 ): AsyncGenerator<Call> {
-  if (tx.optimistic) {
+  // The join gives a whole call for each of its marks, and a SQL write has a mark for each row.
+  if (tx.optimistic && subjects.length <= FEW_KEYS) {
     const found = await Promise.all(subjects.map((subject) => callsOn(tx, { subject })));
     const byId = new Map(found.flatMap(({ rows }) => rows.map((row) => [row.id, row])));
     for (const row of [...byId.values()].sort((a, b) => (a.id < b.id ? -1 : 1))) {
@@ -65,9 +65,7 @@ export async function* markedCalls(
     }
     return;
   }
-  const ids = new Set<string>();
-  for (const subject of subjects) for (const mark of (await marksOn(tx, { subject })).rows) ids.add(mark.call);
-  for (const id of [...ids].sort()) {
+  for (const id of (await markedIds(tx, subjects)).toReversed()) {
     const call = await findCall(tx, id);
     if (call) yield call;
   }

@@ -40,6 +40,32 @@ export function statement<Values extends Record<string, unknown>, Row>(
   return (on, values) => on.db.executeQuery(bind(on, values));
 }
 
+/** Up to this many keys are looked up one by one. */
+export const FEW_KEYS = 16;
+const KEYS_PER_SELECT = 256;
+
+/**
+ * A prepared query for the rows of any number of keys. A statement for each of thousands would take quadratic time,
+ * since Kysely wakes all that wait for a transaction's connection whenever one ends.
+ */
+export function byKeys<Row>(
+  build: (db: Db, keys: string[]) => Compilable<Row>,
+): (on: Queryable, keys: readonly string[]) => Promise<Row[]> {
+  const ofSize = (size: number) => {
+    const spread = (keys: Record<number, string>): string[] =>
+      Array.from({ length: size }, (_, at) => keys[at] ?? keys[0] ?? "");
+    const select = statement((db, keys: Record<string, string>) => build(db, spread(keys)));
+    return { size, run: (on: Queryable, keys: string[]) => select(on, Object.fromEntries(spread(keys).entries())) };
+  };
+  const [one, many] = [ofSize(1), ofSize(KEYS_PER_SELECT)];
+  return async (on, keys) => {
+    const { size, run } = keys.length > FEW_KEYS ? many : one;
+    const results = [];
+    for (let from = 0; from < keys.length; from += size) results.push(run(on, keys.slice(from, from + size)));
+    return (await Promise.all(results)).flatMap(({ rows }) => rows);
+  };
+}
+
 /** A prepared change whose result nobody needs, so that it costs no round trip of its own. */
 export function deferred<Values extends Record<string, unknown>>(
   build: Build<Values, unknown>,

@@ -174,11 +174,24 @@ describe.skipIf(lacksPostgres())("writing to a database", () => {
 
   it.each([
     ["before", "update stubborn set early = 'new', late = late where id = 1", "early"],
+    ...[
+      "/* a note that comes first */ update stubborn set late = late, early = 'new' where id = 1",
+      "update stubborn set (late, early) = (lower(late), concat('n', 'ew')) where id = 1",
+      "update stubborn s set early = v.early from (values (1, 'new')) v (id, early) where v.id = s.id",
+      "insert into stubborn values (1, 'new', 'old') on conflict (id) do update set early = excluded.early",
+    ].map((sql) => ["before", sql, "early"]),
     ["after", "update stubborn set late = 'new' where id = 2", "late"],
   ])("catches a trigger that undoes the change %s it, and leaves the row free", async (_, sql, path) => {
     const answer = await db.execute(sql);
     expect(answer).toMatchObject({ outcome: "mismatch", findings: [{ path, expected: "new", actual: "old" }] });
     expect(await db.get(`calls/${answer.id}`)).toMatchObject({ unsettled: false });
+  });
+
+  it("names the columns where a trigger put its own value, and no others", async () => {
+    const answer = await db.execute(
+      "update notes n set touched = '2020-01-01', hits = n.hits + v.more from (values (1)) v (more) where id = 19",
+    );
+    expect(answer).toMatchObject({ outcome: "verified", data: { rewritten_by_trigger: ["touched"] } });
   });
 
   it("tells the inserts of an upsert from its updates", async () => {

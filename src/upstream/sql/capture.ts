@@ -2,7 +2,7 @@ import { canonical, type Json, type JsonObject } from "../../base/json.js";
 import type { ColumnsByKind, RowChange, Trial } from "../../model/rows.js";
 import { OWN_NAME, StatementRefused } from "../../sql/statement.js";
 import { quoteName } from "../../sql/tree.js";
-import { setExpressions, withJoin } from "../../sql/update-text.js";
+import { withJoin } from "../../sql/update-text.js";
 import type { Column } from "./catalog.js";
 import type { Session } from "./sessions.js";
 import { sideEffectsOf, writeCounts } from "./side-effects.js";
@@ -11,8 +11,8 @@ import type { WritePlan } from "./write-plan.js";
 // Before PostgreSQL 18, RETURNING has no old values. But the query around a writing CTE still sees the table as it was,
 // so the old rows are joined to the new ones by key.
 
-/** What a statement did, and the rows of its own RETURNING. */
-export type Captured = { trial: Trial; returned: JsonObject[] | undefined };
+/** What a statement did, the rows of its own RETURNING, and the columns where a trigger replaced what it set. */
+export type Captured = { trial: Trial; returned: JsonObject[] | undefined; rewritten: string[] };
 
 type Text = string | null;
 type Row = { total: number; row: string; old: Text; asked: Text; exact: Text; returned: Text };
@@ -36,9 +36,12 @@ export async function capture(session: Session, plan: WritePlan, params: Json[],
   const parse = (text: Text): JsonObject | null => (text === null ? null : session.parse<JsonObject>(text));
   const overridden: Trial["overridden"] = {};
   const exact: Trial["exact"] = {};
+  const rewritten = new Set<string>();
   const changes = rows.map((row, index) => {
     const change = changeOf(plan, session.parse(row.row), parse(row.old));
-    const kept = Object.entries(parse(row.asked) ?? {}).filter(([column, asked]) => isKept(change, column, asked));
+    const unmet = unmetValues(plan, change, parse(row.asked));
+    for (const [column] of unmet) if (!plan.generated.update.includes(column)) rewritten.add(column);
+    const kept = unmet.filter(([column]) => holds(change.after, column, change.before?.[column] ?? null));
     if (kept.length > 0) overridden[index] = Object.fromEntries(kept);
     if (row.exact !== null) exact[index] = session.parse(row.exact);
     return change;
@@ -49,6 +52,7 @@ export async function capture(session: Session, plan: WritePlan, params: Json[],
   return {
     trial: { table, assigned, generated, deltas, sideEffects, changes, overridden, exact },
     returned: returned || undefined,
+    rewritten: [...rewritten],
   };
 }
 
@@ -76,16 +80,18 @@ export function rowJson(fields: string[]): string {
 }
 
 function captureText(plan: WritePlan, maxRows: number): string {
-  const { statement, kind, table, alias, columns, assigned, target } = plan;
+  const { statement, kind, table, alias, columns, assigned, sets } = plan;
   const field = (column: string): string => `${alias}.${quoteName(column)}`;
   const image = rowJson(columns.map(({ name }) => field(name)));
   const lossy = columns.filter((it) => !isExactInJson(it) && (kind === "delete" || assigned.update.includes(it.name)));
   const exact = lossy.length > 0 ? rowJson(lossy.map(({ name }) => `${field(name)}::text`)) : "null::text";
-  const asked = (target.hasBeforeTrigger ? setExpressions(statement) : []).flatMap(([column, expression]) =>
-    columns
-      .filter(({ name }) => name === column)
-      .map(({ type }) => `(${expression}\n)::${type} as ${quoteName(column)}`),
-  );
+  const asked: string[] = [];
+  let alsoReturned = "";
+  for (const [at, { column, expression, reads }] of sets.entries()) {
+    const value = `(${expression}\n)::${columns.find(({ name }) => name === column)?.type}`;
+    if (reads) alsoReturned += `${value} as ${own(`set${at}`)}, `;
+    asked.push(`${reads ? own(`set${at}`) : value} as ${quoteName(column)}`);
+  }
 
   const key = table.key.map(({ column }, at) => ({ field: field(column), old: own(`old${at}`), as: own(`key${at}`) }));
   const movesKey = kind === "update" && table.key.some(({ column }) => assigned.update.includes(column));
@@ -98,7 +104,7 @@ function captureText(plan: WritePlan, maxRows: number): string {
       )
     : statement.text;
   const { returningClause } = statement.node;
-  return `with ${own("changed")} as (\n${write}\n${returningClause ? "," : "returning"} ${image} as ${own("row")},
+  return `with ${own("changed")} as (\n${write}\n${returningClause ? "," : "returning"} ${alsoReturned}${image} as ${own("row")},
       ${key.map((it) => `${movesKey ? it.old : it.field} as ${it.as}`).join(", ")})
     select (select count(*) from ${own("changed")})::int as total, ${own("row")} as row, ${own("old")} as old,
       ${own("asked")} as asked, ${own("exact")} as exact,
@@ -117,9 +123,17 @@ function changeOf({ kind, table }: WritePlan, row: JsonObject, old: JsonObject |
   return { table: table.name, kind: old === null ? "insert" : "update", key, before: old, after: row };
 }
 
-function isKept({ before, after }: RowChange, column: string, asked: Json): boolean {
-  const stored = canonical(after?.[column] ?? null);
-  return stored === canonical(before?.[column] ?? null) && stored !== canonical(asked);
+/** The values that the statement asked for, and the row does not have. */
+function unmetValues({ sets }: WritePlan, { before, after }: RowChange, asked: JsonObject | null): [string, Json][] {
+  if (asked === null) return [];
+  return sets
+    .filter(({ reads = [] }) => reads.every((column) => holds(after, column, before?.[column] ?? null)))
+    .map(({ column }): [string, Json] => [column, asked[column] ?? null])
+    .filter(([column, value]) => !holds(after, column, value));
+}
+
+function holds(row: JsonObject | null, column: string, value: Json): boolean {
+  return canonical(row?.[column] ?? null) === canonical(value);
 }
 
 function isExactInJson({ category, typeName }: Column): boolean {

@@ -108,7 +108,7 @@ export class SqlDatabase extends SqlSource implements ToolProvider, Rehearser {
   private async execute(args: JsonObject, { timeoutMs, beforeCommit }: CallOptions): Promise<Attempt> {
     if (!beforeCommit) return refusal("A statement is committed only as a guarded call.");
     let committing = false;
-    return this.write(args, undefined, timeoutMs, async (session, { trial, returned }) => {
+    return this.write(args, undefined, timeoutMs, async (session, { trial, returned, rewritten }) => {
       const [row] = await session.query<{ id: string }>("select pg_current_xact_id()::text as id");
       if (!(await beforeCommit(trial, row?.id ?? ""))) return refusal("It was rolled back.");
       committing = true;
@@ -122,6 +122,7 @@ export class SqlDatabase extends SqlSource implements ToolProvider, Rehearser {
           row_count: length,
           ...(length === 0 && { note: "The statement matched no row." }),
           ...(Object.keys(trial.sideEffects).length > 0 && { side_effects: trial.sideEffects }),
+          ...(rewritten.length > 0 && { rewritten_by_trigger: rewritten }),
           ...(returned && { rows: returned.slice(0, this.options.maxRows) }),
           ...(returned && length > this.options.maxRows && { truncated: true }),
         })

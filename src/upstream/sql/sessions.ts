@@ -1,6 +1,7 @@
 import pg from "pg";
 import type { Json } from "../../base/json.js";
 import { parseExact } from "../../base/json-text.js";
+import { whyNotConnected } from "../../base/postgres-errors.js";
 import { messageOf } from "../../base/problem.js";
 import type { ConnectionDeps } from "../deps.js";
 import { losesDigits } from "../records/postgres.js";
@@ -51,8 +52,8 @@ export class Sessions {
     timeoutMs: number,
     work: (session: Session) => Promise<T>,
   ): Promise<T> {
-    const client = await this.pool.connect().catch((error: NodeJS.ErrnoException) => {
-      throw new ConnectionLost(`could not connect (${error.message || error.code})`);
+    const client = await this.pool.connect().catch((error: unknown) => {
+      throw new ConnectionLost(`could not connect (${whyNotConnected(error)})`);
     });
     const limitMs = Math.max(1, Math.ceil(timeoutMs));
     const send = <Row>(query: pg.QueryConfig): Promise<Row[]> => this.bounded<Row>(client, query, limitMs);

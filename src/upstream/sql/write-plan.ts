@@ -4,6 +4,7 @@ import * as values from "../../sql/assignments.js";
 import type { Parsed } from "../../sql/parser.js";
 import { StatementRefused } from "../../sql/statement.js";
 import { fieldsOf, quoteName, textOf } from "../../sql/tree.js";
+import { type SetExpression, setExpressions } from "../../sql/update-text.js";
 import type { Column, Relation } from "./catalog.js";
 import { isNamed, type Reach } from "./reach.js";
 
@@ -16,6 +17,8 @@ export interface WritePlan extends Omit<StatementEffects, "sideEffects"> {
   alias: string;
   /** Those that the role may read. */
   columns: Column[];
+  /** What it sets, if a trigger could put something else there. */
+  sets: SetExpression[];
 }
 
 const KINDS: Record<string, WritePlan["kind"]> = { InsertStmt: "insert", UpdateStmt: "update", DeleteStmt: "delete" };
@@ -36,12 +39,14 @@ export function planWrite(statement: Parsed, reach: Reach): WritePlan | undefine
 
   const key = (target.key ?? []).map((column) => ({ column, type: all.find((it) => it.name === column)?.type ?? "" }));
   const insert = kind === "insert" ? generatedColumns(target, inserted, undefined) : [];
+  const called = textOf(fieldsOf(alias).aliasname) || target.name;
   return {
     statement,
     kind,
     target,
     columns,
-    alias: quoteName(textOf(fieldsOf(alias).aliasname) || target.name),
+    alias: quoteName(called),
+    sets: target.hasBeforeTrigger && updated.size > 0 ? setExpressions(statement, called, names(all)) : [],
     table: {
       name: target.root,
       relation: `${quoteName(target.schema)}.${quoteName(target.name)}`,
