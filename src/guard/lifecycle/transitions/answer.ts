@@ -37,7 +37,7 @@ export function logged(call: NewCall, { result }: { result?: EarlyResult | undef
   return { call: answered(unkeyed, status, nowMs), effects: [] };
 }
 
-interface Rejection {
+export interface Rejection {
   reason: "refused" | "expired" | "withdrawn";
   why?: string | undefined;
   /** Its caller left before hearing of the hold. */
@@ -83,7 +83,7 @@ export function readReturned(call: JournaledCall, _: object, nowMs: number): Ans
   return conclude(call, statusOfRead(call, call.claims.safe !== false), [], nowMs);
 }
 
-interface ReadBack {
+export interface ReadBack {
   /** Undefined if the write never left, so that there was nothing to read. */
   verification: Verification | undefined;
   recheckMs: readonly number[];

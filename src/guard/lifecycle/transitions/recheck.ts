@@ -24,7 +24,7 @@ export type RecheckTrigger = "scheduled" | "final" | "early";
 export type RecheckReading =
   { verification: Verification } | { lapses: Finding[]; partial?: boolean } | { error: string } | undefined;
 
-interface Rechecked {
+export interface Rechecked {
   trigger: RecheckTrigger;
   reading: RecheckReading;
   /** Another write to the record was running or has just ended, so what was read may be its work. */
@@ -59,7 +59,7 @@ export function rechecked(
   return { call, effects: [...effectsOfOutcome(call), ...when(changed, { type: "audit", entry: "call.changed" })] };
 }
 
-interface LandedLate {
+export interface LandedLate {
   verification: Verification;
   recheckMs: readonly number[];
 }

@@ -83,7 +83,7 @@ export function postponed(
   };
 }
 
-interface Intent {
+export interface Intent {
   shares: readonly Share[];
   /** In shadow mode: the policy would have stopped it. */
   wouldStop: boolean;
