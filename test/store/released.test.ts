@@ -29,7 +29,7 @@ describe.each(formats)("a store of %s", (format) => {
     return { proxy, backend };
   }
 
-  it("shows all that it held, knows its repeats, and runs its pending hold once approved", async () => {
+  it("shows all that it held, knows its repeats, and acts on its pending hold once approved", async () => {
     const { proxy, backend } = await opened();
     for (const [name, page] of Object.entries(shown)) {
       expect((await proxy.api(KEYS.first, "GET", `/v1/${name}`)).body).toMatchObject(page as object);
@@ -44,7 +44,14 @@ describe.each(formats)("a store of %s", (format) => {
 
     const pending = shown.approvals.items.find(({ status }: { status: string }) => status === "pending");
     await proxy.api(KEYS.first, "POST", `/v1/approvals/${pending.id}/decision`, { decision: "approve" });
-    await eventually(() => backend.refunds(240).length === 1);
+    if (format === "format-1") {
+      await eventually(() => backend.refunds(240).length === 1);
+      return;
+    }
+    // Later formats bind a hold to its server, and this backend is another.
+    const approval = async () => (await proxy.api(KEYS.first, "GET", `/v1/approvals/${pending.id}`)).body;
+    await eventually(async () => (await approval()).status === "stale");
+    expect(backend.refunds(240)).toEqual([]);
   });
 
   it.skipIf(lacksPostgres())("moves to PostgreSQL with its calls", async () => {
