@@ -131,6 +131,11 @@ export async function latestWithFingerprint(reader: Reader, all: Fingerprints): 
   return row && parseLatest(reader, row);
 }
 
+/** Takes a call out of the search for repeats. */
+export async function forgetFingerprint(tx: Tx, id: string): Promise<void> {
+  await tx.db.updateTable("calls").set({ fingerprint: null }).where("id", "=", id).execute();
+}
+
 /** A call that the transaction goes on to insert must be the latest in its turn. */
 function parseLatest(reader: Reader, row: Pick<Row, "seq" | (typeof STORED)[number]>): Call {
   if (reader instanceof Tx) reader.follow(row.seq);

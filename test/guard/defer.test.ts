@@ -50,6 +50,17 @@ onEachStore("deferring", (rig) => {
     expect(desk.accounts.A.credit).toBe(5);
   });
 
+  it("knows the repeat of a deferred call, though an identical one failed while it waited", async () => {
+    const { desk, run } = await rig({ policy: { rules: [{ ...later, when: "run.subject.late" }] } });
+    const [task, other] = [await run({ subject: { late: true } }), await run({ subject: { late: false } })];
+    const { id } = await task.call("credit", { id: "A", amount: 5 });
+    desk.fail("credit", "refuse");
+    expect((await other.call("credit", { id: "A", amount: 5 })).outcome).toBe("failed");
+    await task.finish();
+    expect(await other.call("credit", { id: "A", amount: 5 })).toMatchObject({ outcome: "verified", repeat_of: id });
+    expect(desk.accounts.A.credit).toBe(5);
+  });
+
   it("checks the rules again, stops at one that does not succeed, and then undoes the run", async () => {
     const frozen = { id: "frozen", tools: "desk.credit", then: "deny" };
     const rules = [later, { ...frozen, when: "args.id == 'A' && desk.ticket('17').status == 'hold'" }];

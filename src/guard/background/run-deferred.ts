@@ -1,5 +1,5 @@
 import type { Call, ClaimedCall } from "../../model/call.js";
-import { findCall, latestWithFingerprint } from "../../store/calls.js";
+import { findCall, forgetFingerprint, latestWithFingerprint } from "../../store/calls.js";
 import { getApproval } from "../../store/queries.js";
 import type { Tx } from "../../store/transaction.js";
 import { twinLocks } from "../call/claim.js";
@@ -31,7 +31,16 @@ async function release(deps: GuardDeps, tx: Tx, waiting: Call): Promise<Release>
   const call = await findCall(tx, waiting.id);
   if (call?.state !== "deferred") return undefined;
   // While it waited it had no repeats, since it might have been dropped. So another run may have sent the same call.
-  const twin = await latestWithFingerprint(tx, fingerprints);
+  let twin = await latestWithFingerprint(tx, fingerprints);
+  // It keeps its old place in the store, where a later twin that is over would hide it from its own repeats.
+  while (
+    twin?.state === "answered" &&
+    twin.createdAt >= call.createdAt &&
+    relationTo(twin, call, fingerprints, tx.now) === "new"
+  ) {
+    await forgetFingerprint(tx, twin.id);
+    twin = await latestWithFingerprint(tx, fingerprints);
+  }
   const sameKey = call.callerKey === undefined || call.callerKey === twin?.callerKey;
   if (
     twin &&
