@@ -8,8 +8,8 @@ import { PROGRAM, ROOT } from "../scripts/local.js";
 import { type Contender, start, stop } from "./contenders.js";
 import { KEYS } from "./files.js";
 
-const [WRITES = 500, ROWS = 10_000] = process.argv.slice(2).map(Number);
-const ROUNDS = 5;
+const [WRITES = 200, ROWS = 10_000] = process.argv.slice(2).map(Number);
+const ROUNDS = 3;
 const SERVER = process.env.READBACK_TEST_POSTGRES;
 if (!SERVER) throw new Error("Set READBACK_TEST_POSTGRES to a server on which a database may be created.");
 
