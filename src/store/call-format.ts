@@ -1,3 +1,4 @@
+import { extended } from "../base/extended.js";
 import type { Call } from "../model/call.js";
 import { stringifyOnce, withCopies } from "./record-copies.js";
 
@@ -10,19 +11,23 @@ const RENAMED = [
   ["undecryptable", "unsealable"],
 ] as const;
 
-const TO_STORED = new Map<string, string>(RENAMED);
-const FROM_STORED = new Map<string, string>(RENAMED.map(([name, stored]) => [stored, name]));
+const FROM_STORED = RENAMED.map(([name, stored]) => [stored, name] as const);
 
 export function serializeCall(call: Call): string {
-  return stringifyOnce(call, (slim) => JSON.stringify(renameKeys(slim, TO_STORED)));
+  return stringifyOnce(call, (slim) => JSON.stringify(renameKeys(slim, RENAMED)));
 }
 
 export function parseCall(doc: string): Call {
   return withCopies(renameKeys(JSON.parse(doc) as Record<string, unknown>, FROM_STORED) as Call, doc);
 }
 
-function renameKeys(from: Readonly<Record<string, unknown>>, names: ReadonlyMap<string, string>): object {
-  const renamed: Record<string, unknown> = {};
-  for (const key in from) renamed[names.get(key) ?? key] = from[key];
-  return renamed;
+/** An old key is left undefined: copying key by key, or deleting one, makes an object that is slow to use. */
+function renameKeys(from: Readonly<Record<string, unknown>>, names: readonly (readonly [string, string])[]): object {
+  const changes: Record<string, unknown> = {};
+  for (const [old, name] of names) {
+    if (from[old] === undefined) continue;
+    changes[name] = from[old];
+    changes[old] = undefined;
+  }
+  return extended(from, changes);
 }

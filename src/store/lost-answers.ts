@@ -8,9 +8,13 @@ const add = deferred((db, { key, call }: { key: string; call: string }) =>
     .onConflict((conflict) => conflict.doNothing()),
 );
 const take = byKeys((db, keys) => db.deleteFrom("lost_answers").where("key", "in", keys).returning("call"));
-const takeOthers = statement((db, { pattern, key }: { pattern: string; key: string }) =>
-  db.deleteFrom("lost_answers").where("key", "like", pattern).where("key", "!=", key).returning("call"),
-);
+/** SQLite would plan a LIKE anew for each pattern, and read the whole table. In PostgreSQL a range depends on the locale. */
+const takeOthers = statement((db, { pattern, key, end }: { pattern: string; key: string; end: string }, dialect) => {
+  const others = db.deleteFrom("lost_answers").where("key", "!=", key).returning("call");
+  return dialect === "postgres"
+    ? others.where("key", "like", pattern)
+    : others.where("key", ">", pattern).where("key", "<", end);
+});
 const anyUnder = prepared((db, { key }: { key: string }) =>
   db.selectFrom("lost_answers").select("call").where("key", "=", key),
 );
@@ -35,7 +39,7 @@ export async function takeLostAnswers(
       await tx.expect(query, "none");
     return [];
   }
-  const { rows } = await takeOthers(tx, range);
+  const { rows } = await takeOthers(tx, { ...range, end: `${others.prefix}~` });
   const calls = new Set(rows.map(({ call }) => call));
   for (const { call } of await take(tx, keys)) calls.add(call);
   for (const call of calls) await removeLostAnswer(tx, call);

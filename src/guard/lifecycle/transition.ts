@@ -82,5 +82,5 @@ export function withDetails<Pending extends Call>(call: Pending, details: CallDe
 
 /** What to tell the agent of an outcome that is known and not stored: the call has it, and is still running. */
 export function provisional(call: Call, status: Partial<Call>): Call {
-  return { ...call, ...status, state: call.state } as Call;
+  return extended(extended(call, status), { state: call.state }) as Call;
 }
