@@ -10,6 +10,9 @@ import type { Connection } from "../upstream/connection.js";
 import { intercept } from "../upstream/intercept.js";
 import { isPerUser } from "../upstream/users/grant.js";
 
+/** A proxy lets a slow upstream join later. A command has no later, and `npx` may have to download the server. */
+const START_WAIT_MS = 25_000;
+
 type Use<T> = (connections: ReadonlyMap<string, Connection>) => T | Promise<T>;
 
 /**
@@ -50,7 +53,7 @@ export async function withConnections<T>(
 
 async function startAndUse<T>(connections: ReadonlyMap<string, Connection>, use: Use<T>): Promise<T> {
   try {
-    await Promise.all([...connections.values()].map((connection) => connection.start()));
+    await Promise.all([...connections.values()].map((connection) => connection.start(START_WAIT_MS)));
     return await use(connections);
   } finally {
     await Promise.all([...connections.values()].map((connection) => connection.close()));

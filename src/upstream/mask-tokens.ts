@@ -36,7 +36,7 @@ export function maskingTokens(deps: ConnectionDeps, open: (deps: ConnectionDeps)
   return {
     kind: "mcp",
     name: connection.name,
-    start: () => connection.start(),
+    start: (waitMs) => connection.start(waitMs),
     close: () => connection.close(),
     health: () => mask(connection.health()),
     capabilities: () => mask(connection.capabilities()),

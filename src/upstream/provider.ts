@@ -41,7 +41,7 @@ export interface Link {
   readonly name: string;
   health(): Health;
   /** Resolves once the first try has ended, well or badly. It keeps trying in the background. */
-  start(): Promise<void>;
+  start(waitMs?: number): Promise<void>;
   close(): Promise<void>;
 }
 

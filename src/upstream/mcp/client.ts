@@ -79,9 +79,9 @@ export class McpClient implements McpConnection {
     return this.request("tools/call", { name, arguments: args, ...(options.meta && { _meta: options.meta }) }, options);
   }
 
-  async start(): Promise<void> {
-    await within(this.deps.clock, START_WAIT_MS, this.open());
-    if (this.opening && this.failures === 0) this.reason = `it did not answer within ${formatDuration(START_WAIT_MS)}`;
+  async start(waitMs = START_WAIT_MS): Promise<void> {
+    await within(this.deps.clock, waitMs, this.open());
+    if (this.opening && this.failures === 0) this.reason = `it did not answer within ${formatDuration(waitMs)}`;
   }
 
   async close(): Promise<void> {
