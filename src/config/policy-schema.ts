@@ -32,7 +32,10 @@ const rule = z.strictObject({
   then: z
     .enum(["deny", "hold", "confirm", "defer", "auto_approve", "warn"])
     .describe("deny beats hold, and hold beats auto_approve. confirm asks the call's own user."),
-  unless: z.literal("auto_approve").optional().describe("A confirm with this gives way to an auto_approve that matches."),
+  unless: z
+    .literal("auto_approve")
+    .optional()
+    .describe("A confirm with this gives way to an auto_approve that matches."),
 });
 
 const limit = z.strictObject({

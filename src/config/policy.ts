@@ -32,7 +32,12 @@ export function readPolicy(document: Document, lookups: Names["lookups"]): Polic
     rules: file.rules.map((rule, index) => {
       const path = ["rules", index];
       if (rule.unless && rule.then !== "confirm") {
-        document.report(path, '"unless" goes only with "then: confirm"', "remove it", document.keyAt([...path, "unless"]));
+        document.report(
+          path,
+          '"unless" goes only with "then: confirm"',
+          "remove it",
+          document.keyAt([...path, "unless"]),
+        );
       }
       return { ...ruleOf(document, compiler, path, rule, shadow), ...(rule.unless && { unless: rule.unless }) };
     }),

@@ -26,7 +26,10 @@ export function evaluateRules(
   const hits: RuleHit[] = [];
   const charges: Charge[] = [];
   const isLifted = (): boolean => hits.some(({ then, mode, error }) => then === "auto_approve" && !mode && !error);
-  for (const { policy, rule } of [...rules.filter(({ rule }) => !rule.unless), ...rules.filter(({ rule }) => rule.unless)]) {
+  for (const { policy, rule } of [
+    ...rules.filter(({ rule }) => !rule.unless),
+    ...rules.filter(({ rule }) => rule.unless),
+  ]) {
     if (skipped(rule) || (rule.unless && isLifted())) continue;
     const seen = contextFor(rule, context);
     const matched = applies(rule, policy, seen);

@@ -38,7 +38,13 @@ export function starterPolicy(upstreams: readonly Described[]): string {
       )
       .map(({ name }) => `${adapter.upstream}.${name}`),
   );
-  const confirm = { id: "ask-me-first", tools: irreversible, then: "confirm", unless: "auto_approve", message: "This cannot be undone." };
+  const confirm = {
+    id: "ask-me-first",
+    tools: irreversible,
+    then: "confirm",
+    unless: "auto_approve",
+    message: "This cannot be undone.",
+  };
   const limit = { id: LIMIT, tools: writes, max: WRITES_AN_HOUR, per: "1h", by: "agent.id", then: "hold" };
   const policy = {
     description: "Starter policy",
