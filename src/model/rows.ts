@@ -55,6 +55,8 @@ export type Trial = StatementEffects & {
   changes: RowChange[];
   /** By position in `changes`: values that the statement asked for, where a trigger kept the old ones. */
   overridden: Record<number, JsonObject>;
+  /** By position in `changes`: columns that kept their value under a trigger, where nobody knows what was asked for. */
+  doubted: Record<number, string[]>;
   /** By position in `changes`: old values in PostgreSQL's own text, for the types that JSON does not carry exactly. */
   exact: Record<number, JsonObject>;
 };

@@ -13,7 +13,7 @@ import type { Verification } from "./verify-write.js";
 const MAX_FINDINGS = 100;
 
 /** `key` finds the row afterwards. `vacated` marks the old key of a row whose key has changed. */
-export type RowItem = { key: JsonObject; exact?: JsonObject; vacated?: true };
+export type RowItem = { key: JsonObject; exact?: JsonObject; vacated?: true; doubted?: string[] };
 
 export const rowItem = ({ item }: Evidence): RowItem => item as RowItem;
 
@@ -40,7 +40,7 @@ function differs(a: Json | undefined, b: Json | undefined): boolean {
 
 /** What each row of a statement should be once it is committed. */
 export function rowEvidence(upstream: string, trial: Trial): Evidence[] {
-  const { table, changes, assigned, generated, deltas, overridden, exact } = trial;
+  const { table, changes, assigned, generated, deltas, overridden, doubted, exact } = trial;
   const blank = (item: RowItem, before: RowChange["before"]): Evidence => ({
     check: 0,
     ofRow: true,
@@ -61,12 +61,15 @@ export function rowEvidence(upstream: string, trial: Trial): Evidence[] {
     const asked = before ? assigned.update : [...keyColumns, ...assigned.insert];
     const expected = { ...only(after, asked), ...overridden[index] };
     const addsUp = before ? deltas.length > 0 : keyColumns.some((column) => generated.insert.includes(column));
-    return Object.assign(blank({ key: keyOf(table, after), ...old }, before), {
-      expected,
-      metBefore: before !== null && changedColumns(before, expected).length === 0,
-      ...(before && deltas.length > 0 && { deltas }),
-      ...(addsUp && { cumulative: true as const }),
-    });
+    return Object.assign(
+      blank({ key: keyOf(table, after), ...old, ...(doubted[index] && { doubted: doubted[index] }) }, before),
+      {
+        expected,
+        metBefore: before !== null && changedColumns(before, expected).length === 0,
+        ...(before && deltas.length > 0 && { deltas }),
+        ...(addsUp && { cumulative: true as const }),
+      },
+    );
   });
   if (!keyColumns.some((column) => assigned.update.includes(column))) return rows;
   const taken = new Set(rows.map(({ record }) => record));
@@ -91,6 +94,7 @@ export function verifyRows(planned: Evidence[], read: (JsonObject | null)[]): Ve
     return keepMarks(each, { ...each, after, changed, lasting, findings: findingsOf(each, after, changed) });
   });
   const findings = evidence.flatMap((each) => each.findings).slice(0, MAX_FINDINGS);
+  const doubted = new Set(evidence.flatMap((each) => rowItem(each).doubted ?? []));
   return {
     evidence,
     checksRead: evidence.length,
@@ -100,7 +104,10 @@ export function verifyRows(planned: Evidence[], read: (JsonObject | null)[]): Ve
     bookkeeping: [...others],
     unchecked: [],
     doubts: [],
-    asides: [],
+    asides:
+      doubted.size > 0
+        ? [`A trigger may have kept the old value of ${[...doubted].join(", ")}. Read the rows to be sure.`]
+        : [],
     effectSeen: findings.length === 0,
     effectAbsent: findings.length > 0,
     metBefore: evidence.every((each) => each.metBefore),

@@ -187,6 +187,14 @@ describe.skipIf(lacksPostgres())("writing to a database", () => {
     expect(await db.get(`calls/${answer.id}`)).toMatchObject({ unsettled: false });
   });
 
+  it("does not verify a column that a trigger may have kept, where it cannot tell what was asked for", async () => {
+    await db.execute("insert into stubborn values (7, 'old', 'old')");
+    const answer = await db.execute(
+      "insert into stubborn values (7, 'new', 'old'), (8, 'new', 'old') on conflict (id) do update set early = excluded.early",
+    );
+    expect(answer).toMatchObject({ outcome: "unverified", why: expect.stringContaining("old value of early") });
+  });
+
   it("names the columns where a trigger put its own value, and no others", async () => {
     const answer = await db.execute(
       "update notes n set touched = '2020-01-01', hits = n.hits + v.more from (values (1)) v (more) where id = 19",

@@ -17,7 +17,7 @@ export async function prepareCommit(
   trial: Trial,
   transaction: string,
 ): Promise<JournaledCall> {
-  const { changes, overridden: _, exact: __, ...effects } = trial;
+  const { changes, overridden: _, exact: __, doubted: ___, ...effects } = trial;
   const earlier = call.rehearsal;
   const rehearsal = { ...effects, seen: earlier?.seen ?? "" };
   const same =

@@ -48,7 +48,7 @@ export async function rehearse(context: CallContext, { call: given }: Draft): Pr
 
   const tried = await lockedTrial(context, database, call);
   if ("outcome" in tried) return { stop: tried };
-  const { changes, overridden: _, exact: __, ...effects } = tried.trial;
+  const { changes, overridden: _, exact: __, doubted: ___, ...effects } = tried.trial;
   if (changes.length === 0) return { stop: matchedNoRow(context, tried.trial) };
   const facts = { ...call.facts, changes: { value: changes }, side_effects: { value: effects.sideEffects } };
   const rehearsal = { ...effects, seen: rowsDigest(effects, changes, "shown") };

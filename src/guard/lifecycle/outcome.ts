@@ -40,10 +40,10 @@ export function outcomeOf(write: Write, verification: Verification): Conclusion 
 }
 
 /** A transaction that has ended cannot land later, whatever its reply was and whatever its rows show. */
-function outcomeOfTransaction({ committed, error, findings, metBefore }: Verification): Conclusion {
+function outcomeOfTransaction({ committed, error, findings, metBefore, asides }: Verification): Conclusion {
   if (!committed) return { outcome: "failed", unsettled: false, changed: false };
   if (findings.length > 0) return { outcome: "mismatch", unsettled: false, changed: false };
-  const proved = error === undefined && !metBefore;
+  const proved = error === undefined && !metBefore && asides.length === 0;
   return { outcome: proved ? "verified" : "unverified", unsettled: false, changed: proved || null };
 }
 
@@ -107,6 +107,7 @@ function whyUnconfirmed(
   if (untested && !moved) return UNTESTED_REFUSAL;
   if (doubts.length > 0)
     return "The record holds another value than was sent. The system may have tidied it, or it may be wrong.";
+  if (committed && asides.length > 0) return asides.join(" ");
   if (effectSeen) return "The record was already as wanted beforehand, so reading it proves nothing.";
   if (findings.length > 0) return "The record does not show it yet, but the request may still land.";
   const why = moved

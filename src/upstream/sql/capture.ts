@@ -35,6 +35,7 @@ export async function capture(session: Session, plan: WritePlan, params: Json[],
 
   const parse = (text: Text): JsonObject | null => (text === null ? null : session.parse<JsonObject>(text));
   const overridden: Trial["overridden"] = {};
+  const doubted: Trial["doubted"] = {};
   const exact: Trial["exact"] = {};
   const rewritten = new Set<string>();
   const changes = rows.map((row, index) => {
@@ -43,6 +44,8 @@ export async function capture(session: Session, plan: WritePlan, params: Json[],
     for (const [column] of unmet) if (!plan.generated.update.includes(column)) rewritten.add(column);
     const kept = unmet.filter(([column]) => holds(change.after, column, change.before?.[column] ?? null));
     if (kept.length > 0) overridden[index] = Object.fromEntries(kept);
+    const unknown = maybeKept(plan, change);
+    if (unknown.length > 0) doubted[index] = unknown;
     if (row.exact !== null) exact[index] = session.parse(row.exact);
     return change;
   });
@@ -50,7 +53,7 @@ export async function capture(session: Session, plan: WritePlan, params: Json[],
   const generated = plan.target.hasBeforeTrigger ? await withStamps(session, plan, changes) : plan.generated;
   const returned = plan.statement.node.returningClause && rows.map((row) => withoutOwn(parse(row.returned) ?? {}));
   return {
-    trial: { table, assigned, generated, deltas, sideEffects, changes, overridden, exact },
+    trial: { table, assigned, generated, deltas, sideEffects, changes, overridden, doubted, exact },
     returned: returned || undefined,
     rewritten: [...rewritten],
   };
@@ -123,13 +126,26 @@ function changeOf({ kind, table }: WritePlan, row: JsonObject, old: JsonObject |
   return { table: table.name, kind: old === null ? "insert" : "update", key, before: old, after: row };
 }
 
+/** The expressions whose value for this row is known. */
+function knownSets({ sets }: WritePlan, { before, after }: RowChange): WritePlan["sets"] {
+  return sets.filter(({ reads = [] }) => reads.every((column) => holds(after, column, before?.[column] ?? null)));
+}
+
+/** The columns that are as they were, either as the statement asked or because a trigger refused it. */
+function maybeKept(plan: WritePlan, change: RowChange): string[] {
+  if (!plan.target.hasBeforeTrigger || change.kind !== "update") return [];
+  const known = [...knownSets(plan, change), ...plan.table.key].map(({ column }) => column);
+  return plan.assigned.update.filter(
+    (it) => !known.includes(it) && holds(change.after, it, change.before?.[it] ?? null),
+  );
+}
+
 /** The values that the statement asked for, and the row does not have. */
-function unmetValues({ sets }: WritePlan, { before, after }: RowChange, asked: JsonObject | null): [string, Json][] {
+function unmetValues(plan: WritePlan, change: RowChange, asked: JsonObject | null): [string, Json][] {
   if (asked === null) return [];
-  return sets
-    .filter(({ reads = [] }) => reads.every((column) => holds(after, column, before?.[column] ?? null)))
+  return knownSets(plan, change)
     .map(({ column }): [string, Json] => [column, asked[column] ?? null])
-    .filter(([column, value]) => !holds(after, column, value));
+    .filter(([column, value]) => !holds(change.after, column, value));
 }
 
 function holds(row: JsonObject | null, column: string, value: Json): boolean {
