@@ -11,7 +11,7 @@ export default defineConfig({
   test: {
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
     projects: [
       { extends: true, test: { name: "core", include: ["test/**/*.test.ts"], exclude: SYSTEMS } },
       { extends: true, test: { name: "systems", include: SYSTEMS, testTimeout: 300_000, hookTimeout: 300_000 } },
