@@ -22,7 +22,7 @@ import { sharesOf, usageOf } from "../lifecycle/shares.js";
 import { withDetails } from "../lifecycle/transition.js";
 import { type CallContext, checksOf } from "./context.js";
 import { isToBeDeferred, whyNotDeferred } from "./defer.js";
-import { denyAfterLostAnswer } from "./lost-answer.js";
+import { answerStillLost, denyAfterLostAnswer } from "./lost-answer.js";
 import type { Draft } from "./step.js";
 import { askersVote } from "./undo.js";
 
@@ -34,10 +34,16 @@ export type Decided = HeldCall | DeferredCall | JournaledCall | EarlyResult;
  * the call is denied, held or deferred, or its shares and its approval are spent and its intent is written.
  */
 export function commitIntent(context: CallContext, draft: Prepared): Promise<Decided> {
-  return context.deps.store.write((tx) => decide(context, tx, draft));
+  const quoted: Call[] = [];
+  return context.deps.store
+    .write((tx) => decide(context, tx, draft, quoted))
+    .catch((error: unknown) => {
+      for (const earlier of quoted) answerStillLost(context, earlier);
+      throw error;
+    });
 }
 
-async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<Decided> {
+async function decide(context: CallContext, tx: Tx, draft: Prepared, quoted: Call[]): Promise<Decided> {
   const { deps, mode, approval, signal, deadline } = context;
   if (!draft.policy) throw new Error("the policy was not evaluated");
   const { assessment } = draft.policy;
@@ -57,7 +63,7 @@ async function decide(context: CallContext, tx: Tx, draft: Prepared): Promise<De
   if (instead) return instead;
   if (action === "deny" && mode === "enforce") return { outcome: "denied", ...evaluated };
   if (signal?.aborted || deadline.missed) return CANCELLED;
-  const reworded = await denyAfterLostAnswer(context, tx, call);
+  const reworded = await denyAfterLostAnswer(context, tx, call, quoted);
   if (reworded) return reworded;
   const votes = askersVote(context, tx.now);
   const request = (): HoldRequest => {

@@ -38,13 +38,25 @@ export function answerDelivered(context: CallContext, call: Call): void {
   if (canDouble(call)) record(context, call, (tx) => removeLostAnswer(tx, call.id));
 }
 
-/** Denies, once, a write that follows one of its kind whose answer never arrived. */
-export async function denyAfterLostAnswer(context: CallContext, tx: Tx, call: Call): Promise<EarlyResult | undefined> {
+/** The store failed, so the agent will not read the denial, which may have been committed all the same. */
+export function answerStillLost(context: CallContext, call: Call): void {
+  record(context, call, (tx) => addLostAnswer(tx, call.id, [...lostAnswerKeys(call), rulebookKey(call).key]));
+}
+
+/** Denies, once, a write that follows one of its kind whose answer never arrived. Adds those writes to `quoted`. */
+export async function denyAfterLostAnswer(
+  context: CallContext,
+  tx: Tx,
+  call: Call,
+  quoted: Call[],
+): Promise<EarlyResult | undefined> {
   if (!canDouble(call) || context.approval || call.deferredAt !== undefined) return undefined;
   const quotes: string[] = [];
   for (const id of await takeLostAnswers(tx, lostAnswerKeys(call), rulebookKey(call))) {
     const earlier = await findCall(tx, id);
-    if (earlier && mayBeMeantAgain(earlier, tx.now)) quotes.push(quote(context, earlier));
+    if (!earlier || !mayBeMeantAgain(earlier, tx.now)) continue;
+    quoted.push(earlier);
+    quotes.push(quote(context, earlier));
   }
   if (quotes.length === 0) return undefined;
   const advice =
