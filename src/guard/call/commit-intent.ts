@@ -1,5 +1,6 @@
 import type {
   ApprovedCall,
+  Call,
   ClaimedCall,
   DeferredCall,
   EarlyResult,
