@@ -183,8 +183,8 @@ export class ReadbackClient {
     return this.#request(["incidents", id]);
   }
 
-  resolve(id: string, resolution: Resolution["resolution"], reason?: string): Promise<Incident> {
-    return this.#request(["incidents", id, "resolve"], { body: { resolution, reason } });
+  resolve(id: string, resolution: Resolution["resolution"], reason?: string, calls?: string[]): Promise<Incident> {
+    return this.#request(["incidents", id, "resolve"], { body: { resolution, reason, calls } });
   }
 
   resolveMany(ids: string[], resolution: Resolution["resolution"], reason?: string): Promise<ResolvedIncidents> {

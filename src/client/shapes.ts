@@ -18,7 +18,14 @@ const resolution = z.enum(["applied", "not_applied", "accepted"]);
 const reason = z.string().max(2000).optional();
 
 export const Decision = z.strictObject({ decision, reason: reason.describe("A refusal's reason goes to the agent.") });
-export const Resolution = z.strictObject({ resolution, reason });
+export const Resolution = z.strictObject({
+  resolution,
+  reason,
+  calls: z
+    .array(z.string())
+    .optional()
+    .describe("The incident's `calls` as you saw them. It is refused if others have joined since."),
+});
 
 export const Finding = z.object({
   kind: z.enum([...MISMATCHES, "end_state", "unknown", "held", "withdrawn", "deferred"]),
@@ -122,7 +129,7 @@ export const Incident = z.object({
   url: link,
 });
 
-export const Resolutions = Resolution.extend({ ids: z.array(z.string()).min(1).max(1000) });
+export const Resolutions = Resolution.omit({ calls: true }).extend({ ids: z.array(z.string()).min(1).max(1000) });
 export type Resolutions = z.infer<typeof Resolutions>;
 
 export const ResolvedIncidents = z.object({

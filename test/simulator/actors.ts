@@ -32,7 +32,7 @@ export interface Proxy {
   incidents(): Promise<Pick<Incident, "id" | "call" | "calls">[]>;
   /** The arguments of a call, and when it began. */
   show(call: string): Promise<{ args: Args; createdAt: number }>;
-  resolve(id: string, by: Identity, resolution: Resolution): Promise<unknown>;
+  resolve(id: string, by: Identity, resolution: Resolution, calls: readonly string[]): Promise<unknown>;
   runs?: {
     open(terms: JsonObject): Promise<OpenRun>;
     finish(id: string): Promise<{ passed: boolean }>;
@@ -141,7 +141,7 @@ export class Actors {
         const landed = writes.some(({ landedAt }) => landedAt !== undefined);
         const resolution = landed ? dice.pick(["applied", "accepted"] as const) : "not_applied";
         this.diary.resolutions.push({ call, at: clock.now() });
-        await this.patiently(() => proxy.resolve(id, PEOPLE[1]!, resolution));
+        await this.patiently(() => proxy.resolve(id, PEOPLE[1]!, resolution, calls.length > 0 ? calls : [call]));
       }
     }
   }

@@ -1,4 +1,5 @@
 import type { Guard } from "../../src/guard/guard.js";
+import { callsDigest } from "../../src/guard/incidents/resolve.js";
 import { type Receipt, RECEIPT_KEY } from "../../src/model/receipt.js";
 import { getCall, listApprovals, listIncidents } from "../../src/store/queries.js";
 import type { Proxy } from "./actors.js";
@@ -38,7 +39,8 @@ export function proxyOver(machines: readonly Machine[], dice: Dice, wire: Exchan
     incidents: () => reach(async ({ store }) => (await listIncidents(store.db, { status: "open" })).items),
     show: (id) =>
       reach(async ({ store }) => (await getCall(store.db, id)) as unknown as { args: Args; createdAt: number }),
-    resolve: (id, by, resolution) => reach((guard) => guard.resolve(id, by, resolution)),
+    resolve: (id, by, resolution, calls) =>
+      reach((guard) => guard.resolve(id, by, resolution, undefined, callsDigest({ calls }))),
     runs: {
       open: (terms) => reach((guard) => guard.openRun(terms, ORCHESTRATOR)),
       finish: (id) => reach((guard) => guard.finishRun(id)),

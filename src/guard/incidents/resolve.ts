@@ -10,7 +10,8 @@ import { commit } from "../lifecycle/commit.js";
 import type { LifecycleDeps } from "../lifecycle/deps.js";
 import { closeIncident } from "../lifecycle/incidents.js";
 
-export const callsDigest = ({ calls = [] }: Incident): string => sha256(calls.join()).slice(0, 16);
+export const callsDigest = ({ calls = [] }: { calls?: readonly string[] | undefined }): string =>
+  sha256(calls.join()).slice(0, 16);
 
 /**
  * A person's decision on an incident. It ends the rechecks of its calls and frees their locks.

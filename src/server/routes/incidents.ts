@@ -1,5 +1,6 @@
 import { IncidentFilter } from "../../client/filters.js";
 import { Incident, Resolution, Resolutions, ResolvedIncidents } from "../../client/shapes.js";
+import { callsDigest } from "../../guard/incidents/resolve.js";
 import type { ManyResolved } from "../../guard/incidents/resolve-many.js";
 import type * as records from "../../model/incident.js";
 import { READERS } from "../../model/receipt.js";
@@ -30,7 +31,13 @@ export const incidentRoutes = [
     reply: Incident,
     conflict: "It is already resolved.",
     handle: async ({ guard, id, by, body, base }) =>
-      incidentView(maskRecord(await guard.resolve(id, by, body.resolution, body.reason), guard.settings.secrets), base),
+      incidentView(
+        maskRecord(
+          await guard.resolve(id, by, body.resolution, body.reason, body.calls && callsDigest(body)),
+          guard.settings.secrets,
+        ),
+        base,
+      ),
   }),
   route({
     name: "resolveMany",

@@ -148,7 +148,7 @@ function* sentWithoutPassing(ledger: Ledger): Generator<Breach> {
 }
 
 /** Whatever crashed, each run ends, and a failed one that undoes itself accounts for each write that changed something. */
-function* looseEnds({ books, tasks }: Ledger): Generator<Breach> {
+function* looseEnds({ bank, books, tasks }: Ledger): Generator<Breach> {
   const loose = (what: string): Breach => ({ promise: "settled", what });
   for (const { id, state } of books.calls) if (state !== "answered") yield loose(`${id} is still ${state}`);
   for (const { id, undoesOnFailure } of tasks) {
@@ -158,7 +158,10 @@ function* looseEnds({ books, tasks }: Ledger): Generator<Breach> {
     const listed = [...(verdict.undo?.restored ?? []), ...(verdict.undo?.not_restored ?? [])].map(({ call }) => call);
     for (const call of books.calls.filter(({ run, undoOf }) => run === id && undoOf === undefined)) {
       const changed = call.outcome === "verified" && call.evidence[0]!.changed.some((field) => field !== "memo");
-      if (changed && !listed.includes(call.id)) yield loose(`${id} failed, and its undo passed over ${call.id}`);
+      if (!changed || listed.includes(call.id)) continue;
+      const late = bank.writes.some(({ args, fault }) => args.note === call.args.note && fault === "refused_then_late");
+      const assuming = late ? "a write that was refused or not seen does not land later" : undefined;
+      yield { ...loose(`${id} failed, and its undo passed over ${call.id}`), assuming };
     }
   }
 }
