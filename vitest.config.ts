@@ -1,10 +1,9 @@
 import { defineConfig } from "vitest/config";
 
-/** These start other people's programs, such as Gitea and Chromium, which takes too long for `npm test`. */
+/** These start other people's programs, or ours many times over, which takes too long for `npm test`. */
 const SYSTEMS = [
-  "test/systems/**/*.test.ts",
-  "test/adapters/{github,gitlab,kubernetes,notion}.test.ts",
-  "test/console/{journeys,oidc,pages,text}.test.ts",
+  "test/{systems,adapters,audit,author,console,demo,examples,trial}/**/*.test.ts",
+  "test/{api/commands,server/serve,server/stdio,sql/authoring,store/races,users/desktop}.test.ts",
 ];
 
 export default defineConfig({
