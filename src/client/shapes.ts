@@ -169,7 +169,6 @@ export const Call = z.object({
   rules: z.array(
     z.object({
       id: z.string(),
-      // oxlint-disable-next-line unicorn/no-thenable -- the word that policies use
       mode: z.literal("shadow").optional().describe("It was recorded and not enforced."),
       then: z.enum(["deny", "hold", "confirm", "defer", "auto_approve", "warn"]),
       message: z.string().optional(),

@@ -17,7 +17,7 @@ async function trial(file: string, flags: string[], env: Record<string, string> 
 
 /** The Messages API, with a model that tries to solve the ticket, and puts it on hold when it is told to. */
 async function mockApi() {
-  const requests: { key: unknown; body: any }[] = []; // oxlint-disable-line no-explicit-any
+  const requests: { key: unknown; body: any }[] = [];
   const server = createServer((request, response) => {
     void json(request).then((body) => {
       requests.push({ key: request.headers.authorization, body });
